@@ -1,0 +1,1 @@
+"""The one API that the server and the command line call."""

@@ -1,0 +1,52 @@
+"""Names for places in a project, with and without positions."""
+
+from dataclasses import dataclass
+
+MODULE_UNIT = "<module>"
+
+Site = int
+"""An index into `Unit.sites`. Sites count up in lowering order, so layout cannot change them."""
+
+NO_SITE: Site = -1
+"""For a node that the front end made up. A check at such a node is never reported."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Ref:
+    """A function or class: its file, as a POSIX path from the project root, and its dotted name.
+
+    Later definitions of one name in a file are told apart as `name#2`, `name#3`.
+    """
+
+    path: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Node:
+    """An operation in a unit. Results name nodes, and get their positions only when shown."""
+
+    unit: Ref
+    site: Site
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """Half-open byte offsets into a file's text, as UTF-8 with every line ending in a line feed."""
+
+    start: int
+    end: int
+
+    def shifted(self, offset: int) -> "Span":
+        return Span(self.start + offset, self.end + offset)
+
+    def contains(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Edit:
+    """Replace a span by a text whose lines end in line feeds."""
+
+    span: Span
+    text: str

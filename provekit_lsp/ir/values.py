@@ -1,0 +1,95 @@
+"""Concrete values, and the calls that witnesses are made of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from provekit_lsp.ir.code import Scalar
+from provekit_lsp.ir.source import Ref
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    kind: Literal["list", "tuple", "set", "deque", "iterator"]
+    items: tuple[Value, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Mapping:
+    """A `dict` is JavaScript's `Map`. An `object` is its plain object, or Python's namespace."""
+
+    kind: Literal["dict", "object"]
+    entries: tuple[tuple[Value, Value], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    positional: tuple[Value, ...] = ()
+    keywords: tuple[tuple[str, Value], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A call of a method, by its name. A getter takes no arguments and a setter one."""
+
+    name: str
+    arguments: Arguments = Arguments()
+    access: Literal["call", "get", "set"] = "call"
+
+
+@dataclass(frozen=True, slots=True)
+class Constructed:
+    """An object made by its constructor, and then by public steps."""
+
+    cls: Ref
+    arguments: Arguments = Arguments()
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class EnumMember:
+    cls: Ref
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Callback:
+    """A function that gives `result`, or its own argument number `echoes` if that is set."""
+
+    result: Value = None
+    echoes: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """One object in several places: every `Shared` with this name in a witness is the same."""
+
+    name: str
+    value: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """An expression of ProveKit's own, for a library type: `new Date(0)`. Never user text."""
+
+    text: str
+
+
+Value: TypeAlias = (
+    Scalar | Collection | Mapping | Constructed | EnumMember | Callback | Shared | Source
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """A call that a person could make.
+
+    `receiver` is set for a method, and is not among the arguments. `then` calls what the function
+    returned, once for each entry.
+    """
+
+    function: Ref
+    arguments: Arguments = Arguments()
+    receiver: Value = None
+    then: tuple[Arguments, ...] = ()

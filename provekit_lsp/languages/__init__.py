@@ -1,0 +1,1 @@
+"""Front ends: from source text to the IR, and back to source edits."""

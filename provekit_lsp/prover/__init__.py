@@ -1,0 +1,1 @@
+"""From single-assignment terms, through SMT-LIB, to verdicts and summaries."""

@@ -1,0 +1,1 @@
+"""Confined runs of the user's code, and the inputs to run it on."""
