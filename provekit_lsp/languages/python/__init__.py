@@ -1,0 +1,1 @@
+"""Python: lowering, library models, source edits and the program to replay."""

@@ -1,0 +1,1 @@
+"""What every front end needs: trees, sites, local names, limits and memory."""
