@@ -1,0 +1,50 @@
+"""Work in progress, as its caller sees it."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from enum import IntEnum
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Priority(IntEnum):
+    """Lower goes first."""
+
+    INTERACTIVE = 0
+    NORMAL = 1
+    BACKGROUND = 2
+
+
+class Task(Future[T]):
+    """A future that can be cancelled at any time before it is done, even while it runs."""
+
+    def finish(self, value: T) -> None:
+        with suppress(InvalidStateError):
+            self.set_result(value)
+
+    def fail(self, error: BaseException) -> None:
+        with suppress(InvalidStateError):
+            self.set_exception(error)
+
+    def follow(self, step: "Task[U]", then: Callable[[U], None]) -> None:
+        """Go on with a step's result. Its failure ends this task, and this task's end ends it."""
+
+        def resume(_: "Future[Any]") -> None:
+            if step.cancelled():
+                self.cancel()
+            elif not self.done():
+                try:
+                    then(step.result())
+                except Exception as error:
+                    self.fail(error)
+
+        self.add_done_callback(lambda _: step.cancel())
+        step.add_done_callback(resume)
+
+    def map(self, convert: Callable[[T], U]) -> "Task[U]":
+        mapped: Task[U] = Task()
+        mapped.follow(self, lambda value: mapped.finish(convert(value)))
+        return mapped
