@@ -1,0 +1,80 @@
+import * as vscode from "vscode";
+import { State } from "vscode-languageclient/node";
+import { type Connection, LANGUAGES } from "./connection";
+import type { FileStatus } from "./protocol";
+import { type Mark, markOf, type Results } from "./results";
+
+interface Look {
+  text: string;
+  tooltip: string;
+  command: string;
+}
+
+const COUNTED: [Mark, string][] = [
+  ["violated", "$(error)"],
+  ["proven", "$(pass)"],
+  ["requires", "$(circle-large-outline)"],
+  ["unknown", "$(question)"],
+  ["stale", "$(history)"],
+];
+
+/** Counts the functions of the active file by their marks. */
+export class StatusBar implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem(
+    "status",
+    vscode.StatusBarAlignment.Left,
+  );
+  private readonly subscriptions: vscode.Disposable[];
+
+  constructor(
+    private readonly results: Results,
+    private readonly connection: Connection,
+  ) {
+    this.item.name = "ProveKit";
+    this.subscriptions = [
+      this.item,
+      results.onDidChange(() => this.draw()),
+      connection.onDidChangeState(() => this.draw()),
+      vscode.window.onDidChangeActiveTextEditor(() => this.draw()),
+    ];
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  private draw(): void {
+    const document = vscode.window.activeTextEditor?.document;
+    if (!document || !LANGUAGES.includes(document.languageId)) {
+      this.item.hide();
+      return;
+    }
+    Object.assign(this.item, look(this.connection.state, this.results.of(document.uri)));
+    this.item.show();
+  }
+}
+
+function look(state: State, file: FileStatus | undefined): Look {
+  if (state !== State.Running && state !== State.Starting) {
+    const tooltip = "The server is not running. Click to start it.";
+    return { text: "$(debug-disconnect) ProveKit", tooltip, command: "provekit.restart" };
+  }
+  if (state === State.Starting || file?.running) {
+    return { text: "$(sync~spin) ProveKit", tooltip: "Checking", command: "provekit.showLog" };
+  }
+  if (file?.skipped) {
+    return { text: "ProveKit: skipped", tooltip: file.skipped, command: "provekit.showLog" };
+  }
+  const marks = (file?.functions ?? []).map(markOf);
+  const counts = COUNTED.map(([mark, icon]) => ({
+    mark,
+    icon,
+    count: marks.filter((other) => other === mark).length,
+  })).filter(({ count }) => count > 0);
+  const inWords = counts.map(({ mark, count }) => `${count} ${mark}`).join(", ");
+  return {
+    text: ["ProveKit", ...counts.map(({ icon, count }) => `${icon} ${count}`)].join(" "),
+    tooltip: inWords ? `Functions in this file: ${inWords}` : "Nothing to check in this file",
+    command: "provekit.contracts.focus",
+  };
+}
