@@ -1,0 +1,1 @@
+"""What each role is told and must answer. A brief is sent whole, and nothing else is."""
