@@ -1,0 +1,1 @@
+"""Results that are kept, and the evidence that they still hold."""

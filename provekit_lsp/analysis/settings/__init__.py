@@ -1,0 +1,1 @@
+"""What a project may set, and what only the user may."""

@@ -1,0 +1,89 @@
+"""A project's settings, from provekit.toml or pyproject.toml's [tool.provekit].
+
+A cloned repository is untrusted, so nothing here can run code, reach a network or name a place
+to write to.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from provekit_lsp.analysis.errors import SettingsError
+from provekit_lsp.analysis.reports import Severity
+from provekit_lsp.analysis.settings.reading import Table, parse_toml, read_text
+from provekit_lsp.analysis.settings.user import USER_KEYS
+from provekit_lsp.ir.proofs import Rule
+
+SETTINGS_FILE = "provekit.toml"
+_PYPROJECT = "pyproject.toml"
+_OUR_TABLE = re.compile(rb"^[ \t]*(\[+[ \t]*)?tool[ \t]*\.[ \t]*[\"']?provekit\b", re.MULTILINE)
+_KEYS = ("version", "exclude", "effort", "timeout", "rules", "principles")
+_LEVELS = {
+    "error": Severity.ERROR,
+    "warning": Severity.WARNING,
+    "information": Severity.INFORMATION,
+    "off": Severity.NONE,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`effort` scales the solver's and the search's budgets. `timeout` is seconds a function."""
+
+    exclude: tuple[str, ...] = ()
+    effort: float = 1.0
+    timeout: float = 30.0
+    severities: tuple[tuple[str, Severity], ...] = ()
+    principles_enabled: tuple[str, ...] = ()
+    principles_disabled: tuple[str, ...] = ()
+
+
+def load_settings(root: Path) -> Settings:
+    file = settings_file(root)
+    return Settings() if file is None else _parse(file, read_text(file) or b"")
+
+
+def has_settings(folder: Path) -> bool:
+    return settings_file(folder) is not None
+
+
+def settings_file(folder: Path) -> Path | None:
+    """The file that holds a folder's settings. A pyproject.toml without ours is never parsed."""
+    if os.path.isfile(folder / SETTINGS_FILE):
+        return folder / SETTINGS_FILE
+    try:
+        text = read_text(folder / _PYPROJECT)
+    except SettingsError:
+        return None
+    return folder / _PYPROJECT if text and _OUR_TABLE.search(text) else None
+
+
+@lru_cache(maxsize=32)
+def _parse(file: Path, text: bytes) -> Settings:
+    table = Table(parse_toml(file, text), str(file))
+    if file.name == _PYPROJECT or list(table.values) == ["tool"]:
+        table = table.table("tool").table("provekit")
+    table.check_version()
+    for key in table.values:
+        if key in USER_KEYS:
+            table.refuse(
+                key, "can only be set by the user: in their config file, a flag or the environment."
+            )
+    table.allow_only(_KEYS)
+    principles = table.table("principles")
+    principles.allow_only(("enable", "disable"))
+    return Settings(
+        exclude=table.texts("exclude"),
+        effort=table.number("effort", Settings.effort, 0.01, 100),
+        timeout=table.number("timeout", Settings.timeout, 0.1, 3600),
+        severities=_severities(table.table("rules")),
+        principles_enabled=principles.texts("enable"),
+        principles_disabled=principles.texts("disable"),
+    )
+
+
+def _severities(rules: Table) -> tuple[tuple[str, Severity], ...]:
+    rules.allow_only([rule.value for rule in Rule], "rule")
+    return tuple((rule, _LEVELS[rules.choice(rule, _LEVELS)]) for rule in sorted(rules.values))
