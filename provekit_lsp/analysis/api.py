@@ -1,28 +1,50 @@
 """The one door to the analysis, for the server and the command line.
 
 Paths that come in are absolute, or relative to the working directory. Each file finds its own
-project and settings. Every method may be called from any thread.
+project and settings. Every method may be called from any thread, and none waits for a worker.
 """
 
+import os
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Self
 
+from provekit_lsp.analysis.cache.files import FileCache
+from provekit_lsp.analysis.cache.store import Store
+from provekit_lsp.analysis.dependencies import Dependencies
+from provekit_lsp.analysis.errors import SettingsError
+from provekit_lsp.analysis.files.snapshot import Snapshot
+from provekit_lsp.analysis.model_access import start_review
+from provekit_lsp.analysis.pipeline import Batch, FileCheck
 from provekit_lsp.analysis.reports import (
     CacheInfo,
     FileReport,
     Fix,
     Notice,
+    NoticeKind,
     ReportedCheck,
     Stage,
 )
-from provekit_lsp.analysis.tasks import Priority, Task
+from provekit_lsp.analysis.settings.user import UserSettings, load_user_settings
+from provekit_lsp.analysis.tasks import Priority, Task, gather
+from provekit_lsp.analysis.workers.host import Host, Job, Session
+from provekit_lsp.analysis.workers.pool import Pool
+from provekit_lsp.analysis.workers.process import Worker
+from provekit_lsp.analysis.workspace import (
+    Workspace,
+    Workspaces,
+    absolute,
+    require_language,
+    untitled_path,
+)
 from provekit_lsp.ir.proofs import CheckId
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.protocol import Sources
 
-P = ParamSpec("P")
-T = TypeVar("T")
+_JOBS = "provekit_lsp.analysis.checking.jobs"
+_JOB_SECONDS = 60.0
 
 
 class Analysis:
@@ -30,20 +52,58 @@ class Analysis:
 
     def __init__(
         self,
-        user: "UserSettings | None" = None,
+        user: UserSettings | None = None,
         *,
         folders: Iterable[Path] = (),
         on_notice: Callable[[Notice], None] | None = None,
     ) -> None:
         """`folders` are the roots for files that belong to no project. Nothing starts yet."""
+        self.user = user or load_user_settings()
+        self._on_notice = on_notice
+        self._notices: dict[str, Notice] = {}
+        self._workspaces = Workspaces(folders)
+        self._pool = Pool(self.user.jobs)
+        self._store = self._open_store()
+        self._dependencies = Dependencies()
+        self._serials = count()
 
-    def reconfigure(self, user: "UserSettings", folders: Iterable[Path]) -> None: ...
-    def warm_up(self) -> None: ...
-    def close(self) -> None: ...
-    def workspace(self, path: Path) -> "Workspace": ...
-    def discover(self, paths: Iterable[Path]) -> list[Path]: ...
-    def set_overlay(self, path: Path, text: str | None) -> None: ...
-    def dependants(self, changed: Iterable[Path], among: Iterable[Path]) -> Task[list[Path]]: ...
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._pool.close()
+        self._store.close()
+
+    def reconfigure(self, user: UserSettings, folders: Iterable[Path]) -> None:
+        old, self.user = self.user, user
+        self._workspaces.open(folders)
+        self._pool.resize(user.jobs)
+        if (old.cache, old.cache_dir, old.cache_size) != (
+            user.cache,
+            user.cache_dir,
+            user.cache_size,
+        ):
+            self._store.close()
+            self._store = self._open_store()
+
+    def warm_up(self) -> None:
+        """Prepare for an editor: start a worker, and keep it free of background work."""
+        self._pool.for_editor = True
+        self.run(f"{_JOBS}:warm_up", untitled_path("warm", ""))
+
+    def workspace(self, path: Path) -> Workspace:
+        return self._workspaces.of(path)
+
+    def discover(self, paths: Iterable[Path]) -> list[Path]:
+        return self._workspaces.discover(paths)
+
+    def set_overlay(self, path: Path, text: str | None) -> None:
+        """Use unsaved text in place of a file, or with None go back to the disk."""
+        self._workspaces.set_overlay(path, text)
+
     def check(
         self,
         files: Iterable[Path],
@@ -53,12 +113,124 @@ class Analysis:
         priority: Priority = Priority.NORMAL,
         timeout: float | None = None,
         sources: Sources | None = None,
-    ) -> Task[list[FileReport]]: ...
-    def smt_text(self, report: FileReport, ref: Ref, check: CheckId) -> Task[str]: ...
-    def rerun(self, report: FileReport, check: ReportedCheck) -> Task[str]: ...
-    def fixes(self, report: FileReport, check: ReportedCheck) -> Task[tuple[Fix, ...]]: ...
+    ) -> Task[list[FileReport]]:
+        """Give each file's last report, in the order of `files`.
+
+        `on_report` is called on another thread as each stage ends. `timeout` is in seconds for
+        each function. `sources` stand in for the disk, with paths from the project's root.
+        """
+        wanted = list(dict.fromkeys(map(absolute, files)))
+        for file in wanted:
+            require_language(file)
+        stages = self._stages(until, staged=on_report is not None)
+        modelled = until is Stage.MODEL and self._has_model()
+        review = partial(start_review, self._notify) if modelled else None
+        serial = next(self._serials)
+        checks: dict[Path, FileCheck] = {}
+        for workspace, members in self._workspaces.group(wanted):
+            paths = [workspace.relative(file) for file in members]
+            snapshot = Snapshot(sources) if sources else workspace.sources(paths)
+            session = self._session(workspace, snapshot, timeout or workspace.settings.timeout)
+            known = Dependencies() if sources else self._dependencies
+            batch = Batch(
+                session, self._pool, FileCache(session), known, stages, priority, on_report, review
+            )
+            for file, path in zip(members, paths, strict=True):
+                checks[file] = FileCheck(batch, path, (serial, len(checks)))
+        return gather([checks[file].start() for file in wanted])
+
+    def dependants(self, changed: Iterable[Path], among: Iterable[Path]) -> Task[list[Path]]:
+        """Those of `among`, other than the changed files, whose results the change can affect."""
+        moved = set(map(absolute, changed))
+
+        def find(workspace: Workspace, files: list[Path], worker: Worker) -> list[Path]:
+            inside = {workspace.relative(it) for it in moved if it.is_relative_to(workspace.root)}
+            paths = [workspace.relative(file) for file in files]
+            host = Host(self._session(workspace, workspace.sources(paths), _JOB_SECONDS), worker)
+            found = self._dependencies.affected(host, inside, paths) if inside else []
+            return [workspace.root / path for path in found]
+
+        groups = self._workspaces.group(set(map(absolute, among)) - moved)
+        searches = [self._pool.submit(partial(find, *group), Priority.NORMAL) for group in groups]
+        return gather(searches).map(lambda found: sorted(it for files in found for it in files))
+
+    def smt_text(self, report: FileReport, ref: Ref, check: CheckId) -> Task[str]:
+        return self._run_on(report, f"{_JOBS}:smt_text", ref, check)
+
+    def rerun(self, report: FileReport, check: ReportedCheck) -> Task[str]:
+        """Run a witness again, and say in a sentence what it did."""
+        return self._run_on(report, f"{_JOBS}:rerun", check)
+
+    def fixes(self, report: FileReport, check: ReportedCheck) -> Task[tuple[Fix, ...]]:
+        return self._run_on(report, "provekit_lsp.analysis.fixes:fixes_for", report, check)
+
     def run(
-        self, job: "Callable[Concatenate[JobContext, P], T]", file: Path, *arguments: object
-    ) -> Task[T]: ...
-    def cache_info(self) -> CacheInfo: ...
-    def clear_cache(self) -> None: ...
+        self,
+        job: Job,
+        file: Path,
+        *arguments: object,
+        on_progress: Callable[[Any], None] | None = None,
+        timeout: float = _JOB_SECONDS,
+        priority: Priority = Priority.NORMAL,
+        sources: Sources | None = None,
+    ) -> Task[Any]:
+        """Call `job(context, *arguments)` in a worker, with a `JobContext` for the file.
+
+        The job is killed if `timeout` seconds pass without a sign of progress.
+        """
+        workspace = self.workspace(file)
+        path = workspace.relative(file)
+        snapshot = Snapshot(sources) if sources else workspace.sources([path])
+        session = self._session(workspace, snapshot, timeout)
+        return self._pool.submit(
+            lambda worker: Host(session, worker, on_progress).run(job, path, *arguments), priority
+        )
+
+    def cache_info(self) -> CacheInfo:
+        return self._store.info()
+
+    def clear_cache(self) -> None:
+        self._store.clear()
+
+    def worker_pids(self) -> list[int]:
+        return self._pool.pids()
+
+    def _run_on(self, report: FileReport, job: Job, *arguments: object) -> Task[Any]:
+        """Run a job on the text that a report was made from, whatever has been typed since."""
+        sources = self.workspace(report.file).sources(texts={report.path: report.text})
+        return self.run(
+            job, report.file, *arguments, priority=Priority.INTERACTIVE, sources=sources
+        )
+
+    def _session(self, workspace: Workspace, snapshot: Snapshot, timeout: float) -> Session:
+        return Session(workspace, snapshot, self.user, self._store, timeout)
+
+    def _stages(self, until: Stage, *, staged: bool) -> tuple[Stage, ...]:
+        if until is Stage.SOLVER or not self.user.replay:
+            return (Stage.SOLVER,)
+        return (Stage.SOLVER, Stage.RUNS) if staged else (Stage.RUNS,)
+
+    def _has_model(self) -> bool:
+        if not self.user.model and not os.environ.get("PROVEKIT_MODEL"):
+            return False
+        from provekit_lsp.llm.settings import ModelSettingsError, read_model_settings
+
+        try:
+            return read_model_settings(self.user.model, os.environ) is not None
+        except ModelSettingsError as error:
+            raise SettingsError(str(error)) from None
+
+    def _open_store(self) -> Store:
+        def warn(message: str) -> None:
+            self._notify(Notice(NoticeKind.ENVIRONMENT, message))
+
+        return Store(self.user.cache_dir, self.user.cache_size, enabled=self.user.cache, warn=warn)
+
+    def _notify(self, notice: Notice) -> None:
+        is_new = notice.message not in self._notices
+        if (
+            is_new
+            and self._notices.setdefault(notice.message, notice) is notice
+            and self._on_notice
+        ):
+            self._on_notice(notice)

@@ -1,9 +1,10 @@
 """Work in progress, as its caller sees it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from enum import IntEnum
+from itertools import count
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -16,6 +17,8 @@ class Priority(IntEnum):
     INTERACTIVE = 0
     NORMAL = 1
     BACKGROUND = 2
+    SPARE = 3
+    """Only for a worker that would otherwise be idle."""
 
 
 class Task(Future[T]):
@@ -29,6 +32,10 @@ class Task(Future[T]):
         with suppress(InvalidStateError):
             self.set_exception(error)
 
+    def own(self, step: "Task[Any]") -> None:
+        """Cancel a step when this task ends."""
+        self.add_done_callback(lambda _: step.cancel())
+
     def follow(self, step: "Task[U]", then: Callable[[U], None]) -> None:
         """Go on with a step's result. Its failure ends this task, and this task's end ends it."""
 
@@ -41,10 +48,26 @@ class Task(Future[T]):
                 except Exception as error:
                     self.fail(error)
 
-        self.add_done_callback(lambda _: step.cancel())
+        self.own(step)
         step.add_done_callback(resume)
 
     def map(self, convert: Callable[[T], U]) -> "Task[U]":
         mapped: Task[U] = Task()
         mapped.follow(self, lambda value: mapped.finish(convert(value)))
         return mapped
+
+
+def gather(steps: Sequence[Task[T]]) -> Task[list[T]]:
+    """All the results, in order. One step's failure or cancellation ends the others."""
+    whole: Task[list[T]] = Task()
+    finished = count(1)
+
+    def note(_: object) -> None:
+        if next(finished) == len(steps):
+            whole.finish([step.result() for step in steps])
+
+    for step in steps:
+        whole.follow(step, note)
+    if not steps:
+        whole.finish([])
+    return whole

@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,12 +23,14 @@ _FOLDER = "results-1"
 _MEMORY_BYTES = 24 * 2**20
 _BATCH = 200
 
+_epochs = count()
+
 
 class Store:
     """Recent entries in memory, and all of them on disk while the disk works.
 
     Only the main process has one. Workers ask it, so they agree with each other even with the
-    disk off, and a fault is met and reported in one place.
+    disk off, and a fault is met and reported in one place. A new `epoch` tells them to forget.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class Store:
         self._unwritten: dict[str, bytes] = {}
         self._database: Database | None = None
         self._faults = 0
+        self.epoch = next(_epochs)
 
     def get(self, key: str) -> bytes | None:
         with self._lock:
@@ -77,6 +81,7 @@ class Store:
             self._memory.clear()
             self._unwritten.clear()
             self._memory_bytes = 0
+            self.epoch = next(_epochs)
             self._on_disk(lambda database: database.clear())
             if self.info().entries or (self._faults and not self._enabled):
                 raise AnalysisError(f"The cache in {self._folder} could not be cleared.")

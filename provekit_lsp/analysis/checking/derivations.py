@@ -1,0 +1,128 @@
+"""Proofs, summaries and runs, each computed only if the cache has none that still holds."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+from provekit_lsp.analysis import proving
+from provekit_lsp.analysis.cache.memo import Memo
+from provekit_lsp.analysis.cache.traces import Question, Traced, Tracer, digest_of
+from provekit_lsp.analysis.checking.view import FileProject
+from provekit_lsp.analysis.errors import describe_crash
+from provekit_lsp.analysis.evidence.facts import Evidence
+from provekit_lsp.analysis.workers.messages import Activity, Setup
+from provekit_lsp.ir.digest import digest
+from provekit_lsp.ir.program import Outline
+from provekit_lsp.ir.proofs import Proof, Suggestions, Summary
+from provekit_lsp.ir.runs import Runner
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.language import Language
+
+T = TypeVar("T")
+
+
+class Derivations:
+    """Answers every question that a trace can hold, for one job. It is also a `Derived`."""
+
+    def __init__(self, setup: Setup, language: Language, project: FileProject, memo: Memo) -> None:
+        self._setup = setup
+        self._language = language
+        self._project = project
+        self._memo = memo
+        self._answers: dict[Question, tuple[Any, str]] = {}
+        self.lost: dict[Ref, str] = {}
+        """The summaries and invariants that could not be derived, and why."""
+
+    def answer(self, question: Question) -> tuple[Any, str]:
+        known = self._answers.get(question)
+        if known is None:
+            name, *arguments = question
+            owner = self if name in ("summary", "invariants", "text") else self._project
+            value = getattr(owner, name)(*arguments)
+            known = self._answers[question] = (value, digest_of(value))
+        return known
+
+    def summary(self, ref: Ref) -> Summary:
+        return self._derive(Activity("summary", ref), proving.summarize, Summary())
+
+    def invariants(self, cls: Ref) -> tuple[str, ...]:
+        return self._derive(Activity("invariants", cls), proving.infer_invariants, ())
+
+    def text(self, path: str) -> str:
+        text = self._project.sources.read(path)
+        return "" if text is None else blake2b(text, digest_size=16).hexdigest()
+
+    def proof(self, ref: Ref, suggestions: Suggestions) -> Traced[Proof]:
+        effort = self._setup.settings.effort
+
+        def prove(tracer: Tracer) -> Proof:
+            return proving.prove_unit(
+                tracer, self._language, ref, tracer, effort=effort, suggestions=suggestions
+            )
+
+        return self._memo.get(self.proof_key(ref, suggestions), self, Activity("proof", ref), prove)
+
+    def evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence:
+        from provekit_lsp.analysis.evidence.gather import gather  # Not needed with replay off.
+
+        def run(tracer: Tracer) -> Evidence:
+            runner = self.runner()
+            evidence = gather(
+                self._project,
+                self._language,
+                proof.value,
+                runner,
+                public=outline.public or outline.escapes,
+                ask_again=partial(
+                    proving.other_counterexamples, tracer, self._language, outline.ref, tracer
+                ),
+                effort=self._setup.settings.effort,
+            )
+            for path in sorted({outline.ref.path, *runner.files()}):
+                tracer.ask("text", path)
+            return evidence
+
+        key, activity = self.evidence_key(outline, proof), Activity("runs", outline.ref)
+        return self._memo.get(key, self, activity, run, lambda found: found.cacheable).value
+
+    def earlier_evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence | None:
+        """What the runs last found for this very proof, though code that they ran has changed."""
+        known = self._memo.recall(self.evidence_key(outline, proof))
+        return known and known.value
+
+    def runner(self) -> Runner:
+        from provekit_lsp.analysis.running import open_runner  # Not needed with replay off.
+
+        user = self._setup.user
+        return open_runner(
+            self._language,
+            self._project.sources,
+            self._project,
+            trusted=user.trusts(self._setup.root),
+            interpreter=user.interpreter or None,
+        )
+
+    def proof_key(self, ref: Ref, suggestions: Suggestions) -> str:
+        return _key(self._setup.salt, "proof", ref, self.answer(("unit", ref))[1], suggestions)
+
+    def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
+        return _key(self._setup.salt, "runs", proof.stamp, outline.public or outline.escapes)
+
+    def _derive(self, activity: Activity, derive: Callable[..., T], nothing: T) -> T:
+        """A callee that cannot be summarised promises nothing, and its callers are still checked."""
+        ref = activity.ref
+        if activity in self._setup.failures:
+            self.lost[ref] = self._setup.failures[activity].reason
+            return nothing
+        own = self.answer(("unit" if activity.kind == "summary" else "class_", ref))[1]
+        key = _key(self._setup.salt, activity, own)
+        try:
+            found = self._memo.get(key, self, activity, lambda it: derive(it, self._language, ref))
+        except Exception as error:
+            self.lost[ref] = describe_crash(error)
+            return nothing
+        return found.value
+
+
+_key = lru_cache(maxsize=8192)(digest)

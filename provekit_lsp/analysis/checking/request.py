@@ -1,0 +1,37 @@
+"""What the main process asks for when it has a file checked, and what it gets back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from provekit_lsp.analysis.cache.traces import Trace
+from provekit_lsp.analysis.reports import FileReport, Stage
+from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.source import Ref
+
+
+@dataclass(frozen=True)
+class Request:
+    """A report that is not `final` may show earlier runs, so that findings do not flicker.
+
+    A `careful` check announces even the reading of each function, to find one that kills workers.
+    """
+
+    stage: Stage
+    final: bool = True
+    careful: bool = False
+    advice: Mapping[Ref, Advice] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A report, and the paths that it was read from.
+
+    `scan` holds the questions that went to the whole project, and `scanned` the paths that they
+    read. A report is `repeatable` unless a crash or a clock had a part in it.
+    """
+
+    report: FileReport
+    reads: frozenset[str] = frozenset()
+    scan: Trace = ()
+    scanned: frozenset[str] = frozenset()
+    repeatable: bool = True

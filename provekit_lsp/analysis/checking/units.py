@@ -1,0 +1,137 @@
+"""The proof and the runs of each unit of a file. A failure costs only its own unit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from provekit_lsp.analysis.cache.memo import Taken
+from provekit_lsp.analysis.cache.traces import Traced
+from provekit_lsp.analysis.checking.request import Request
+from provekit_lsp.analysis.errors import describe_crash
+from provekit_lsp.analysis.evidence.facts import Evidence
+from provekit_lsp.analysis.policy.decide import Examined
+from provekit_lsp.analysis.reports import Stage, Status
+from provekit_lsp.analysis.suggestions import plain_suggestions
+from provekit_lsp.analysis.workers.messages import Activity, Failure
+from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.program import Outline, Unit
+from provekit_lsp.ir.proofs import Proof
+
+if TYPE_CHECKING:
+    from provekit_lsp.analysis.context import JobContext
+
+_NO_ADVICE = Advice()
+
+
+@dataclass
+class UnitResult:
+    """Filled in step by step. With a `failure`, what was found before it still stands."""
+
+    outline: Outline
+    unit: Unit | None = None
+    advice: Advice = _NO_ADVICE
+    proof: Traced[Proof] | None = None
+    evidence: Evidence | None = None
+    failure: Failure | None = None
+
+    def examined(self) -> Examined:
+        proof = Proof(self.outline.ref) if self.proof is None else self.proof.value
+        return Examined(self.outline, proof, self.evidence, self.advice)
+
+
+def check_units(context: JobContext, request: Request) -> list[UnitResult]:
+    """Check every unit in source order, leaving to helpers those that they took first."""
+    results = _read_all(context, request)
+    taken = [result for result in results if not _complete(context, request, result)]
+    if taken:
+        context.setup.failures.update(context.link.ask("wait_for_helpers"))
+        for result in taken:
+            _complete(context, request, result)
+    if context.user.replay and not request.final:
+        _add_earlier_runs(context, results)
+    return results
+
+
+def help_with_units(context: JobContext, request: Request) -> None:
+    """Fill the cache from the end of the file, while another worker starts at its head."""
+    for result in reversed(_read_all(context, request)):
+        _complete(context, request, result)
+
+
+def examine(context: JobContext, outline: Outline, advice: Advice) -> Examined:
+    request = Request(Stage.RUNS, advice={outline.ref: advice})
+    result = _read(context, request, outline)
+    _complete(context, request, result)
+    return result.examined()
+
+
+def _read_all(context: JobContext, request: Request) -> list[UnitResult]:
+    results = [_read(context, request, it) for it in context.project.outline(context.path).units]
+    context.memo.prefetch(
+        context.derived.proof_key(result.outline.ref, result.advice.suggestions)
+        for result in results
+        if result.failure is None
+    )
+    return results
+
+
+def _read(context: JobContext, request: Request, outline: Outline) -> UnitResult:
+    ref = outline.ref
+    activity = Activity("reading", ref)
+    result = UnitResult(outline, failure=context.setup.failures.get(activity))
+    if result.failure is not None:
+        return result
+    if request.careful:
+        context.link.ask("begin", activity)
+    with _contained(result):
+        result.unit = context.derived.answer(("unit", ref))[0]
+        if result.unit is None or result.unit.broken:
+            reason = result.unit.broken if result.unit else "it could not be read"
+            result.failure = Failure(Status.SKIPPED, reason)
+        else:
+            result.advice = _with_signals(context, outline, request.advice.get(ref, _NO_ADVICE))
+    if request.careful:
+        context.link.tell("end")
+    return result
+
+
+def _with_signals(context: JobContext, outline: Outline, advice: Advice) -> Advice:
+    signals = plain_suggestions(context.language, context.project, context.sources, outline.ref)
+    if not signals:
+        return advice
+    stated = {claim.text for claim in signals}
+    return replace(advice, claims=signals + tuple(c for c in advice.claims if c.text not in stated))
+
+
+def _complete(context: JobContext, request: Request, result: UnitResult) -> bool:
+    """Add the proof, and the runs if the stage has them. False if another worker is on it."""
+    ref, failures = result.outline.ref, context.setup.failures
+    with suppress(Taken), _contained(result):
+        result.failure = result.failure or failures.get(Activity("proof", ref))
+        if result.failure is not None:
+            return True
+        result.proof = context.derived.proof(ref, result.advice.suggestions)
+        if request.stage >= Stage.RUNS and context.user.replay and not result.outline.is_test:
+            result.failure = failures.get(Activity("runs", ref))
+            if result.failure is None:
+                result.evidence = context.derived.evidence(result.outline, result.proof)
+        return True
+    return result.failure is not None
+
+
+def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
+    proven = [(result, result.proof) for result in results if result.proof is not None]
+    context.memo.prefetch(context.derived.evidence_key(it.outline, proof) for it, proof in proven)
+    for result, proof in proven:
+        result.evidence = context.derived.earlier_evidence(result.outline, proof)
+
+
+@contextmanager
+def _contained(result: UnitResult) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        result.failure = Failure(Status.ERROR, describe_crash(error))

@@ -1,0 +1,103 @@
+"""What a job that runs in a worker is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from provekit_lsp.analysis.cache.memo import Memo
+from provekit_lsp.analysis.checking.derivations import Derivations
+from provekit_lsp.analysis.checking.view import EditedSources, FileProject, RemoteSources, View
+from provekit_lsp.analysis.reports import FileReport, Stage
+from provekit_lsp.analysis.workers.messages import Link, Setup
+from provekit_lsp.analysis.workspace import require_language
+from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.proofs import Proof, Suggestions
+from provekit_lsp.ir.runs import Runner
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.language import Language
+from provekit_lsp.languages.protocol import Sources
+
+if TYPE_CHECKING:
+    from provekit_lsp.analysis.policy.decide import Examined
+
+
+class JobContext:
+    """One file, in one snapshot of its project. Proofs and runs go through the cache."""
+
+    def __init__(self, link: Link, setup: Setup, view: View, memo: Memo) -> None:
+        self.link = link
+        self.setup = setup
+        self.view = view
+        self.memo = memo
+        self.root = setup.root
+        self.path = setup.path
+        self.settings = setup.settings
+        self.user = setup.user
+
+    @cached_property
+    def language(self) -> Language:
+        return require_language(self.root / self.path)
+
+    @cached_property
+    def project(self) -> FileProject:
+        return FileProject(self.view, self.language)
+
+    @cached_property
+    def derived(self) -> Derivations:
+        return Derivations(self.setup, self.language, self.project, self.memo)
+
+    @property
+    def sources(self) -> Sources:
+        return self.project.sources
+
+    def runner(self) -> Runner:
+        return self.derived.runner()
+
+    def proof(self, ref: Ref, suggestions: Suggestions | None = None) -> Proof:
+        return self.derived.proof(ref, suggestions or Suggestions()).value
+
+    def examine(self, ref: Ref, advice: Advice | None = None) -> Examined:
+        """One unit's proof and, unless replay is off, its runs."""
+        from provekit_lsp.analysis.checking.units import examine  # It imports this module.
+
+        outline = next(each for each in self.project.outline(ref.path).units if each.ref == ref)
+        return examine(self, outline, advice or Advice())
+
+    def report(
+        self, stage: Stage = Stage.SOLVER, advice: Mapping[Ref, Advice] | None = None
+    ) -> FileReport:
+        from provekit_lsp.analysis.checking.reporting import report_file  # It imports this module.
+        from provekit_lsp.analysis.checking.request import Request
+
+        return report_file(self, Request(stage, advice=advice or {})).report
+
+    def with_text(self, path: str, text: bytes) -> JobContext:
+        """A copy in which one file is replaced or added."""
+        edited = View(EditedSources(self.view.sources, {path: text}))
+        return JobContext(self.link, self.setup, edited, self.memo)
+
+    def at(self, path: str) -> JobContext:
+        return JobContext(self.link, replace(self.setup, path=path), self.view, self.memo)
+
+    def progress(self, value: object = None) -> None:
+        """Tell the caller, and start the deadline anew. This ends a job that was cancelled."""
+        self.link.ask("progress", value)
+
+
+_view: tuple[int, View] | None = None
+_memo: tuple[int, Memo] | None = None
+
+
+def enter(
+    link: Link, setup: Setup, job: Callable[..., object], arguments: tuple[object, ...]
+) -> object:
+    """Where every job starts. A worker keeps its view and its memo from one job to the next."""
+    global _view, _memo
+    if _view is None or _view[0] != setup.view:
+        _view = (setup.view, View(RemoteSources(link)))
+    if _memo is None or _memo[0] != setup.epoch:
+        _memo = (setup.epoch, Memo(link))
+    return job(JobContext(link, setup, _view[1], _memo[1]), *arguments)

@@ -1,0 +1,197 @@
+"""The way of one file through the stages, as the main process drives it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from provekit_lsp.analysis.cache.files import FileCache
+from provekit_lsp.analysis.checking.request import Reply, Request
+from provekit_lsp.analysis.dependencies import Dependencies
+from provekit_lsp.analysis.errors import JobCrashError, JobTimeoutError
+from provekit_lsp.analysis.files.decoding import TooLarge, Unreadable
+from provekit_lsp.analysis.files.generated import reason_to_skip
+from provekit_lsp.analysis.reports import FileReport, Notice, NoticeKind, Stage, Status
+from provekit_lsp.analysis.tasks import Priority, Task
+from provekit_lsp.analysis.workers.host import Host, Session
+from provekit_lsp.analysis.workers.messages import Failure
+from provekit_lsp.analysis.workers.pool import Pool
+from provekit_lsp.analysis.workers.process import Worker
+from provekit_lsp.analysis.workers.sharing import Board, SharingHost
+from provekit_lsp.analysis.workspace import require_language
+from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.source import Ref
+
+_REPORT = "provekit_lsp.analysis.checking.reporting:report_file"
+_HELP = "provekit_lsp.analysis.checking.units:help_with_units"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What the files of one project share in one check. `stages` are those that workers do."""
+
+    session: Session
+    pool: Pool
+    files: FileCache
+    dependencies: Dependencies
+    stages: tuple[Stage, ...]
+    priority: Priority
+    on_report: Callable[[FileReport], None] | None
+    review: "Callable[[FileCheck, FileReport], Task[FileReport]] | None"
+
+
+class FileCheck:
+    """`task` gives the last report. `rank` orders it among the work of the same priority."""
+
+    def __init__(self, batch: Batch, path: str, rank: tuple[int, ...]) -> None:
+        self.batch = batch
+        self.path = path
+        self.task: Task[FileReport] = Task()
+        self._rank = rank
+        self._solved: set[Ref] = set()
+
+    def start(self) -> Task[FileReport]:
+        self._submit(self._first_stage, self.batch.priority)
+        return self.task
+
+    def recheck(self, advice: Mapping[Ref, Advice]) -> Task[FileReport]:
+        request = Request(self.batch.stages[-1], advice=advice)
+        solving = self.batch.pool.submit(partial(self._solve, request), Priority.BACKGROUND)
+        return solving.map(lambda reply: self._stamped(reply.report))
+
+    def _submit(self, stage: Callable[[Worker], None], priority: Priority) -> None:
+        self.task.follow(self.batch.pool.submit(stage, priority, self._rank), lambda _: None)
+
+    def _first_stage(self, worker: Worker) -> None:
+        blank = self._blank()
+        if blank.notices:
+            self._deliver(blank)
+            self.task.finish(blank)
+        elif known := self._stored(blank, worker):
+            self._conclude(known)
+        elif len(self.batch.stages) == 1:
+            self._last_stage(worker)
+        else:
+            reply = self._solve(Request(Stage.SOLVER, final=False), worker)
+            self._publish(reply, final=False)
+            later = Priority.BACKGROUND if self.batch.pool.for_editor else self.batch.priority
+            self._submit(self._last_stage, later)
+
+    def _last_stage(self, worker: Worker) -> None:
+        reply = self._solve(Request(self.batch.stages[-1]), worker)
+        self._conclude(reply, keep=reply.repeatable)
+
+    def _conclude(self, reply: Reply, *, keep: bool = False) -> None:
+        review = self.batch.review
+        report = self._publish(reply, final=review is None)
+        if keep:
+            self.batch.files.keep(reply)
+        self.batch.session.store.flush()
+        if review is None:
+            self.task.finish(report)
+        else:
+            self.task.follow(review(self, report), self._finish_review)
+
+    def _finish_review(self, report: FileReport) -> None:
+        report = replace(report, stage=Stage.MODEL, final=True)
+        self._deliver(report)
+        self.batch.session.store.flush()
+        self.task.finish(report)
+
+    def _publish(self, reply: Reply, *, final: bool) -> FileReport:
+        report = replace(self._stamped(reply.report), final=final)
+        self.batch.dependencies.note(reply, self.batch.session.snapshot)
+        self._deliver(report)
+        return report
+
+    def _deliver(self, report: FileReport) -> None:
+        if self.batch.on_report is not None and not self.task.done():
+            self.batch.on_report(report)
+
+    def _stamped(self, report: FileReport) -> FileReport:
+        """Only the main process knows which proofs were solved in this check, by any worker."""
+        functions = (
+            replace(each, cached=False) if each.ref in self._solved else each
+            for each in report.functions
+        )
+        return replace(report, functions=tuple(functions))
+
+    def _blank(self, *notices: Notice) -> FileReport:
+        """A report without results. If the file is not to be checked, a notice says why."""
+        session = self.batch.session
+        root, text = session.workspace.root, session.snapshot.load(self.path)
+        refusal = _refusal(self.path, text)
+        return FileReport(
+            root=root,
+            path=self.path,
+            language=require_language(root / self.path).name,
+            text=text if isinstance(text, bytes) else b"",
+            stage=self.batch.stages[-1],
+            notices=(refusal,) if refusal else notices,
+        )
+
+    def _stored(self, blank: FileReport, worker: Worker) -> Reply | None:
+        try:
+            return self.batch.files.find(blank, Host(self.batch.session, worker))
+        except (JobCrashError, JobTimeoutError):
+            return None
+
+    def _solve(self, request: Request, worker: Worker) -> Reply:
+        """Try until a report comes. Each death is blamed on one activity, which is then left out."""
+        session = self.batch.session
+        board = Board(lambda: self._call_for_help(request, board))
+        host = SharingHost(session, worker, board, lead=True)
+        try:
+            while True:
+                try:
+                    reply: Reply = host.run(_REPORT, self.path, request)
+                    return reply
+                except (JobCrashError, JobTimeoutError) as error:
+                    if _blame(host, error):
+                        continue
+                    if request.careful:
+                        return Reply(self._blank(_file_failure(error)), repeatable=False)
+                    request = replace(request, careful=True)
+        finally:
+            board.is_open = False
+            self._solved |= board.solved
+
+    def _call_for_help(self, request: Request, board: Board) -> None:
+        def help_out(worker: Worker) -> None:
+            host = SharingHost(self.batch.session, worker, board, lead=False)
+            try:
+                if board.is_open:
+                    host.run(_HELP, self.path, request)
+            except (JobCrashError, JobTimeoutError) as error:
+                _blame(host, error)
+            finally:
+                board.release(worker)
+
+        for _ in range(self.batch.pool.size - 1):
+            self.task.own(self.batch.pool.submit(help_out, Priority.SPARE))
+
+
+def _blame(host: Host, error: Exception) -> bool:
+    """Note the activity that a worker died in, if there was one."""
+    failures = host.session.failures
+    if not host.activities:
+        return False
+    if isinstance(error, JobTimeoutError):
+        failure = Failure(Status.TIMEOUT, f"it took more than {host.session.timeout:g} s")
+    else:
+        failure = Failure(Status.ERROR, str(error))
+    failures[host.activities[-1]] = failure
+    return True
+
+
+def _file_failure(error: Exception) -> Notice:
+    kind = NoticeKind.TIMEOUT if isinstance(error, JobTimeoutError) else NoticeKind.INTERNAL_ERROR
+    return Notice(kind, f"This file was not checked: ProveKit failed on it: {error}.")
+
+
+def _refusal(path: str, text: bytes | Unreadable | None) -> Notice | None:
+    if isinstance(text, bytes):
+        reason, kind = reason_to_skip(path, text), NoticeKind.SKIPPED
+    else:
+        reason = str(text or "it does not exist")
+        kind = NoticeKind.SKIPPED if isinstance(text, TooLarge) else NoticeKind.UNREADABLE
+    return Notice(kind, f"This file was not checked: {reason}.") if reason else None
