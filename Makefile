@@ -1,0 +1,51 @@
+# Every target sets up what it needs. `make demo` and `make test` need only Python 3.11 or later.
+
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; \
+	done)
+
+.PHONY: help install demo test test-editors test-reports lint format docs
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
+
+install: $(READY) ## Put ProveKit and its development tools in .venv
+
+demo: $(READY) ## Check examples/, which has bugs on purpose
+	$(BIN)/provekit check --exit-zero examples
+
+test: $(READY) ## Run the tests that need only Python
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-editors: $(READY) ## Test in real VS Code and Neovim (needs npm and micromamba or conda)
+	editors/install-test-tools.sh
+	cd editors/vscode && npm run package && npm test
+	$(BIN)/pytest -q tests/editors -m editors
+
+test-reports: $(READY) ## Test the HTML report in Chromium, and SARIF against its schema (needs npm)
+	tests/reports/install-tools.sh
+	$(BIN)/pytest -q tests/reports -m reports
+
+lint: $(READY) ## Check style, types and the import walls
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY) ## Format the Python code
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+docs: $(READY) ## Write docs/rules.md from the rules' pages
+	$(BIN)/provekit rules --markdown > docs/rules.md
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "ProveKit needs Python 3.11 or later: make PYTHON=/path/to/python"; exit 2; }
+	$(PYTHON) -m venv $(VENV)
+
+$(READY): pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""A table of every proof and its status, kept in a CSV file across runs."""

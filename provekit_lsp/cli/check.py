@@ -1,0 +1,165 @@
+"""`provekit check`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from provekit_lsp.analysis.api import Analysis
+from provekit_lsp.analysis.baseline import apply_baseline, load_baseline
+from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.analysis.placed import shown_path
+from provekit_lsp.analysis.reports import FileReport
+from provekit_lsp.cli.formats.results import Results, place
+from provekit_lsp.cli.session import (
+    Jobs,
+    NoCache,
+    NoReplay,
+    Paths,
+    Trust,
+    check_files,
+    find_files,
+    open_analysis,
+)
+from provekit_lsp.cli.terminal import counted, warn
+from provekit_lsp.ir.digest import digest
+
+_STALE_ENTRIES_NAMED = 10
+
+
+class Format(StrEnum):
+    """Each is a module of `formats/` with a `render` function."""
+
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+
+
+def check(
+    paths: Paths = None,
+    format: Annotated[Format, typer.Option(help="How to write the report.")] = Format.TEXT,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every check, not only findings.")
+    ] = False,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Only functions changed since REF, and their dependants."),
+    ] = None,
+    staged: Annotated[
+        bool, typer.Option("--staged", help="The same, for the content staged for a commit.")
+    ] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Only the I-th of N shares of the files.")
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Check again on each change.")] = False,
+    no_baseline: Annotated[
+        bool, typer.Option("--no-baseline", help="Report the baseline's findings too.")
+    ] = False,
+    exit_zero: Annotated[bool, typer.Option("--exit-zero", help="Exit 0 on findings.")] = False,
+    no_cache: NoCache = False,
+    no_replay: NoReplay = False,
+    trust: Trust = False,
+    jobs: Jobs = None,
+) -> None:
+    """Check files and folders, and report the calls that break them.
+
+    Exits 1 if there is an error or a warning that the baseline does not hold.
+
+    Examples:
+        provekit check
+        provekit check --all src/stats.py
+        provekit check --since origin/main... --format github
+        provekit check --shard 2/4 --format sarif > provekit.sarif
+    """
+    scope = _Scope(paths or [Path()], since, staged, _parse_shard(shard or "1/1"))
+    with open_analysis(no_cache=no_cache, no_replay=no_replay, trust=trust, jobs=jobs) as analysis:
+
+        def check_once() -> Results:
+            reports = scope.check(analysis)
+            if not no_baseline:
+                # Without runs, or with part of a file, a finding may be missing and still be true.
+                if not (scope.is_change or no_replay):
+                    _warn_of_stale_entries(reports)
+                reports = [apply_baseline(report) for report in reports]
+            results = Results(reports, everything)
+            _write(results, format)
+            return results
+
+        if watch:
+            from provekit_lsp.cli.watch import watch_forever
+
+            watch_forever(analysis, scope.paths, check_once)
+        elif check_once().has_alarms() and not exit_zero:
+            raise typer.Exit(1)
+
+
+@dataclass(frozen=True)
+class _Shard:
+    """Files are dealt out by a hash of their path, so each stays with one shard and its cache."""
+
+    index: int
+    count: int
+
+    def of(self, files: Sequence[Path]) -> list[Path]:
+        if self.count == 1:
+            return list(files)
+        return [f for f in files if int(digest(shown_path(f)), 16) % self.count == self.index - 1]
+
+
+@dataclass(frozen=True)
+class _Scope:
+    paths: list[Path]
+    since: str | None
+    staged: bool
+    shard: _Shard
+
+    @property
+    def is_change(self) -> bool:
+        return self.staged or self.since is not None
+
+    def check(self, analysis: Analysis) -> list[FileReport]:
+        if not self.is_change:
+            return check_files(analysis, self.shard.of(find_files(analysis, self.paths)))
+        from provekit_lsp.analysis.changes import check_versions
+
+        return check_versions(
+            analysis,
+            self.paths,
+            self.since,
+            lambda files, sources: check_files(analysis, self.shard.of(files), sources),
+            staged=self.staged,
+        ).touched()
+
+
+def _parse_shard(text: str) -> _Shard:
+    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise AnalysisError(f"--shard takes I/N with I from 1 to N, as in 2/4, not {text!r}")
+    return _Shard(int(match[1]), int(match[2]))
+
+
+def _write(results: Results, format: Format) -> None:
+    print(import_module(f"{__package__}.formats.{format}").render(results), flush=True)
+    if format in (Format.JSON, Format.SARIF):
+        for path, notice in results.notices():
+            warn(f"{place(path, notice.location)}: {notice.message}")
+
+
+def _warn_of_stale_entries(reports: Sequence[FileReport]) -> None:
+    for root in sorted({report.root for report in reports}):
+        baseline = load_baseline(root)
+        stale = baseline.stale([report for report in reports if report.root == root])
+        if not stale:
+            continue
+        lines = [f"{shown_path(root / each.path)}: {each.function}: {each.rule}" for each in stale]
+        if len(lines) > _STALE_ENTRIES_NAMED:
+            lines[_STALE_ENTRIES_NAMED:] = ["…"]
+        subject = counted(len(stale), "entry no longer applies", "entries no longer apply")
+        heading = f"{shown_path(baseline.file)}: {subject}; run `provekit baseline --prune`"
+        warn("\n  ".join([heading, *lines]))

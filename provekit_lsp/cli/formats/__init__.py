@@ -1,0 +1,1 @@
+"""The ways to write out a check's results."""

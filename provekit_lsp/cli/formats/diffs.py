@@ -1,0 +1,147 @@
+"""A proof diff as text, as JSON, and as Markdown for a pull request."""
+
+import re
+from collections.abc import Iterator
+
+from provekit_lsp.analysis.diff import Change, Function, Kind, ProofDiff, Unchecked
+from provekit_lsp.analysis.placed import shown_path
+from provekit_lsp.analysis.wording import SYMBOLS, statement
+from provekit_lsp.cli.formats.json import document, result
+from provekit_lsp.cli.terminal import counted, paint
+from provekit_lsp.ir.proofs import Verdict
+
+_STYLES = {Kind.REGRESSED: "bold red", Kind.NEW: "bold", Kind.FIXED: "bold green"}
+_MARKDOWN_ROWS = 40
+"""A section's most, which keeps a comment within what GitHub accepts."""
+
+_MARKDOWN_CELL = 200
+
+
+def as_text(diff: ProofDiff, ref: str) -> str:
+    lines = []
+    for kind in Kind:
+        if changes := diff.of_kind(kind):
+            lines.append(paint(kind.title(), _STYLES.get(kind, "bold")))
+        for change in changes:
+            check, name = change.placed.check, change.placed.function.ref.name
+            symbol = SYMBOLS[check.verdict]
+            lines.append(paint(f"  {symbol} {_at(change)} {name} [{check.rule}] {_step(change)}"))
+            lines += [paint(f"      {line}") for line in _details(change)]
+    if diff.contracts:
+        lines.append(paint("Changed contracts", "bold"))
+    for contract in diff.contracts:
+        lines.append(paint(f"  {_owner(contract.owner)}"))
+        lines += [paint(f"      - {clause}", "red") for clause in contract.removed]
+        lines += [paint(f"      + {clause}", "green") for clause in contract.added]
+    if diff.unchecked:
+        lines.append(paint("No longer checked", "bold yellow"))
+    lines += [paint(f"  {_owner(each.owner)}: {_loss(each)}") for each in diff.unchecked]
+    total = paint(f"Against {ref}: {_totals(diff)}.", "bold red" if diff.has_regression else "")
+    return "\n".join([*lines, "", total] if lines else [total])
+
+
+def as_json(diff: ProofDiff, ref: str) -> str:
+    def owner(function: Function) -> dict[str, object]:
+        return {
+            "path": shown_path(function.report.file),
+            "startLine": function.function.name_location.start.line + 1,
+            "function": function.function.ref.name,
+        }
+
+    def entry(change: Change) -> dict[str, object]:
+        earlier = {"earlierVerdict": change.earlier_verdict} if change.earlier_verdict else {}
+        return result(change.placed) | earlier | {"regression": change.is_regression}
+
+    contracts = [owner(c.owner) | {"removed": c.removed, "added": c.added} for c in diff.contracts]
+    unchecked = [owner(u.owner) | {"reason": u.reason, "lost": u.lost} for u in diff.unchecked]
+    return document(
+        {
+            "ref": ref,
+            "regression": diff.has_regression,
+            **{kind: [entry(change) for change in diff.of_kind(kind)] for kind in Kind},
+            "contracts": contracts,
+            "unchecked": unchecked,
+        }
+    )
+
+
+def as_markdown(diff: ProofDiff, ref: str) -> str:
+    symbol = SYMBOLS[Verdict.VIOLATED if diff.has_regression else Verdict.PROVEN]
+    blocks = [f"## {symbol} ProveKit", f"Against {_code(ref)}: {_totals(diff)}."]
+    for kind in Kind:
+        changes = sorted(diff.of_kind(kind), key=lambda change: not change.is_regression)
+        rows = [
+            [
+                _code(f"{_at(change)} {change.placed.function.ref.name}"),
+                _code(change.placed.check.rule),
+                _step(change),
+                "<br>".join(map(_code, _details(change))),
+            ]
+            for change in changes
+        ]
+        blocks += _section(kind.title(), ["Where", "Rule", "Verdict", "Evidence"], rows)
+    contracts = [
+        [_code(_owner(c.owner)), *("<br>".join(map(_code, side)) for side in (c.removed, c.added))]
+        for c in diff.contracts
+    ]
+    blocks += _section("Changed contracts", ["Where", "Removed", "Added"], contracts)
+    unchecked = [[_code(_owner(each.owner)), _code(_loss(each))] for each in diff.unchecked]
+    blocks += _section("No longer checked", ["Where", "Why"], unchecked)
+    return "\n\n".join(blocks)
+
+
+def _section(title: str, headings: list[str], rows: list[list[str]]) -> Iterator[str]:
+    if not rows:
+        return
+    yield f"### {title}"
+    table = [headings, ["---"] * len(headings), *rows[:_MARKDOWN_ROWS]]
+    yield "\n".join(f"| {' | '.join(row)} |" for row in table)
+    if len(rows) > _MARKDOWN_ROWS:
+        yield f"And {len(rows) - _MARKDOWN_ROWS:,} more, which `provekit diff` lists."
+
+
+def _code(text: str) -> str:
+    """A code span in a table's cell, where the user's text can be neither markup nor a mention."""
+    text = " ".join(text.split())
+    text = text if len(text) <= _MARKDOWN_CELL else text[:_MARKDOWN_CELL] + "…"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return fence + padding + paint(text).replace("|", "\\|") + padding + fence
+
+
+def _totals(diff: ProofDiff) -> str:
+    parts = [f"{len(changes):,} {kind}" for kind in Kind if (changes := diff.of_kind(kind))]
+    if diff.contracts:
+        parts.append(counted(len(diff.contracts), "changed contract"))
+    if diff.unchecked:
+        parts.append(f"{counted(len(diff.unchecked), 'function')} no longer checked")
+    return ", ".join(parts) or "no proof or contract changed"
+
+
+def _at(change: Change) -> str:
+    return f"{change.placed.path()}:{change.placed.check.location.start.line + 1}"
+
+
+def _step(change: Change) -> str:
+    check = change.placed.check
+    now = f"{check.verdict} (silenced)" if check.silenced else check.verdict
+    if change.kind is Kind.REMOVED:
+        return f"was {now}"
+    return f"{change.earlier_verdict} → {now}" if change.earlier_verdict else now
+
+
+def _details(change: Change) -> list[str]:
+    check = change.placed.check
+    requires = f"holds if {check.requires}" if check.requires and not check.is_shown else ""
+    judge = f"judge: {check.judge_note}" if check.judge_note else ""
+    return [line for line in (statement(check), requires, check.reason, judge) if line]
+
+
+def _owner(owner: Function) -> str:
+    line = owner.function.name_location.start.line + 1
+    return f"{shown_path(owner.report.file)}:{line} {owner.function.ref.name}"
+
+
+def _loss(unchecked: Unchecked) -> str:
+    lost = f" ({counted(unchecked.lost, 'proof')} lost)" if unchecked.lost else ""
+    return unchecked.reason + lost

@@ -1,0 +1,71 @@
+"""ProveKit's own JSON. Fields may be added within a version, but never renamed or removed."""
+
+import json
+from dataclasses import asdict
+
+from provekit_lsp import __version__
+from provekit_lsp.analysis.placed import Placed, shown_path
+from provekit_lsp.analysis.reports import Counts, FileReport, FunctionReport, Severity
+from provekit_lsp.cli.formats.results import Results, evidence, region
+from provekit_lsp.ir.proofs import Verdict
+
+VERSION = 1
+
+
+def render(results: Results) -> str:
+    verdicts, severities = results.verdicts(), results.severities()
+    body: dict[str, object] = {
+        "summary": {
+            "files": len(results.reports),
+            **asdict(Counts.of(results.reports)),
+            "verdicts": {verdict: verdicts[verdict] for verdict in Verdict},
+            "findings": {each: severities[each] for each in Severity if each is not Severity.NONE},
+        },
+        "results": [result(placed) for placed in results.listed()],
+        "notices": [
+            {"kind": notice.kind, "message": notice.message, "path": path}
+            | (region(notice.location) if notice.location else {})
+            for path, notice in results.notices()
+        ],
+    }
+    if results.everything:
+        body["functions"] = [
+            _function(report, function)
+            for report in results.reports
+            for function in report.functions
+        ]
+    return document(body)
+
+
+def document(body: dict[str, object]) -> str:
+    return json.dumps({"version": VERSION, "provekit": __version__, **body}, indent=2)
+
+
+def result(placed: Placed) -> dict[str, object]:
+    check = placed.check
+    return {
+        "path": placed.path(),
+        **region(check.location),
+        "function": placed.function.ref.name,
+        "rule": check.rule,
+        "severity": check.severity,
+        "message": check.message,
+        **evidence(check),
+        "related": [
+            {"path": placed.path(step.location), **region(step.location), "message": step.message}
+            for step in check.related
+        ],
+        "fingerprint": check.fingerprint,
+    }
+
+
+def _function(report: FileReport, function: FunctionReport) -> dict[str, object]:
+    return {
+        "path": shown_path(report.file),
+        **region(function.location),
+        "name": function.ref.name,
+        "public": function.public,
+        "status": function.status,
+        "reason": function.reason,
+        "contract": asdict(function.contract),
+    }
