@@ -20,7 +20,7 @@ _FILES_AT_ONCE = threading.Semaphore(4)
 
 
 class ModelAccess:
-    """`notify` shows each message once. Once the check is cancelled, jobs raise `CancelledError`."""
+    """`notify` shows each message once. After a cancellation, jobs raise `CancelledError`."""
 
     def __init__(self, check: FileCheck, notify: Callable[[Notice], None]) -> None:
         self._check = check

@@ -136,7 +136,7 @@ class FileCheck:
             return None
 
     def _solve(self, request: Request, worker: Worker) -> Reply:
-        """Try until a report comes. Each death is blamed on one activity, which is then left out."""
+        """Try until a report comes. Each death is blamed on an activity, which is then left out."""
         session = self.batch.session
         board = Board(lambda: self._call_for_help(request, board))
         host = SharingHost(session, worker, board, lead=True)

@@ -24,6 +24,11 @@ class Priority(IntEnum):
 class Task(Future[T]):
     """A future that can be cancelled at any time before it is done, even while it runs."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        # `concurrent.futures.wait` only sees a cancellation once it has been announced.
+        self.add_done_callback(lambda it: it.cancelled() and it.set_running_or_notify_cancel())
+
     def finish(self, value: T) -> None:
         with suppress(InvalidStateError):
             self.set_result(value)

@@ -44,7 +44,7 @@ def decode(data: bytes) -> Any:
 
 
 def _plain(value: Any) -> object:
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _PLAIN or (kind is int and abs(value) < _LARGEST_PLAIN_INT):
         return value
     if kind is list:

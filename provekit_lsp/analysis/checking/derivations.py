@@ -89,7 +89,7 @@ class Derivations:
     def earlier_evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence | None:
         """What the runs last found for this very proof, though code that they ran has changed."""
         known = self._memo.recall(self.evidence_key(outline, proof))
-        return known and known.value
+        return None if known is None else known.value
 
     def runner(self) -> Runner:
         from provekit_lsp.analysis.running import open_runner  # Not needed with replay off.
@@ -110,7 +110,7 @@ class Derivations:
         return _key(self._setup.salt, "runs", proof.stamp, outline.public or outline.escapes)
 
     def _derive(self, activity: Activity, derive: Callable[..., T], nothing: T) -> T:
-        """A callee that cannot be summarised promises nothing, and its callers are still checked."""
+        """A callee that cannot be summarised promises nothing. Its callers are still checked."""
         ref = activity.ref
         if activity in self._setup.failures:
             self.lost[ref] = self._setup.failures[activity].reason

@@ -47,7 +47,7 @@ class Placer:
 
     def locate(self, node: Node) -> Location | None:
         span = self._span(node)
-        return span and self.location(node.unit.path, span)
+        return None if span is None else self.location(node.unit.path, span)
 
     def location(self, path: str, span: Span) -> Location:
         return self.lines(path).locate(path, span)
@@ -68,7 +68,7 @@ class Placer:
             units = self._project.outline(path).units if exists else ()
             self._outlines[path] = {outline.ref: outline for outline in units}
         outline = self._outlines[path].get(node.unit)
-        unit = outline and self._project.unit(node.unit)
+        unit = None if outline is None else self._project.unit(node.unit)
         if outline is None or unit is None or not 0 <= node.site < len(unit.sites):
             return None
         return unit.sites[node.site].shifted(outline.span.start)

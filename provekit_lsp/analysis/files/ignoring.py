@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -32,7 +32,7 @@ def _compile(lines: list[str]) -> GitIgnoreSpec | None:
         return None
     from pathspec import GitIgnoreSpec  # Slow to import, and many projects have no patterns.
 
-    patterns = []
+    patterns: list[Any] = []
     for line in lines:
         with suppress(ValueError, re.error):
             patterns += GitIgnoreSpec.from_lines([line]).patterns

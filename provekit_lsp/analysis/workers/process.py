@@ -42,7 +42,7 @@ class Worker:
     @property
     def pid(self) -> int | None:
         process = self._process
-        return process and process.pid
+        return None if process is None else process.pid
 
     def call(self, job: Callable[..., object], arguments: tuple[object, ...], host: object) -> Any:
         """Run `job(link, *arguments)` there, and answer its questions with `host`'s methods."""
