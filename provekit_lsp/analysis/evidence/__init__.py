@@ -1,0 +1,1 @@
+"""Tests the solver's answers against the code itself, by running it."""

@@ -1,0 +1,69 @@
+"""Spends runs where something is unproven, and a failure would be shown."""
+
+from collections.abc import Collection
+
+from provekit_lsp.ir import code
+from provekit_lsp.ir.program import Unit
+from provekit_lsp.ir.proofs import CheckId, CheckResult, Proof, Rule, Verdict
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.replay.search.explore import Budget
+
+_PROMISES = (Rule.POSTCONDITION, Rule.INVARIANT)
+_CONTRACTS = (*_PROMISES, Rule.ASSERTION, Rule.PRECONDITION)
+_SHRINKING_OPERATORS = ("/", "//", ">>", "/=", "//=", ">>=")
+
+_BOUNDARIES = Budget(runs=16, patience=0)
+_UNFOLLOWED_CODE = Budget(runs=200, patience=32)
+_OPEN_CHECKS = Budget(runs=500, patience=96)
+_OPEN_CONTRACTS = Budget(runs=2000, patience=700)
+
+
+def is_worth_running(unit: Unit, proof: Proof, *, public: bool) -> bool:
+    if unit.function.stub or unit.function.role is code.Role.MODULE:
+        return False
+    if not public:
+        return any(
+            c.verdict is Verdict.PROVEN or c.id.rule in _PROMISES or c.always for c in proof.checks
+        )
+    return bool(proof.checks or proof.gave_up) or _may_hide_failures(unit)
+
+
+def budget_for(
+    unit: Unit, proof: Proof, broken: Collection[CheckId], *, public: bool, effort: float
+) -> Budget:
+    """`broken` are the checks for which a failing run is known already."""
+    unsettled = [each for each in proof.checks if _is_open(each) and each.id not in broken]
+    contracts = _CONTRACTS if public else _PROMISES
+    if any(each.id.rule in contracts for each in unsettled):
+        budget = _OPEN_CONTRACTS
+    elif public and (unsettled or proof.gave_up):
+        budget = _OPEN_CHECKS
+    elif public and (broken or _may_hide_failures(unit)):
+        budget = _UNFOLLOWED_CODE
+    else:
+        budget = _BOUNDARIES
+    return Budget(int(budget.runs * effort), int(budget.patience * effort))
+
+
+def wants_large_numbers(unit: Unit, proof: Proof) -> bool:
+    """They matter to a contract at any size, and take a loop that divides round many times."""
+    if any(check.id.rule in _CONTRACTS for check in proof.checks):
+        return True
+    loops = (
+        node for node in walk(unit.function.body) if isinstance(node, code.Loop | code.ForEach)
+    )
+    operators = (node for loop in loops for node in walk(loop) if isinstance(node, code.Operator))
+    is_logarithmic = any(
+        isinstance(node, code.Attribute) and node.name.startswith("log")
+        for node in walk(unit.function.body)
+    )
+    return is_logarithmic or any(operator.name in _SHRINKING_OPERATORS for operator in operators)
+
+
+def _is_open(check: CheckResult) -> bool:
+    return check.verdict is not Verdict.PROVEN and check.id.rule is not Rule.SUGGESTED_CLAIM
+
+
+def _may_hide_failures(unit: Unit) -> bool:
+    hiding = (code.Call, code.Unknown, code.Logical, code.Conditional, code.Branch)
+    return any(isinstance(node, hiding) for node in walk(unit.function.body))

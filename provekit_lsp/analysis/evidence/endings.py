@@ -1,0 +1,27 @@
+"""Says in a few words how a run ended."""
+
+from provekit_lsp.ir.runs import Failed, Outcome, Rejected, Returned, Stopped
+
+_LONGEST = 100
+
+
+def ending(outcome: Outcome) -> str:
+    """Completes "The run ..."."""
+    match outcome:
+        case Returned(result):
+            return f"returned {_clipped(result.text)}"
+        case Rejected(claim=claim, reason=reason):
+            return f"was not made: {f'the input breaks {claim}' if claim else _clipped(reason)}"
+        case Stopped(detail=detail):
+            return f"stopped: {detail}"
+        case Failed(exception=exception, message=message) if exception:
+            return f"raised {exception}: {_clipped(message)}" if message else f"raised {exception}"
+        case Failed(claim=claim, message=message):
+            return (
+                f"broke {claim}" if claim else f"failed: {_clipped(message or str(outcome.rule))}"
+            )
+
+
+def _clipped(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"

@@ -1,0 +1,1 @@
+"""The one place that turns evidence into verdicts, severity and confidence."""

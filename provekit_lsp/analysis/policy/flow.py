@@ -1,0 +1,219 @@
+"""Where the operands of a failing operation come from, and what was tested on the way to it.
+
+This ignores the order of assignments and may see flows that cannot happen. It only judges the
+author's intent; no verdict of the solver or of a run rests on it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from provekit_lsp.analysis.evidence.declared import DeclaredTypes
+from provekit_lsp.analysis.evidence.defaults import access_path
+from provekit_lsp.analysis.evidence.locate import operations
+from provekit_lsp.ir import code
+from provekit_lsp.ir.program import Program, Unit
+from provekit_lsp.ir.proofs import CheckId
+from provekit_lsp.ir.source import Node, Ref
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.replay.search.signatures import own_parameters
+
+Name: TypeAlias = tuple[Ref | None, str]
+"""A variable or a path of fields, in a unit. The receiver is the same in every unit."""
+
+RECEIVER: Name = (None, "self")
+_SIZES = (".length", ".size")
+_TYPE_TESTS = ("isinstance", "callable", "hasattr", "isArray", "type")
+_ITEM_READERS = ("get", "pop", "popleft", "shift", "at", "charAt", "charCodeAt")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A unit on the way to a failure, and its operation that leads on or fails."""
+
+    unit: Unit
+    operation: object
+    declared: DeclaredTypes
+
+
+class Flow:
+    def __init__(self, program: Program, entry: Unit, check: CheckId) -> None:
+        self.entry = entry
+        self.frames = [f for node in (*check.calls, check.node) if (f := _frame(program, node))]
+        self.values: dict[Name, list[tuple[Frame, code.Expr]]] = defaultdict(list)
+        self.tests: list[tuple[Frame, code.Expr]] = []
+        self.assigned: set[Name] = set()
+        self.iterated: set[Name] = set()
+        self._shaping: dict[Name, set[Name]] = defaultdict(set)
+        self._feeding: dict[Name, set[Name]] = defaultdict(set)
+        for frame, following in zip(self.frames, [*self.frames[1:], None], strict=False):
+            self._read(frame)
+            if following and following.unit is not frame.unit:
+                self._pass_arguments(frame, following)
+        probed = (name for frame, test in self.tests for name in self._probed(frame, test))
+        self._tested = _closure(probed, self._shaping)
+        names = (parameter.name for parameter in entry.function.parameters)
+        self.inputs = {RECEIVER, *((entry.ref, name) for name in names)}
+
+    @property
+    def last(self) -> Frame:
+        return self.frames[-1]
+
+    def sources(self, expression: object, frame: Frame | None = None) -> set[Name]:
+        """Every variable that may feed an expression of the failing unit, or of `frame`."""
+        return _closure(self.names(frame or self.last, expression), self._feeding)
+
+    def measured(self, expression: code.Expr) -> set[Name]:
+        """The variables whose size or value, and not just an item, an expression depends on."""
+        return _closure(self._probed(self.last, expression), self._shaping)
+
+    def is_from_caller(self, expression: object) -> bool:
+        return not self.inputs.isdisjoint(self.sources(expression))
+
+    def is_tested(self, expression: code.Expr) -> bool:
+        """Whether an earlier test looks at its size or value, or at what it is cut from."""
+        names = self.measured(expression)
+        owners = {(unit, path.rpartition(".")[0]) for unit, path in names}
+        return not self._tested.isdisjoint(names | owners)
+
+    def expressions_behind(self, expression: code.Expr) -> Iterator[tuple[Frame, object]]:
+        """The parts of an expression, and of every value that may feed it."""
+        yield from ((self.last, part) for part in walk(expression))
+        for name in self.sources(expression):
+            yield from ((frame, part) for frame, value in self.values[name] for part in walk(value))
+
+    def name(self, frame: Frame, expression: object) -> Name | None:
+        path = access_path(expression)
+        if path.endswith(_SIZES):
+            path = path.rpartition(".")[0]
+        root, dot, fields = path.partition(".")
+        if root and root == frame.declared.receiver:
+            return None, f"self{dot}{fields}"
+        return (frame.unit.ref, path) if path else None
+
+    def names(self, frame: Frame, expression: object) -> set[Name]:
+        return {name for part in walk(expression) if (name := self.name(frame, part))}
+
+    def _read(self, frame: Frame) -> None:
+        is_before = True
+        self.tests += [(frame, claim.test) for claim in frame.unit.function.requires]
+        for node in walk(frame.unit.function.body):
+            is_before &= node is not frame.operation
+            match node:
+                case code.Assign(target, value) if name := self.name(frame, target):
+                    self._define(name, frame, value)
+                    if is_before:
+                        self.assigned.add(name)
+                case code.Unpack(names, value):
+                    self._take_items(names, frame, value)
+                case code.ForEach() | code.Comprehension():
+                    self._take_items([node.name], frame, node.iterable)
+                case code.Call():
+                    self._call_back(frame, node)
+                case code.Branch() | code.Conditional() | code.Loop() | code.Check() if is_before:
+                    self.tests.append((frame, node.test))
+                case code.Logical("and" | "or", left) if is_before:
+                    self.tests.append((frame, left))
+
+    def _define(self, name: Name, frame: Frame, value: code.Expr) -> None:
+        self.values[name].append((frame, value))
+        self._feeding[name] |= self.names(frame, value)
+        self._shaping[name] |= set(self._probed(frame, value))
+
+    def _take_items(self, names: Iterable[str], frame: Frame, iterable: code.Expr) -> None:
+        for name in ((frame.unit.ref, each) for each in names):
+            self.iterated.add(name)
+            self.values[name].append((frame, iterable))
+            self._feeding[name] |= self.names(frame, iterable)
+            match iterable:
+                case code.Call(code.Global("range" | "enumerate")):
+                    self._shaping[name] |= set(self._probed(frame, iterable))
+
+    def _call_back(self, frame: Frame, call: code.Call) -> None:
+        """A nested function gets the arguments of its calls, and a callback what is beside it."""
+        if isinstance(callee := frame.declared.definition(call.callee), code.Closure):
+            for parameter, value in zip(callee.function.parameters, call.arguments, strict=False):
+                self._define((frame.unit.ref, parameter.name), frame, value)
+        for argument in call.arguments:
+            if isinstance(argument, code.Closure):
+                others = tuple(each for each in call.arguments if each is not argument)
+                names = [parameter.name for parameter in argument.function.parameters]
+                self._take_items(names[:1], frame, code.Items("list", (call.callee, *others)))
+                if isinstance(call.callee, code.Attribute) and names[1:]:
+                    self._define((frame.unit.ref, names[-1]), frame, call.callee.target)
+
+    def _pass_arguments(self, caller: Frame, callee: Frame) -> None:
+        parameters = own_parameters(callee.unit.function)
+        match caller.operation:
+            case code.Call(_, arguments, _, keywords):
+                given = dict(zip((p.name for p in parameters), arguments, strict=False)) | dict(
+                    keywords
+                )
+                if any(isinstance(each, code.Spread) for each in arguments):
+                    given = {p.name: code.Items("list", arguments) for p in parameters}
+            case code.Index(_, key):
+                given = {parameter.name: key for parameter in parameters[:1]}
+            case _:
+                for parameter in parameters:
+                    self._feeding[callee.unit.ref, parameter.name] |= self.names(
+                        caller, caller.operation
+                    )
+                return
+        for name, value in given.items():
+            self._define((callee.unit.ref, name), caller, value)
+
+    def _probed(self, frame: Frame, expression: object) -> Iterator[Name]:
+        """The variables that an expression looks at as a whole, not at their items or types."""
+        inner: tuple[object, ...] = ()
+        match expression:
+            case _ if name := self.name(frame, expression):
+                yield name
+            case code.Operator(operator, operands):
+                is_absence = any(
+                    isinstance(o, code.Const) and o.value in (None, code.UNDEFINED)
+                    for o in operands
+                )
+                inner = () if is_absence or operator in ("typeof", "instanceof") else operands
+            case code.Call(code.Global(called) | code.Attribute(_, called)) if (
+                called in _TYPE_TESTS + _ITEM_READERS
+            ):
+                pass
+            case code.Call(callee, arguments) if expression is not frame.operation:
+                inner = (
+                    (callee.target, *arguments) if isinstance(callee, code.Attribute) else arguments
+                )
+            case code.Logical(_, first, second) | code.Conditional(_, first, second):
+                inner = (first, second)
+            case code.Sequenced(steps, value):
+                inner = (value, *(step.value for step in steps if isinstance(step, code.Assign)))
+            case (
+                code.Slice(value)
+                | code.Attribute(value)
+                | code.Declared(value)
+                | code.Spread(value)
+            ):
+                inner = (value,)
+            case code.Comprehension(iterable=value):
+                inner = (value,)
+            case code.Items(_, items) | code.Template(items):
+                inner = items
+        for part in inner:
+            yield from self._probed(frame, part)
+
+
+def _frame(program: Program, node: Node) -> Frame | None:
+    unit = program.unit(node.unit)
+    if unit is None:
+        return None
+    return Frame(unit, operations(unit.function).get(node.site), DeclaredTypes(program, unit))
+
+
+def _closure(start: Iterable[Name], edges: dict[Name, set[Name]]) -> set[Name]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        new = edges.get(pending.pop(), set()) - found
+        found |= new
+        pending += new
+    return found

@@ -1,0 +1,214 @@
+"""Recognises the failures that an author intends, or leaves to the caller to avoid."""
+
+from dataclasses import dataclass
+
+from provekit_lsp.analysis.evidence.defaults import defaultings
+from provekit_lsp.analysis.policy.flow import RECEIVER, Flow
+from provekit_lsp.analysis.policy.lookups import demanded_by_lookup
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.customs import Customs
+from provekit_lsp.ir.program import Program
+from provekit_lsp.ir.proofs import CheckId, Rule
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.ir.values import Callback, Witness
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.replay.search.anatomy import numbers, parts
+
+_TOO_GENERAL = ("Error", "Exception", "BaseException")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A real failure. `exceptions` names the class that it raises, and its bases."""
+
+    program: Program
+    customs: Customs
+    check: CheckId
+    flow: Flow
+    witness: Witness
+    exceptions: tuple[str, ...]
+
+
+def excuse(case: Case) -> str:
+    """Why a failure is no reason to interrupt, or nothing if it is one."""
+    if not case.flow.frames:
+        return ""
+    if _is_documented(case):
+        return "the function documents this exception"
+    name = case.flow.entry.function.name.rpartition(".")[2]
+    if case.check.rule in case.customs.refusals.get(name, ()) and not case.flow.tests:
+        return f"{name} is expected to fail this way"
+    match case.check.rule:
+        case Rule.INDEX_OUT_OF_RANGE | Rule.MISSING_KEY | Rule.EMPTY_SEQUENCE:
+            return _lookup(case, case.flow.last.operation)
+        case Rule.NULL_DEREFERENCE:
+            return _absent_value(case)
+        case Rule.UNPACK_MISMATCH:
+            return _arity(case)
+        case Rule.DOMAIN_ERROR:
+            return _domain(case)
+        case Rule.ASSERTION:
+            return _assertion(case)
+        case Rule.NON_TERMINATION:
+            return _endless_loop(case)
+        case Rule.FALSY_DEFAULT:
+            return _truth_test(case)
+    return ""
+
+
+def _is_documented(case: Case) -> bool:
+    documented = {
+        name.rpartition(".")[2] for f in case.flow.frames for name in f.unit.function.raises
+    }
+    return any(name in documented for name in case.exceptions if name not in _TOO_GENERAL)
+
+
+def _lookup(case: Case, operation: object) -> str:
+    match operation:
+        case code.Index(container, key):
+            return demanded_by_lookup(case.program, case.flow, container, key)
+        case code.Call(code.Attribute(container, "pop" | "remove" | "get" | "at"), (key,)):
+            return demanded_by_lookup(case.program, case.flow, container, key)
+    return ""
+
+
+def _absent_value(case: Case) -> str:
+    flow = case.flow
+    for operand in _dereferenced(flow.last.operation):
+        value = flow.last.declared.definition(operand)
+        if reason := _unset_field(case, value):
+            return reason
+        if case.customs.plain_objects and (
+            reason := _lookup(case, value) or _missing_field(flow, value)
+        ):
+            return reason
+    return ""
+
+
+def _dereferenced(operation: object) -> tuple[code.Expr, ...]:
+    match operation:
+        case code.Attribute(value) | code.Index(value) | code.Slice(value):
+            return (value,)
+        case code.Call(code.Attribute(owner) as callee, arguments):
+            return (owner, callee, *arguments)
+        case code.Call(callee, arguments):
+            return (callee, *arguments)
+        case code.Operator(_, operands):
+            return operands
+        case (
+            code.ForEach(iterable=value)
+            | code.Comprehension(iterable=value)
+            | code.Unpack(_, value)
+        ):
+            return (value,)
+    return ()
+
+
+def _unset_field(case: Case, value: code.Expr) -> str:
+    """A field that another method sets up, as `connect` does a socket."""
+    flow = case.flow
+    for name in flow.measured(value):
+        if name[0] is not None or name == RECEIVER or name in flow.assigned:
+            continue
+        is_tested = any(name in flow.names(frame, test) for frame, test in flow.tests)
+        owner = flow.last.unit.owner
+        cls = owner and case.program.class_(owner)
+        field = cls and cls.field(name[1].split(".")[1])
+        is_declared = bool(field and not field.guessed and types.is_optional(field.type))
+        is_plain = isinstance(value, code.Attribute | code.Local)
+        if is_plain and not is_tested and not is_declared:
+            return "another method must set this field first"
+    return ""
+
+
+def _missing_field(flow: Flow, value: code.Expr) -> str:
+    if isinstance(value, code.Attribute) and flow.is_from_caller(value):
+        is_untyped = Basic.ANY in types.options(flow.last.declared.of(value))
+        if is_untyped and not flow.is_tested(value):
+            return "it demands a field that the code never tests"
+    return ""
+
+
+def _arity(case: Case) -> str:
+    operation = case.flow.last.operation
+    if isinstance(operation, code.Unpack):
+        value = operation.value
+        is_first_item = operation.rest is not None and len(operation.names) == 2
+        if case.flow.is_from_caller(value) and not case.flow.is_tested(value) and not is_first_item:
+            return "it demands a number of items that the code never tests"
+    return ""
+
+
+def _domain(case: Case) -> str:
+    operation = case.flow.last.operation
+    operands = operation.arguments if isinstance(operation, code.Call) else _dereferenced(operation)
+    is_negative = any(number < 0 for number in numbers(case.witness))
+    if is_negative and not any(map(case.flow.is_tested, operands)):
+        return "it demands a sign that the code never tests"
+    return ""
+
+
+def _assertion(case: Case) -> str:
+    flow = case.flow
+    check = flow.last.operation
+    if not isinstance(check, code.Check):
+        return ""
+    if isinstance(check.test, code.Const):
+        is_typed = all(
+            p.type is not Basic.ANY and not p.guessed for p in flow.entry.function.parameters[1:]
+        )
+        return (
+            "" if is_typed and flow.last.unit is flow.entry else "the assertion refuses the input"
+        )
+    names = flow.sources(check.test)
+    locals_read = {
+        name for name in flow.names(flow.last, check.test) if name[0] and "." not in name[1]
+    }
+    is_input = all(name in flow.last.declared.parameters for _, name in locals_read)
+    is_unchanged = names.isdisjoint(flow.assigned) and not _follows_a_change(flow, check)
+    if is_input and is_unchanged and flow.is_from_caller(check.test):
+        return "the assertion states what the function needs of its caller"
+    return ""
+
+
+def _follows_a_change(flow: Flow, check: code.Check) -> bool:
+    names = flow.names(flow.last, check.test)
+    for node in walk(flow.last.unit.function.body):
+        if node is check:
+            break
+        match node:
+            case code.Evaluate(code.Call() as change) | code.Assign(code.Index() as change):
+                if not names.isdisjoint(flow.names(flow.last, change)):
+                    return True
+    return False
+
+
+def _endless_loop(case: Case) -> str:
+    loop = case.flow.last.operation
+    if any(isinstance(part, Callback) for part in parts(case.witness)):
+        return "the caller's function decides when it ends"
+    if not isinstance(loop, code.Loop | code.ForEach):
+        return ""
+    inside = list(walk(loop.body, into_closures=False))
+    has_exit = any(isinstance(node, code.Break | code.Return) for node in inside)
+    is_unconditional = isinstance(loop, code.Loop) and isinstance(loop.test, code.Const)
+    if any(isinstance(node, code.Suspend) for node in inside) and is_unconditional:
+        return "the loop is endless on purpose"
+    if is_unconditional and not has_exit:
+        return "the loop is endless on purpose"
+    test = loop.test if isinstance(loop, code.Loop) else loop.iterable
+    changed = {
+        case.flow.name(case.flow.last, n.target) for n in walk(loop) if isinstance(n, code.Assign)
+    }
+    read = case.flow.names(case.flow.last, test)
+    waits = RECEIVER in read and read.isdisjoint(changed)
+    return "the loop waits for other code to end it" if waits else ""
+
+
+def _truth_test(case: Case) -> str:
+    found = defaultings(case.program, case.flow.last.unit)
+    sites = {getattr(part, "site", None) for part in walk(case.flow.last.operation)}
+    for each in found:
+        if each.site in sites or getattr(each.value, "site", None) == case.check.node.site:
+            return ""
+    return "treating 0 or false as absent looks intended here"

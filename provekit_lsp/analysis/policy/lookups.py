@@ -1,0 +1,105 @@
+"""Tells a lookup that demands a shape of its input from one whose guard or arithmetic is wrong."""
+
+from provekit_lsp.analysis.policy.flow import Flow, Frame
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.program import ClassKind, FunctionBinding, Program
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.ir.walk import walk
+
+_CLAMPS = ("min", "max", "floor", "round", "ceil", "trunc", "bisect", "bisect_left", "bisect_right")
+
+
+def demanded_by_lookup(program: Program, flow: Flow, container: code.Expr, key: code.Expr) -> str:
+    """What the lookup demands of the caller, or nothing if the code itself is to blame."""
+    match _constant(key):
+        case int(position):
+            is_demand = _demands_length(flow, container, position)
+            return "it demands a length that the code never tests" if is_demand else ""
+        case str(name):
+            is_demand = flow.is_from_caller(container) and not _is_asked_for(flow, name)
+            return "it demands a key that the code never tests" if is_demand else ""
+    is_demand = _forwards_key(program, flow, container, key)
+    return "the caller chooses the key, and the code never tests it" if is_demand else ""
+
+
+def _constant(key: code.Expr) -> object:
+    match key:
+        case code.Const(value):
+            return value
+        case code.Operator("-", (code.Const(int(value)),)):
+            return -value
+    return None
+
+
+def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
+    if flow.is_tested(container) or not flow.is_from_caller(container):
+        return False
+    name = flow.name(flow.last, container)
+    positions = [
+        _constant(node.key)
+        for node in walk(flow.last.unit.function.body)
+        if isinstance(node, code.Index) and name and flow.name(flow.last, node.target) == name
+    ]
+    # Beside `point[1]`, `point[0]` is part of an arity and not a first item.
+    return any(isinstance(each, int) and each not in (0, -1) for each in (position, *positions))
+
+
+def _is_asked_for(flow: Flow, key: str) -> bool:
+    """Whether the code shows that it knows the key may be missing."""
+    for node in walk(flow.last.unit.function.body):
+        match node:
+            case code.Operator("in" | "not in", (code.Const(asked), _)) if asked == key:
+                return True
+            case code.Call(code.Attribute(_, "get" | "has"), (code.Const(asked), *_)) if (
+                asked == key
+            ):
+                return True
+    return False
+
+
+def _forwards_key(program: Program, flow: Flow, container: code.Expr, key: code.Expr) -> bool:
+    if flow.is_tested(key) or flow.is_tested(container):
+        return False
+    if not flow.is_from_caller(key):
+        is_fixed_range = not flow.iterated.isdisjoint(flow.sources(key))
+        return is_fixed_range and flow.is_from_caller(container)
+    if not flow.measured(key).isdisjoint(flow.measured(container)):
+        return False
+    if _starts_empty(flow, container):
+        return False
+    if flow.is_from_caller(container):
+        return True
+    # A table of the code's own should cover every key that the code itself narrows down.
+    return not any(_narrows(program, frame, part) for frame, part in flow.expressions_behind(key))
+
+
+def _starts_empty(flow: Flow, container: code.Expr) -> bool:
+    value = flow.last.declared.definition(container)
+    return isinstance(value, code.Entries) and not value.entries
+
+
+def _narrows(program: Program, frame: Frame, part: object) -> bool:
+    match part:
+        case code.Operator("%" | "//" | "&") | code.Conditional():
+            return True
+        case code.Call(code.Global(name) | code.Attribute(_, name)) if name in _CLAMPS:
+            return True
+        case code.Call(code.Global(name)):
+            binding = program.binding(frame.unit.ref.path, name)
+            callee = program.unit(binding.ref) if isinstance(binding, FunctionBinding) else None
+            results = (
+                n.value
+                for n in walk(callee.function.body if callee else ())
+                if isinstance(n, code.Return)
+            )
+            return any(isinstance(result, code.Const | code.Conditional) for result in results)
+        case code.Local() | code.Attribute():
+            options = types.options(frame.declared.of(part))
+            return bool(options) and all(_is_finite(program, option) for option in options)
+    return False
+
+
+def _is_finite(program: Program, of: types.Type) -> bool:
+    if isinstance(of, types.Instance) and (cls := program.class_(of.cls)):
+        return cls.kind in (ClassKind.ENUM, ClassKind.VALUE_ENUM)
+    return isinstance(of, types.Exactly) or of is Basic.BOOL

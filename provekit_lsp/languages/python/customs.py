@@ -1,0 +1,60 @@
+"""What Python callers pass, and which failures they expect."""
+
+from provekit_lsp.ir.customs import Customs
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.types import Basic, Map, Sequence
+from provekit_lsp.ir.values import Source, Value
+
+_LIBRARY_VALUES = {
+    "datetime.date": ("date(2024, 1, 1)", "date(2024, 2, 29)", "date(2023, 12, 31)"),
+    "datetime.datetime": ("datetime(2024, 1, 1)", "datetime(2024, 2, 29, 23, 59, 59)"),
+    "datetime.time": ("time(0, 0)", "time(23, 59)"),
+    "datetime.timedelta": ("timedelta(0)", "timedelta(seconds=1)", "timedelta(days=1)"),
+    "decimal.Decimal": ("Decimal(0)", "Decimal(1)", "Decimal('0.1')", "Decimal(-1)"),
+    "fractions.Fraction": ("Fraction(0)", "Fraction(1)", "Fraction(1, 3)", "Fraction(-1)"),
+    "pathlib.Path": ("Path('a')", "Path('a/b.txt')", "Path('.')"),
+    "re.Pattern": ("compile('a')", "compile('')"),
+    "uuid.UUID": ("UUID(int=0)", "UUID(int=1)"),
+}
+
+_LOOKUPS = (Rule.INDEX_OUT_OF_RANGE, Rule.MISSING_KEY, Rule.EMPTY_SEQUENCE)
+_CONTAINER_METHODS = ("pop", "popleft", "popitem", "remove", "__delitem__", "__setitem__")
+_DIVISIONS = ("truediv", "floordiv", "mod", "divmod")
+
+
+def create() -> Customs:
+    numbers = Sequence(Basic.INT)
+    return Customs(
+        plausible=(
+            Basic.INT,
+            Basic.STR,
+            numbers,
+            Sequence(Basic.STR),
+            Basic.FLOAT,
+            Sequence(numbers),
+            Map(Basic.STR, Basic.INT),
+        ),
+        library_values={name: _sources(name, calls) for name, calls in _LIBRARY_VALUES.items()},
+        stand_in=Source("object()"),
+        plain_objects=False,
+        counts_are_floats=False,
+        exceptions={
+            Rule.ASSERTION: ("AssertionError",),
+            Rule.DIVISION_BY_ZERO: ("ZeroDivisionError", "ArithmeticError"),
+            Rule.INDEX_OUT_OF_RANGE: ("IndexError", "LookupError"),
+            Rule.MISSING_KEY: ("KeyError", "LookupError"),
+            Rule.UNPACK_MISMATCH: ("ValueError",),
+            Rule.DOMAIN_ERROR: ("ValueError",),
+        },
+        refusals=dict.fromkeys(_CONTAINER_METHODS, _LOOKUPS)
+        | {
+            f"__{side}{name}__": (Rule.DIVISION_BY_ZERO,)
+            for name in _DIVISIONS
+            for side in ("", "r", "i")
+        },
+    )
+
+
+def _sources(name: str, calls: tuple[str, ...]) -> tuple[Value, ...]:
+    module = name.rpartition(".")[0]
+    return tuple(Source(f"__import__({module!r}).{call}") for call in calls)

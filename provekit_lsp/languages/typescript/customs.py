@@ -1,0 +1,36 @@
+"""What TypeScript and JavaScript callers pass, and which failures they expect."""
+
+from provekit_lsp.ir.customs import Customs
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.types import Basic, Map, Sequence
+from provekit_lsp.ir.values import Mapping, Source
+
+_LIBRARY_VALUES = {
+    "Date": ("new Date(0)", "new Date(2024, 1, 29)", "new Date(2023, 11, 31, 23, 59)"),
+    "RegExp": ("/a/", "/(?:)/g"),
+    "bigint": ("0n", "1n", "-1n", "10n"),
+    "Error": ("new Error('a')",),
+    "symbol": ("Symbol('a')",),
+    "Uint8Array": ("new Uint8Array(0)", "new Uint8Array([1])", "new Uint8Array([1, 2, 255])"),
+    "object": ("({})", "({ a: 1 })"),
+}
+
+
+def create() -> Customs:
+    numbers = Sequence(Basic.INT)
+    return Customs(
+        plausible=(
+            Basic.FLOAT,
+            Basic.STR,
+            numbers,
+            Sequence(Basic.STR),
+            Sequence(numbers),
+            Map(Basic.STR, Basic.INT, "object"),
+        ),
+        library_values={name: tuple(map(Source, texts)) for name, texts in _LIBRARY_VALUES.items()},
+        stand_in=Mapping("object", ()),
+        plain_objects=True,
+        counts_are_floats=True,
+        exceptions={Rule.NULL_DEREFERENCE: ("TypeError",), Rule.EMPTY_SEQUENCE: ("TypeError",)},
+        refusals={},
+    )

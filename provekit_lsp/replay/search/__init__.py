@@ -1,0 +1,1 @@
+"""Makes inputs, steers them towards new code, and shrinks those that fail."""

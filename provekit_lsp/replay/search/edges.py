@@ -1,0 +1,46 @@
+"""The boundary cases next to a witness: one value at a time made empty, zero or alone."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from provekit_lsp.ir.values import Collection, Mapping, Shared, Witness
+from provekit_lsp.replay.search.anatomy import Part, children, rewrite, with_children
+
+
+def edges_of(witness: Witness) -> Iterator[Witness]:
+    """Outer values come before those inside them."""
+    yield rewrite(witness, lambda part: next(_edges(part), part))
+    pending: deque[tuple[Part, Callable[[Part], Part]]] = deque([(witness, lambda part: part)])
+    while pending:
+        part, rebuild = pending.popleft()
+        for edge in _edges(part):
+            if isinstance(changed := rebuild(edge), Witness):
+                yield changed
+        if not isinstance(part, Shared):
+            for index, child in enumerate(children(part)):
+                pending.append((child, partial(_replace_child, rebuild, part, index)))
+
+
+def _replace_child(rebuild: Callable[[Part], Part], parent: Part, index: int, new: Part) -> Part:
+    inner = list(children(parent))
+    inner[index] = new
+    return rebuild(with_children(parent, inner))
+
+
+def _edges(part: Part) -> Iterator[Part]:
+    match part:
+        case bool():
+            yield not part
+        case int():
+            yield from (0, 1, -1)
+        case float():
+            yield from (0.0, 1.0, -1.0, 0.5)
+        case str():
+            yield from ("", " ")
+        case bytes():
+            yield b""
+        case Collection(kind, items):
+            yield from (Collection(kind, ()), Collection(kind, items[:1]))
+        case Mapping(kind):
+            yield Mapping(kind, ())

@@ -1,0 +1,163 @@
+"""A seeded search that keeps the inputs which reach new code, and changes those further."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+from provekit_lsp.ir.program import Unit
+from provekit_lsp.ir.runs import Cause, Failed, Options, Rejected, Returned, Run, Runner, Stopped
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.replay.search.anatomy import parts, receiver_of, with_steps
+from provekit_lsp.replay.search.edges import edges_of
+from provekit_lsp.replay.search.fairness import Fairness, Fit, Shape
+from provekit_lsp.replay.search.generate import Generator, needs_receiver
+from provekit_lsp.replay.search.hints import hints_for
+from provekit_lsp.replay.search.mutate import Mutator
+from provekit_lsp.replay.search.scalars import Scalars
+from provekit_lsp.replay.search.signatures import Signatures
+
+OPTIONS = Options(steps=5000, seconds=0.5)
+
+_ROUND = 32
+_COST_OF_A_STOP = 12
+_FINAL = (Cause.NOT_LOADED, Cause.UNTRUSTED)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    witness: Witness
+    run: Run
+    fit: Fit
+    shape: Shape
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """Counted in runs, so that results do not depend on the machine.
+
+    The search ends after `runs`, or after `patience` runs that reached nothing new.
+    """
+
+    runs: int
+    patience: int
+
+
+class Search:
+    def __init__(self, unit: Unit, signatures: Signatures, runner: Runner, *, bold: bool) -> None:
+        self.trials: list[Trial] = []
+        self.fairness = Fairness(signatures)
+        self.is_hopeless = False
+        self._unit = unit
+        self._runner = runner
+        self._random = Random(unit.ref.name)
+        self._scalars = Scalars(self._random, hints_for(signatures.program, unit), bold=bold)
+        self._generator = Generator(signatures, self._scalars)
+        self._mutator = Mutator(self._generator, self.fairness)
+        self._known: dict[str, Trial | None] = {}
+        self._covered: dict[bool, set[int]] = {True: set(), False: set()}
+        self._parents: dict[bool, list[Witness]] = {True: [], False: []}
+        self._reach: dict[Shape, set[int]] = {}
+        self._spent = 0
+        self._spent_at_progress = 0
+
+    def attempt(self, witnesses: Iterable[Witness]) -> list[Trial]:
+        """Run the fair ones among these, unless they have been run before."""
+        asked = {repr(witness): witness for witness in witnesses}
+        new = []
+        for key, witness in asked.items():
+            if key not in self._known and not self.is_hopeless:
+                self._known[key] = None
+                fit, shape = self.fairness.judge(witness)
+                if fit is not Fit.WRONG:
+                    new.append((key, witness, fit, shape))
+        runs = self._runner.run([each[1] for each in new], OPTIONS) if new else []
+        for (key, witness, fit, shape), run in zip(new, runs, strict=True):
+            self._known[key] = trial = Trial(witness, run, fit, shape)
+            self._learn(trial)
+        return [found for key in asked if (found := self._known.get(key))]
+
+    def start_from(self, witnesses: Iterable[Witness]) -> None:
+        """Run known calls, and the plainest ones of each plausible type."""
+        witnesses = list(witnesses)
+        self._scalars.hints.learn(part for witness in witnesses for part in parts(witness))
+        self.attempt([*witnesses, *self._plainest()])
+        self._parents[True] += [t.witness for t in self.attempt(witnesses) if _returned(t)]
+        if not self._parents[True] and needs_receiver(self._unit) and self._lacks_a_method():
+            assert self._unit.owner is not None
+            self._generator.find_subclasses(self._unit.owner, keeping=self._unit.ref)
+            self.attempt(self._plainest())
+
+    def explore(self, budget: Budget) -> None:
+        """Push the best inputs to their edges, one value at a time, and then mutate at random."""
+        for parent in (self._parents[True] or self._parents[False])[-2:]:
+            self.attempt(list(edges_of(parent))[: min(_ROUND, budget.runs)])
+        self._spent_at_progress = self._spent
+        while not self.is_hopeless and self._spent < budget.runs:
+            if self._spent - self._spent_at_progress >= budget.patience:
+                break
+            spent = self._spent
+            self.attempt(self._next() for _ in range(_ROUND))
+            self._spent = max(self._spent, spent + _ROUND // 2)
+
+    def is_trusted(self, trial: Trial) -> bool:
+        """Whether the types are right: declared, or borne out by runs that got this far and on."""
+        if trial.fit is Fit.DECLARED:
+            return True
+        alike = [reach for shape, reach in self._reach.items() if trial.shape <= shape]
+        if trial.fit is Fit.GUESSED:
+            return bool(alike)
+        return bool(alike) and trial.run.coverage <= set().union(*alike)
+
+    def _plainest(self) -> Iterator[Witness]:
+        for theme in self._generator.signatures.customs.plausible:
+            yield self._generator.witness(self._unit, theme=theme)
+
+    def _lacks_a_method(self) -> bool:
+        """Whether the receiver looks like a base class that leaves the work to subclasses."""
+        outcomes = [trial.run.outcome for trial in self.trials]
+        name = repr(self._unit.ref.name.rpartition(".")[0])
+        return any(
+            isinstance(each, Failed)
+            and ("NotImplemented" in each.exception or name in each.message)
+            for each in outcomes
+        )
+
+    def _next(self) -> Witness:
+        returned = bool(self._parents[True]) and self._random.random() < 0.8
+        parents = self._parents[returned] or self._parents[not returned]
+        if not parents or self._random.random() < 0.25:
+            return self._generator.witness(self._unit)
+        # Later parents reached deeper code.
+        index = max(self._random.randrange(len(parents)) for _ in range(2))
+        return self._mutator.mutate(parents[index])
+
+    def _learn(self, trial: Trial) -> None:
+        self.trials.append(trial)
+        self._spent += 1
+        outcome, coverage = trial.run.outcome, trial.run.coverage
+        self._scalars.hints.learn(trial.run.operands)
+        if isinstance(outcome, Stopped):
+            self._spent += _COST_OF_A_STOP
+            self.is_hopeless |= outcome.cause in _FINAL
+            self._scalars.bold &= outcome.cause not in (Cause.TIME, Cause.MEMORY)
+            return
+        returned = _returned(trial)
+        if returned:
+            self._reach.setdefault(trial.shape, set()).update(coverage)
+        is_first = not self._parents[returned] and not isinstance(outcome, Rejected)
+        if is_first or not coverage <= self._covered[returned]:
+            if returned or not coverage <= self._covered[True]:
+                self._spent_at_progress = self._spent
+            self._covered[returned] |= coverage
+            self._parents[returned].append(_without_failing_step(trial))
+
+
+def _returned(trial: Trial) -> bool:
+    return isinstance(trial.run.outcome, Returned)
+
+
+def _without_failing_step(trial: Trial) -> Witness:
+    outcome, receiver = trial.run.outcome, receiver_of(trial.witness)
+    if receiver and isinstance(outcome, Failed | Rejected) and outcome.step:
+        return with_steps(trial.witness, receiver.steps[: outcome.step - 1])
+    return trial.witness

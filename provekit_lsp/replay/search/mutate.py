@@ -1,0 +1,185 @@
+"""Changes one thing in a witness, keeping to the types of its parameters."""
+
+from dataclasses import replace
+
+from provekit_lsp.ir import types
+from provekit_lsp.ir.code import Passing
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.values import (
+    Arguments,
+    Collection,
+    Constructed,
+    Mapping,
+    Shared,
+    Value,
+    Witness,
+)
+from provekit_lsp.replay.search.anatomy import unshared
+from provekit_lsp.replay.search.fairness import Fairness
+from provekit_lsp.replay.search.generate import Generator
+from provekit_lsp.replay.search.signatures import Signature, assemble, bind, value_type
+
+_MOST_STEPS = 10
+_MOST_ITEMS = 12
+
+
+class Mutator:
+    def __init__(self, generator: Generator, fairness: Fairness) -> None:
+        self._make = generator
+        self._fairness = fairness
+        self._signatures = generator.signatures
+        self._random = generator.random
+
+    def mutate(self, witness: Witness) -> Witness:
+        self._make.begin()
+        witness = unshared(witness)
+        for _ in range(self._random.choice((1, 1, 1, 2, 3))):
+            witness = self._change(witness)
+        return self._aliased(witness) if self._random.random() < 0.08 else witness
+
+    def _change(self, witness: Witness) -> Witness:
+        signature = self._signatures.of(witness.function)
+        if witness.then and (not signature or self._random.random() < 0.5):
+            result = self._signatures.of_result(witness.function) or ()
+            last = self._arguments(result, witness.then[-1])
+            return replace(witness, then=(*witness.then[:-1], last))
+        if isinstance(witness.receiver, Constructed) and (
+            not signature or self._random.random() < 0.55
+        ):
+            return replace(witness, receiver=self._object(witness.receiver))
+        return replace(witness, arguments=self._arguments(signature, witness.arguments))
+
+    def _aliased(self, witness: Witness) -> Witness:
+        """Pass one object in two places that are of the same kind."""
+        values = [witness.receiver, *witness.arguments.positional]
+        kinds = [_mutable_kind(value) for value in values]
+        pairs = [
+            (i, j) for j, kind in enumerate(kinds) for i in range(j) if kind and kind == kinds[i]
+        ]
+        if not pairs:
+            return witness
+        first, second = self._random.choice(pairs)
+        values[first] = values[second] = Shared("same", values[first])
+        arguments = replace(witness.arguments, positional=tuple(values[1:]))
+        return replace(witness, receiver=values[0], arguments=arguments)
+
+    def _arguments(self, signature: Signature, arguments: Arguments) -> Arguments:
+        bound = bind(signature, arguments)
+        choices = [each for each in signature if each.passing is not Passing.KEYWORD_REST]
+        if not choices:
+            return arguments
+        given = [each for each in choices if each.name in bound]
+        parameter = self._random.choice(given if given and self._random.random() < 0.5 else choices)
+        of = value_type(parameter)
+        if parameter.name not in bound:
+            bound[parameter.name] = self._make.value(of)
+        elif parameter.default is not None and self._random.random() < 0.15:
+            del bound[parameter.name]
+        else:
+            old = bound[parameter.name]
+            peers = [value for value in bound.values() if type(value) is type(old) and value != old]
+            copies = peers and self._random.random() < 0.12
+            bound[parameter.name] = self._random.choice(peers) if copies else self._value(old, of)
+        return assemble(signature, bound)
+
+    def _value(self, value: Value, of: Type) -> Value:
+        if self._random.random() < (0.08 if isinstance(value, Constructed) else 0.2):
+            return self._make.value(of)
+        of = self._fairness.option_for(value, of)
+        scalars = self._make.scalars
+        anew = self._random.random() < 0.45
+        match value:
+            case bool() if not isinstance(of, types.Exactly):
+                return not value
+            case int() if not isinstance(of, types.Exactly):
+                return scalars.integer() if anew else scalars.near_integer(value)
+            case float() if not isinstance(of, types.Exactly):
+                return scalars.number() if anew else scalars.near_number(value)
+            case str() if not isinstance(of, types.Exactly):
+                return scalars.string() if anew else scalars.near_string(value)
+            case bytes():
+                return scalars.near_string(value.decode("latin-1")).encode("latin-1", "replace")
+            case Collection():
+                return self._collection(value, of)
+            case Mapping() if value.entries:
+                return self._mapping(value, of)
+            case Constructed():
+                return self._object(value)
+        return self._make.value(of)
+
+    def _collection(self, value: Collection, of: Type) -> Value:
+        items = list(value.items)
+        item = of.item if isinstance(of, types.Sequence | types.Set) else Basic.ANY
+        if not items:
+            return Collection(value.kind, (self._make.value(item, 1),))
+        at = self._random.randrange(len(items))
+        roll = self._random.random()
+        if isinstance(of, types.Tuple) and len(of.items) == len(items):
+            items[at] = self._value(items[at], of.items[at])
+        elif roll < 0.4:
+            items[at] = self._value(items[at], item)
+        elif roll < 0.55:
+            items.append(self._value(items[at], item))
+        elif roll < 0.65:
+            items.insert(at, items[at])
+        elif roll < 0.72:
+            items.reverse()
+        elif roll < 0.85:
+            del items[at]
+        else:
+            del items[at:]
+        return Collection(value.kind, tuple(items[:_MOST_ITEMS]))
+
+    def _mapping(self, value: Mapping, of: Type) -> Value:
+        entries = dict(value.entries)
+        key = self._random.choice(value.entries)[0]
+        roll = self._random.random()
+        if isinstance(of, types.Record):
+            member = self._random.choice(of.members) if of.members else None
+            if member and member.name in entries:
+                entries[member.name] = self._value(entries[member.name], member.type)
+            elif member:
+                entries[member.name] = self._make.value(member.type, 1)
+        elif roll < 0.5:
+            item = of.value if isinstance(of, types.Map) else Basic.ANY
+            entries[key] = self._value(entries[key], item)
+        elif roll < 0.8:
+            entries[self._value(key, of.key if isinstance(of, types.Map) else Basic.STR)] = entries[
+                key
+            ]
+        else:
+            del entries[key]
+        return Mapping(value.kind, tuple(entries.items()))
+
+    def _object(self, value: Constructed) -> Constructed:
+        signature = self._signatures.of(value.cls)
+        steps = list(value.steps)
+        roll = self._random.random()
+        new = self._make.step(value.cls)
+        if new is None or (signature and roll < 0.4):
+            return replace(value, arguments=self._arguments(signature, value.arguments))
+        at = self._random.randrange(len(steps)) if steps else 0
+        roll = self._random.random()
+        if not steps or roll < 0.35:
+            steps.append(new)
+        elif roll < 0.5:
+            steps.insert(at, new)
+        elif roll < 0.6:
+            steps.insert(at, steps[at])
+        elif roll < 0.72:
+            del steps[at]
+        else:
+            parameters = self._signatures.of_step(value.cls, steps[at]) or ()
+            steps[at] = replace(
+                steps[at], arguments=self._arguments(parameters, steps[at].arguments)
+            )
+        return replace(value, steps=tuple(steps[:_MOST_STEPS]))
+
+
+def _mutable_kind(value: Value) -> object:
+    match value:
+        case Collection(kind) | Mapping(kind) if kind != "tuple":
+            return kind
+        case Constructed(cls):
+            return cls
+    return None

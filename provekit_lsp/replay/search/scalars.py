@@ -1,0 +1,92 @@
+"""Draws and changes numbers and strings, favouring boundaries and the code's own literals."""
+
+from random import Random
+
+from provekit_lsp.replay.search.hints import Hints
+
+_SMALL = (0, 1, 0, 1, 2, 3, -1, 2, 5, 10)
+_ROUND = (4, 7, -2, 12, 24, 31, 60, 100, 101, 255, 256, 360, 1000, -100)
+_LARGE = (10**6, 10**9, 2**31 - 1, 2**31, 2**32, 10**12, 10**15, 2**53 - 1, 2**53, 2**53 + 3)
+_FRACTIONS = (0.5, 0.1, 1.5, 0.25, 0.999, -0.5, 0.001, 1e-9)
+_WORDS = ("", "a", "b", " ", "ab", "a b", "A", "1", "0", "abc")
+# Blanks and separators, and then characters that are wide, combining, invisible or astral.
+_CHARACTERS = "ab1A0  \n\t.,-_/:=#\"'(<*\\)\u00e9\u4e00\u0301\x1b\U0001f600"
+_LONGEST = 300
+_MODEST = 5000
+
+
+class Scalars:
+    """Large numbers make many runs slow, so they are drawn only while `bold` is set."""
+
+    def __init__(self, random: Random, hints: Hints, *, bold: bool) -> None:
+        self.random = random
+        self.hints = hints
+        self.bold = bold
+
+    def integer(self) -> int:
+        roll = self.random.random()
+        if roll < 0.5:
+            return self.random.choice(_SMALL)
+        if roll < 0.8 and self.hints.numbers:
+            return int(self._literal()) + self.random.choice((0, 0, 1, -1))
+        if roll > 0.94 and self.bold:
+            return self.random.choice(_LARGE)
+        return self.random.choice(_ROUND) if roll < 0.9 else self.random.randint(0, 400)
+
+    def number(self) -> float:
+        roll = self.random.random()
+        if roll < 0.65:
+            return float(self.integer())
+        if roll < 0.75 and self.hints.numbers:
+            return float(self._literal())
+        if roll < 0.87:
+            return self.random.choice(_FRACTIONS)
+        return self.random.randint(1, self.random.choice((100, 10_000))) / 100
+
+    def _literal(self) -> int | float:
+        value = self.random.choice(self.hints.numbers)
+        return value if abs(value) <= (2**64 if self.bold else _MODEST) else 1
+
+    def string(self) -> str:
+        roll = self.random.random()
+        if roll < 0.3:
+            return self.random.choice(_WORDS)
+        if roll < 0.6:
+            return self._piece()
+        if roll < 0.67:
+            return "a" * min(abs(self.integer()), _LONGEST)
+        return "".join(self._piece() for _ in range(self.random.randint(2, 4)))
+
+    def _piece(self) -> str:
+        roll = self.random.random()
+        if roll < 0.55 and self.hints.strings:
+            return self.random.choice(self.hints.strings)
+        if roll < 0.65 and self.hints.numbers:
+            # Scanners often compare character codes.
+            point = self.random.choice(self.hints.numbers)
+            if isinstance(point, int) and 9 <= point < 127:
+                return chr(point)
+        return self.random.choice(_CHARACTERS)
+
+    def near_integer(self, value: int) -> int:
+        nearby = (value + 1, value - 1, value * 2, value // 2, -value, 0, value + self.integer())
+        return self.random.choice(nearby)
+
+    def near_number(self, value: float) -> float:
+        nearby = (value + 1, value - 1, value * 2, value / 2, -value, 0.0, value + self.number())
+        return round(self.random.choice(nearby), 10)
+
+    def near_string(self, text: str) -> str:
+        cut = self.random.randint(0, len(text))
+        head, tail = text[:cut], text[cut:]
+        nearby = (
+            head,
+            tail,
+            head + tail[1:],
+            head + self._piece() + tail,
+            head + self._piece() + tail[1:],
+            text + self._piece(),
+            text + head,
+            text.swapcase(),
+        )
+        return self.random.choice(nearby)[:_LONGEST]

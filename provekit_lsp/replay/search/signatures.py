@@ -1,0 +1,168 @@
+"""What can be called, with which parameters, and how arguments are matched to them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.code import Function, Parameter, Passing, Role
+from provekit_lsp.ir.customs import Customs
+from provekit_lsp.ir.program import Class, Program
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.values import Arguments, Collection, Step, Value
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.replay.search.usage import with_types_from_use
+
+Signature: TypeAlias = tuple[Parameter, ...]
+Bound: TypeAlias = dict[str, Value]
+Access: TypeAlias = Literal["call", "get", "set"]
+
+_WITHOUT_RECEIVER = (Role.FUNCTION, Role.MODULE, Role.STATIC)
+_CHANGES = (code.Assign, code.Call, code.Delete)
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    name: str
+    access: Access
+    signature: Signature
+
+
+class Signatures:
+    """Reads signatures on demand. `classes` gives those that an untyped parameter may be one of."""
+
+    def __init__(
+        self,
+        program: Program,
+        customs: Customs,
+        is_public: Callable[[Ref], bool],
+        classes: Callable[[], Iterable[Class]],
+    ) -> None:
+        self.program = program
+        self.customs = customs
+        self._is_public = is_public
+        self._classes = classes
+        self._known: dict[Ref, Signature] = {}
+        self._steps: dict[Ref, tuple[Method, ...]] = {}
+
+    def of(self, ref: Ref) -> Signature:
+        """The parameters of a function or of a class's constructor, without the receiver."""
+        if ref not in self._known:
+            self._known[ref] = self._read(ref)
+        return self._known[ref]
+
+    def _read(self, ref: Ref) -> Signature:
+        if unit := self.program.unit(ref):
+            return self._of_function(unit.function)
+        cls = self.program.class_(ref)
+        if cls and cls.constructor:
+            return self.of(cls.constructor)
+        fields = [field for field in cls.fields if field.generated] if cls else []
+        return tuple(Parameter(f.name, f.type, f.guessed, f.default) for f in fields)
+
+    def _of_function(self, function: Function) -> Signature:
+        return with_types_from_use(own_parameters(function), function, self._classes, self.customs)
+
+    def of_result(self, ref: Ref) -> Signature | None:
+        """The parameters of the function that this one returns, if it returns one."""
+        unit = self.program.unit(ref)
+        closure = returned_closure(unit.function) if unit else None
+        return self._of_function(closure) if closure else None
+
+    def steps(self, ref: Ref) -> tuple[Method, ...]:
+        """The public methods and setters that may change an instance."""
+        if ref not in self._steps:
+            cls = self.program.class_(ref)
+            self._steps[ref] = tuple(self._read_steps(cls)) if cls else ()
+        return self._steps[ref]
+
+    def _read_steps(self, cls: Class) -> Iterator[Method]:
+        for name, ref in cls.methods:
+            unit = self.program.unit(ref) if self._is_public(ref) else None
+            if unit is None or name.startswith("_") or not _may_change_receiver(unit.function):
+                continue
+            if unit.function.role is Role.METHOD:
+                yield Method(name, "call", self.of(ref))
+            elif unit.function.role is Role.SETTER:
+                yield Method(name.removesuffix("="), "set", self.of(ref))
+
+    def of_step(self, cls: Ref, step: Step) -> Signature | None:
+        found = self.program.class_(cls)
+        ref = found.method(step.name + "=" * (step.access == "set")) if found else None
+        return self.of(ref) if ref else None
+
+
+def _may_change_receiver(function: Function) -> bool:
+    if function.stub or function.is_generator or function.is_async:
+        return False
+    return any(isinstance(node, _CHANGES) for node in walk(function.body))
+
+
+def own_parameters(function: Function) -> Signature:
+    return function.parameters[function.role not in _WITHOUT_RECEIVER :]
+
+
+def returned_closure(function: Function) -> Function | None:
+    named: dict[str, Function] = {}
+    returned: list[code.Expr] = []
+    for node in walk(function.body, into_closures=False):
+        match node:
+            case code.Assign(code.Local(name), code.Closure(inner)):
+                named[name] = inner
+            case code.Return(value) if value is not None:
+                returned.append(value.value if isinstance(value, code.Declared) else value)
+    for value in returned:
+        if isinstance(value, code.Closure):
+            return value.function
+        if isinstance(value, code.Local) and value.name in named:
+            return named[value.name]
+    return None
+
+
+def is_optional(parameter: Parameter) -> bool:
+    return parameter.default is not None or parameter.passing in (
+        Passing.REST,
+        Passing.KEYWORD_REST,
+    )
+
+
+def bind(signature: Signature, arguments: Arguments) -> Bound:
+    """Arguments by parameter. Those for a rest parameter are one collection."""
+    bound: Bound = {}
+    left = list(arguments.positional)
+    for parameter in signature:
+        if parameter.passing is Passing.REST:
+            bound[parameter.name], left = Collection("list", tuple(left)), []
+        elif left and parameter.passing in (Passing.EITHER, Passing.POSITION):
+            bound[parameter.name] = left.pop(0)
+    return bound | dict(arguments.keywords)
+
+
+def assemble(signature: Signature, bound: Bound) -> Arguments:
+    """The inverse of `bind`: by position until a parameter is left out, and then by name."""
+    positional: list[Value] = []
+    keywords: list[tuple[str, Value]] = []
+    skipped: list[Parameter] = []
+    for parameter in signature:
+        if parameter.name not in bound:
+            skipped.append(parameter)
+            continue
+        value = bound[parameter.name]
+        by_name = parameter.passing is Passing.EITHER and skipped
+        if by_name or parameter.passing is Passing.KEYWORD:
+            keywords.append((parameter.name, value))
+        elif all(types.Basic.UNDEFINED in types.options(each.type) for each in skipped):
+            positional += [code.UNDEFINED] * len(skipped)
+            skipped.clear()
+            spread = parameter.passing is Passing.REST and isinstance(value, Collection)
+            positional += value.items if spread and isinstance(value, Collection) else [value]
+    return Arguments(tuple(positional), tuple(keywords))
+
+
+def value_type(parameter: Parameter) -> types.Type:
+    """The type of what `bind` gives for a parameter."""
+    if parameter.passing is not Passing.REST or isinstance(parameter.type, types.Tuple):
+        return parameter.type
+    if isinstance(parameter.type, types.Sequence):
+        return replace(parameter.type, kind="list")
+    return types.Sequence(types.Basic.ANY)
