@@ -1,6 +1,6 @@
 #!/bin/sh
 # Install the editors that `make test-editors` drives, reusing whatever is already in place.
-#   install-test-tools.sh [nvim] [vscode]      (both when none is named)
+#   install-test-tools.sh [nvim] [vscode] [chromium]      (all when none is named)
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -44,14 +44,15 @@ install_node_modules() {
 
 [ $# -gt 0 ] || set -- nvim vscode
 mkdir -p "$tools"
-for editor in "$@"; do
-    case "$editor" in
+for tool in "$@"; do
+    case "$tool" in
     nvim) from_conda_forge nvim 'nvim>=0.11' ;;
+    chromium) install_chromium ;;
     vscode)
         from_conda_forge code-server code-server
         install_chromium
         install_node_modules
         ;;
-    *) fail "unknown editor '$editor': choose nvim or vscode." ;;
+    *) fail "unknown tool '$tool': choose nvim, vscode or chromium." ;;
     esac
 done

@@ -1,0 +1,131 @@
+/** One session in real VS Code, which starts in a workspace that is not trusted. */
+
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { SERVER, Workbench } from "./workbench";
+
+const SAMPLES = {
+  "stats.py": `def share(total: int, people: int) -> float:
+    return total / people
+
+
+def rate(count: int, seconds: int) -> float:
+    if seconds <= 0:
+        return 0.0
+    return count / seconds
+`,
+  "stats.ts": `export function share(total: number, people: number): number {
+  return total / people;
+}
+
+export function rate(count: number, seconds: number): number {
+  if (seconds <= 0) return 0;
+  return count / seconds;
+}
+`,
+};
+
+const code = new Workbench();
+const ran = (name: string) => join(code.home, `${name}-ran`);
+const recordingServer = (name: string) =>
+  `#!/bin/sh\ntouch '${ran(name)}'\nexec '${SERVER}' "$@"\n`;
+
+const lens = (text: string) => code.page.locator(".codelens-decoration a", { hasText: text });
+const squiggle = () => code.page.locator(".squiggly-warning");
+const toast = (text: string) => code.page.locator(".notification-toast", { hasText: text });
+const tab = (name: string) => code.page.locator(".tab", { hasText: name });
+
+/** Leaves a picture in dist/ when it fails, since start-up errors show only on the screen. */
+function step(name: string, body: () => Promise<void>): void {
+  test(name, () =>
+    body().catch(async (error) => {
+      await code.page.screenshot({ path: join("dist", `failed ${name}.png`) });
+      throw error;
+    }),
+  );
+}
+
+async function closeViewer(name: string, expected: string): Promise<void> {
+  await code.page.locator(".view-line", { hasText: expected }).first().waitFor();
+  await tab(name).click({ button: "middle" });
+  await tab(name).waitFor({ state: "detached" });
+}
+
+before(async () => {
+  for (const [name, text] of Object.entries(SAMPLES)) code.write(name, text);
+  code.write(".venv/bin/provekit-lsp", recordingServer("environment"));
+  code.write("chosen", recordingServer("chosen"));
+  const chosen = join(code.folder, "chosen");
+  const settings = { "provekit.serverPath": chosen, "provekit.interpreter": chosen };
+  code.write(".vscode/settings.json", JSON.stringify(settings));
+  await code.start({ trusted: false });
+});
+
+after(() => code.stop());
+
+for (const [name, text] of Object.entries(SAMPLES)) {
+  step(`${name} goes from a squiggle to a proof`, async () => {
+    await code.open(name);
+    await code.waitForMarks(["violated", "proven"]);
+    await squiggle().waitFor({ state: "attached" });
+
+    await code.until(tab("share.txt"), () => lens("✗ 1 violated").click());
+    await closeViewer("share.txt", "share: 1 violated");
+
+    const hover = await code.hover(squiggle(), "Witness");
+    assert.match(await hover.innerText(), /Witness: share\(-?\d+, 0\)/);
+    await code.until(tab("share.smt2"), async () => {
+      await (await code.hover(squiggle(), "Witness")).getByText("SMT-LIB").click({ timeout: 5000 });
+    });
+    await closeViewer("share.smt2", "division-by-zero, violated");
+
+    const fix = code.page.locator(".action-widget .monaco-list-row.action", {
+      hasText: "verified",
+    });
+    await code.until(fix, async () => {
+      await code.page.keyboard.press("Escape");
+      await code.clickOn(squiggle());
+      await code.page.keyboard.press("Control+.");
+    });
+    await code.page.keyboard.press("Enter");
+    await code.waitForMarks(["stale", "proven"]);
+    await lens("stale").waitFor();
+
+    await code.page.keyboard.press("Control+s");
+    await code.waitForMarks(["proven", "proven"]);
+    await squiggle().waitFor({ state: "detached" });
+    await lens("✓ 1 proven").nth(1).waitFor();
+    assert.notEqual(readFileSync(join(code.folder, name), "utf8"), text);
+  });
+}
+
+step("the status bar leads to the contracts of the workspace", async () => {
+  code.write("pages.py", "def _pages(rows: int, size: int) -> int:\n    return rows // size\n");
+  await code.run("ProveKit: Check Workspace");
+  await toast("0 findings in 3 files").waitFor();
+  await code.page.locator(".statusbar-item", { hasText: /ProveKit\s+2/ }).click();
+  const tree = code.page.getByRole("tree", { name: "ProveKit Contracts" });
+  await tree.getByRole("treeitem", { name: "pages.py" }).click();
+  await tree.getByText("requires size != 0").waitFor();
+});
+
+step("the workspace's environment is used only once it is trusted", async () => {
+  assert.ok(!existsSync(ran("environment")));
+  await code.run("Manage Workspace Trust");
+  await code.page
+    .getByRole("button", { name: /^Trust/ })
+    .first()
+    .click();
+  await code.page
+    .locator(".statusbar-item", { hasText: "Restricted" })
+    .waitFor({ state: "detached" });
+  await code.page.keyboard.press("Escape");
+  await code.until(toast("0 findings").filter({ hasText: "4 files" }), async () => {
+    if (!existsSync(ran("environment"))) return;
+    code.write("empty.py", "");
+    await code.run("ProveKit: Check Workspace");
+  });
+  assert.ok(!existsSync(ran("chosen")), "a workspace chose the server or the interpreter");
+});

@@ -1,0 +1,177 @@
+/** Real VS Code for tests: code-server on the loopback, with the packaged extension, in Chromium. */
+
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+
+/** npm runs its scripts in editors/vscode. */
+export const ROOT = resolve("..", "..");
+export const SERVER = join(ROOT, ".venv", "bin", "provekit-lsp");
+
+const CODE_SERVER = join(ROOT, ".tools", "code-server");
+const PATIENCE_MS = 120_000;
+const RETRY_MS = 5_000;
+
+const QUIET_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.editor.enablePreview": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "chat.disableAIFeatures": true,
+  "telemetry.telemetryLevel": "off",
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "security.workspace.trust.startupPrompt": "never",
+  "security.workspace.trust.banner": "never",
+  "files.autoSave": "off",
+  "editor.minimap.enabled": false,
+};
+
+export class Workbench {
+  readonly home = mkdtempSync(join(tmpdir(), "provekit-vscode-"));
+  readonly folder = join(this.home, "project");
+  page!: Page;
+  private browser: Browser | undefined;
+  private codeServer: ChildProcess | undefined;
+
+  write(path: string, text: string): void {
+    const file = resolve(this.folder, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  }
+
+  async start(options: { trusted: boolean; settings?: object; scale?: number }): Promise<void> {
+    const settings = { ...QUIET_SETTINGS, ...options.settings };
+    this.write(join(this.home, "data", "User", "settings.json"), JSON.stringify(settings));
+    const address = await this.startCodeServer(options.trusted);
+    this.browser = await chromium.launch({
+      executablePath: findChromium(),
+      args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    this.page = await this.browser.newPage({
+      viewport: { width: 1200, height: 680 },
+      deviceScaleFactor: options.scale ?? 1,
+    });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    await this.page.goto(`${address}?folder=${this.folder}`);
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.codeServer?.pid && this.codeServer.exitCode === null) {
+      process.kill(-this.codeServer.pid, "SIGKILL");
+      await once(this.codeServer, "exit");
+    }
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  async open(name: string): Promise<void> {
+    const files = this.page.getByRole("tree", { name: "Files Explorer" });
+    await this.until(this.page.locator(".tab.active", { hasText: name }), () =>
+      files.getByRole("treeitem", { name }).click(),
+    );
+  }
+
+  async run(command: string): Promise<void> {
+    const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: command });
+    await this.until(row, async () => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${command}`);
+    });
+    await row.first().click();
+  }
+
+  async hover(target: Locator, expected: string): Promise<Locator> {
+    const hover = this.page.locator(".monaco-hover", { hasText: expected });
+    await this.until(hover, async () => {
+      await this.page.mouse.move(0, 0);
+      await this.page.mouse.move(...(await middleOf(target)), { steps: 4 });
+    });
+    return hover;
+  }
+
+  /** Underlines lie below the text, so they take no clicks of their own. */
+  async clickOn(target: Locator): Promise<void> {
+    await this.page.mouse.click(...(await middleOf(target)));
+  }
+
+  /** A busy workbench drops keys and pointer moves, so act again until the effect shows. */
+  async until(effect: Locator, act: () => Promise<void>): Promise<void> {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      try {
+        await act();
+        return await effect.first().waitFor({ timeout: RETRY_MS });
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  /** The names of the icons in the gutter, from top to bottom, once they are as expected. */
+  async waitForMarks(expected: string[]): Promise<void> {
+    await this.page.waitForFunction((wanted) => {
+      const marks = [...document.querySelectorAll<HTMLElement>(".glyph-margin-widgets > div")]
+        .sort((one, other) => one.offsetTop - other.offsetTop)
+        .flatMap((mark) => /(\w+)\.svg/.exec(getComputedStyle(mark).backgroundImage)?.[1] ?? []);
+      return marks.join() === wanted;
+    }, expected.join());
+  }
+
+  private async startCodeServer(trusted: boolean): Promise<string> {
+    // The wrapper script would take Node from PATH, and code-server wants its own version.
+    const node = join(CODE_SERVER, "bin", "node");
+    const common = [
+      join(CODE_SERVER, "share", "code-server", "out", "node", "entry.js"),
+      `--config=${join(this.home, "code-server.yaml")}`,
+      `--user-data-dir=${join(this.home, "data")}`,
+      `--extensions-dir=${join(this.home, "extensions")}`,
+    ];
+    const env = {
+      HOME: this.home,
+      PATH: [dirname(SERVER), process.env.PATH].join(delimiter),
+      EXTENSIONS_GALLERY: "{}",
+    };
+    execFileSync(node, [...common, "--install-extension", resolve("provekit.vsix")], { env });
+    const flags = [
+      "--auth=none",
+      "--bind-addr=127.0.0.1:0",
+      "--disable-telemetry",
+      "--disable-update-check",
+      ...(trusted ? ["--disable-workspace-trust"] : []),
+    ];
+    const server = spawn(node, [...common, ...flags], { env, detached: true });
+    this.codeServer = server;
+    return new Promise((found, fail) => {
+      let log = "";
+      const read = (chunk: Buffer) => {
+        log += chunk;
+        const address = /listening on (http:\S+)\s/.exec(log)?.[1];
+        if (address) found(address);
+      };
+      server.stdout.on("data", read);
+      server.stderr.on("data", read);
+      server.on("exit", () => fail(new Error(`code-server stopped:\n${log}`)));
+    });
+  }
+}
+
+async function middleOf(target: Locator): Promise<[number, number]> {
+  const box = await target.first().boundingBox();
+  if (!box) throw new Error(`${target} is not on the screen`);
+  return [box.x + box.width / 2, box.y + box.height / 2];
+}
+
+function findChromium(): string {
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) =>
+      ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
+    );
+  const found = process.env.CHROMIUM || onPath.find(existsSync);
+  if (!found) throw new Error("No Chromium was found. Run editors/install-test-tools.sh.");
+  return found;
+}
