@@ -6,9 +6,10 @@ Explanations are data, not markup: each front end escapes the user's text in its
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from textwrap import shorten
 
 from provekit_lsp.analysis.reports import FunctionReport, Replay, ReportedCheck, Status
-from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.ir.proofs import Rule, Verdict
 
 SYMBOLS = {
     Verdict.VIOLATED: "✗",
@@ -22,6 +23,7 @@ SEPARATOR = " · "
 
 _MOST_CLAUSES = 2
 _LONGEST_CLAUSE = 48
+_LONGEST_NOTE = 60
 
 _RUNS = {
     Replay.REPRODUCED: "reproduced",
@@ -66,9 +68,12 @@ def lens_line(function: FunctionReport) -> str:
     parts = _counts(function) or ["nothing to check"]
     if verdict is not Verdict.VIOLATED:
         parts += _clauses("requires", function.contract.requires)
-        parts += _clauses("ensures", function.contract.ensures)
+        parts += _clauses("ensures", _ensures(function))
     if confidence := function.confidence:
         parts.append(f"confidence {confidence}")
+    if judged := [check for check in function.checks if check.judge_note]:
+        note = worst_first(judged)[0].judge_note
+        parts.append(f"judge: {shorten(note, _LONGEST_NOTE, placeholder='…')}")
     line = SEPARATOR.join(parts)
     return f"{SYMBOLS[verdict]} {line}" if verdict else line
 
@@ -91,7 +96,7 @@ def explain_function(function: FunctionReport) -> Explanation:
     gave_up = function.reason if function.status is Status.CHECKED else ""
     facts = [
         Fact("Requires", code=contract.requires),
-        Fact("Ensures", code=contract.ensures),
+        Fact("Ensures", code=_ensures(function)),
         Fact("Invariant", code=contract.invariants),
         Fact("Effects", "changes nothing that its caller can see" if contract.pure else ""),
         Fact("Undecided", gave_up),
@@ -147,6 +152,13 @@ def _tally(function: FunctionReport) -> str:
     if function.status is not Status.CHECKED:
         return f"{_STATUSES[function.status]}: {function.reason}"
     return ", ".join(_counts(function)) or "nothing to check"
+
+
+def _ensures(function: FunctionReport) -> tuple[str, ...]:
+    """What was derived, and what a model suggested and the solver then proved."""
+    proven = (check.id for check in function.checks if check.verdict is Verdict.PROVEN)
+    suggested = (check.claim for check in proven if check.rule is Rule.SUGGESTED_CLAIM)
+    return tuple(dict.fromkeys((*function.contract.ensures, *suggested)))
 
 
 def _clauses(keyword: str, conditions: tuple[str, ...]) -> list[str]:
