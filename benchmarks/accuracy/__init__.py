@@ -1,0 +1,1 @@
+"""Measures what the real command catches, proves and wrongly reports. See docs/accuracy.md."""

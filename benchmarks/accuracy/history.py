@@ -1,0 +1,83 @@
+"""Real fixes from local clones: is the bug reported before the fix, and no longer after it?"""
+
+import json
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.accuracy.command import BenchmarkError, Check, all_proven, run_check
+
+MANIFEST = Path(__file__).with_name("history.jsonl")
+
+_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A fix that is `outside_assumptions` needs input that the declared types rule out."""
+
+    name: str
+    clone: Path
+    parent: str
+    commit: str
+    path: str
+    rule: str
+    line_before: int
+    lines_after: tuple[int, ...]
+    outside_assumptions: bool
+
+
+def read_fixes(clones: Path, manifest: Path = MANIFEST) -> list[Fix]:
+    """`clones` holds a clone of each repository, in a folder named `owner+name`."""
+    fixes = []
+    for line in manifest.read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        clone = clones / row["repo"].replace("/", "+")
+        if not clone.is_dir():
+            raise BenchmarkError(f"{clone} is missing: clone {row['repo']} there")
+        fixes.append(
+            Fix(
+                name=row["id"],
+                clone=next((each for each in [clone / "repo"] if each.is_dir()), clone).resolve(),
+                parent=row["parent"],
+                commit=row["fix"],
+                path=row["path"],
+                rule=row["kind"],
+                line_before=row["line_before"],
+                lines_after=tuple(row["lines_after"]),
+                outside_assumptions=row.get("outside_assumptions", False),
+            )
+        )
+    return fixes
+
+
+def score_fix(fix: Fix) -> dict[str, bool]:
+    before = _check_at(fix, fix.parent)
+    line = [fix.line_before]
+    rules = {each.rule for each in before if each.is_alarm and each.leads_to(fix.path, line)}
+    after = _check_at(fix, fix.commit) if rules else []
+    remaining = (each for each in after if each.is_alarm and each.rule in rules)
+    is_proven = all_proven((each for each in before if each.marks(fix.path, line)), fix.rule)
+    return {
+        "caught": bool(rules),
+        "cleared by the fix": bool(rules)
+        and not any(each.leads_to(fix.path, fix.lines_after) for each in remaining),
+        "false proof": is_proven and not rules and not fix.outside_assumptions,
+    }
+
+
+def _check_at(fix: Fix, commit: str) -> list[Check]:
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = _output(["git", "-C", str(fix.clone), "archive", commit], b"")
+        _output(["tar", "-x", "-C", scratch], archive)
+        return run_check(Path(scratch), fix.path, _SECONDS)
+
+
+def _output(command: list[str], given: bytes) -> bytes:
+    ended = subprocess.run(command, input=given, capture_output=True)
+    if ended.returncode:
+        raise BenchmarkError(
+            f"{command[0]} failed: {ended.stderr.decode(errors='replace').strip()}"
+        )
+    return ended.stdout
