@@ -49,3 +49,14 @@ $(BIN)/pip:
 $(READY): pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
+
+PEERS := .tools/peers
+
+.PHONY: benchmark-speed
+benchmark-speed: $(READY) $(PEERS)/.installed ## Time ProveKit beside its peers (PARTS="save check")
+	$(BIN)/python -m benchmarks.speed --peers $(PEERS) $(PARTS)
+
+$(PEERS)/.installed: benchmarks/peers.txt | $(BIN)/pip
+	$(BIN)/python -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+	touch $@
