@@ -22,6 +22,7 @@ from provekit_lsp.analysis.reports import (
     CacheInfo,
     FileReport,
     Fix,
+    FunctionReport,
     Notice,
     NoticeKind,
     ReportedCheck,
@@ -163,6 +164,9 @@ class Analysis:
 
     def fixes(self, report: FileReport, check: ReportedCheck) -> Task[tuple[Fix, ...]]:
         return self._run_on(report, "provekit_lsp.analysis.fixes:fixes_for", report, check)
+
+    def function_fixes(self, report: FileReport, function: FunctionReport) -> Task[tuple[Fix, ...]]:
+        return self._run_on(report, "provekit_lsp.analysis.fixes:function_fixes", report, function)
 
     def run(
         self,

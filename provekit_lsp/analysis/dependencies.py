@@ -26,19 +26,27 @@ class Dependencies:
 
     def __init__(self) -> None:
         self._known: dict[Path, _Reads] = {}
+        self._unfinished: set[Path] = set()
+
+    def begin(self, file: Path) -> None:
+        """Until its check ends, a file may turn out to depend on anything."""
+        self._unfinished.add(file)
 
     def note(self, reply: Reply, snapshot: Snapshot) -> None:
+        self._unfinished.discard(reply.report.file)
+        self._known.pop(reply.report.file, None)
         if reply.reads:
             listing = snapshot.digest(LISTING) if LISTING in reply.reads else ""
             self._known[reply.report.file] = _Reads(reply.reads, listing, reply.scan)
 
     def affected(self, host: Host, changed: Collection[str], among: Sequence[str]) -> list[str]:
         root = host.session.workspace.root
-        known = {path: self._known.get(root / path) for path in among}
+        unfinished = [path for path in among if root / path in self._unfinished]
+        known = {path: self._known.get(root / path) for path in set(among).difference(unfinished)}
         unknown = [path for path, reads in known.items() if reads is None]
         graph = host.run(f"{_JOBS}:imports", unknown[0], unknown) if unknown else {}
         importers = _importers(graph, changed)
-        return [
+        return unfinished + [
             path
             for path, reads in known.items()
             if (path in importers if reads is None else _is_stale(host, path, reads, changed))

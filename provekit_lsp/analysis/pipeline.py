@@ -50,6 +50,7 @@ class FileCheck:
         self._solved: set[Ref] = set()
 
     def start(self) -> Task[FileReport]:
+        self.batch.dependencies.begin(self.batch.session.workspace.root / self.path)
         self._submit(self._first_stage, self.batch.priority)
         return self.task
 
@@ -64,6 +65,7 @@ class FileCheck:
     def _first_stage(self, worker: Worker) -> None:
         blank = self._blank()
         if blank.notices:
+            self.batch.dependencies.note(Reply(blank), self.batch.session.snapshot)
             self._deliver(blank)
             self.task.finish(blank)
         elif known := self._stored(blank, worker):
@@ -82,6 +84,8 @@ class FileCheck:
 
     def _conclude(self, reply: Reply, *, keep: bool = False) -> None:
         review = self.batch.review
+        if not self.task.done():
+            self.batch.dependencies.note(reply, self.batch.session.snapshot)
         report = self._publish(reply, final=review is None)
         if keep:
             self.batch.files.keep(reply)
@@ -99,7 +103,6 @@ class FileCheck:
 
     def _publish(self, reply: Reply, *, final: bool) -> FileReport:
         report = replace(self._stamped(reply.report), final=final)
-        self.batch.dependencies.note(reply, self.batch.session.snapshot)
         self._deliver(report)
         return report
 

@@ -13,6 +13,7 @@ from provekit_lsp.analysis.checking.request import Reply, Request
 from provekit_lsp.analysis.checking.units import UnitResult, check_units
 from provekit_lsp.analysis.errors import describe_crash
 from provekit_lsp.analysis.policy.decide import decide
+from provekit_lsp.analysis.principles.findings import principle_findings
 from provekit_lsp.analysis.reports import (
     Confidence,
     Contract,
@@ -49,18 +50,21 @@ def report_file(context: JobContext, request: Request) -> Reply:
     results = check_units(context, request)
     findings = _decide(context, results)
     placer = Placer(project, context.sources)
+    principles = principle_findings(context, placer)
     ignores = IgnoreComments(path, outline.comments, placer.lines(path))
     severities = dict(context.settings.severities)
     functions = []
     for result in results:
         checks = placer.place(result.outline, findings.get(result.outline.ref, ()))
+        checks += principles.checks.get(result.outline.ref, ())
         function = _function(result, tuple(_configured(it, severities) for it in checks), placer)
         functions.append(ignores.apply(function, settled=result.evidence is not None))
     notices = [
         *_syntax_notices(path, text, outline.syntax_errors, placer),
         *_failure_notices(results, outline.syntax_errors, placer),
         *(_lost_notice(ref, reason) for ref, reason in context.derived.lost.items()),
-        *ignores.unused(functions, [rule.value for rule in Rule]),
+        *principles.notices,
+        *ignores.unused(functions, [*(rule.value for rule in Rule), *context.settings.shelf.taken]),
     ]
     report = FileReport(
         root=context.root,
@@ -73,7 +77,9 @@ def report_file(context: JobContext, request: Request) -> Reply:
         notices=tuple(notices),
     )
     scanned = context.view.scanned.reads if project.scan_trace else ()
-    repeatable = not context.derived.lost and all(map(_is_repeatable, results))
+    repeatable = not (context.derived.lost or principles.notices) and all(
+        map(_is_repeatable, results)
+    )
     reads = frozenset(project.sources.reads)
     return Reply(report, reads, project.scan_trace, frozenset(scanned), repeatable)
 

@@ -14,7 +14,7 @@ from provekit_lsp.analysis.errors import describe_crash
 from provekit_lsp.analysis.evidence.facts import Evidence
 from provekit_lsp.analysis.policy.decide import Examined
 from provekit_lsp.analysis.reports import Stage, Status
-from provekit_lsp.analysis.suggestions import plain_suggestions
+from provekit_lsp.analysis.suggestions.plain import plain_suggestions
 from provekit_lsp.analysis.workers.messages import Activity, Failure
 from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.program import Outline, Unit
@@ -92,14 +92,16 @@ def _read(context: JobContext, request: Request, outline: Outline) -> UnitResult
             reason = result.unit.broken if result.unit else "it could not be read"
             result.failure = Failure(Status.SKIPPED, reason)
         else:
-            result.advice = _with_signals(context, outline, request.advice.get(ref, _NO_ADVICE))
+            advice = request.advice.get(ref, _NO_ADVICE)
+            result.advice = _with_signals(context, outline, result.unit, advice)
     if request.careful:
         context.link.tell("end")
     return result
 
 
-def _with_signals(context: JobContext, outline: Outline, advice: Advice) -> Advice:
-    signals = plain_suggestions(context.language, context.project, context.sources, outline.ref)
+def _with_signals(context: JobContext, outline: Outline, unit: Unit, advice: Advice) -> Advice:
+    text = context.sources.read(outline.ref.path) or b""
+    signals = plain_suggestions(context.language, text, outline, unit)
     if not signals:
         return advice
     stated = {claim.text for claim in signals}

@@ -12,14 +12,17 @@ from pathlib import Path
 
 from provekit_lsp.analysis.errors import SettingsError
 from provekit_lsp.analysis.reports import Severity
-from provekit_lsp.analysis.settings.reading import Table, parse_toml, read_text
+from provekit_lsp.analysis.settings.reading import Table, parse_toml, read_text, suggestion
 from provekit_lsp.analysis.settings.user import USER_KEYS
 from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.rules.principles.principle import PrincipleError
+from provekit_lsp.rules.principles.shelf import Shelf, load_shelf
 
 SETTINGS_FILE = "provekit.toml"
 _PYPROJECT = "pyproject.toml"
 _OUR_TABLE = re.compile(rb"^[ \t]*(\[+[ \t]*)?tool[ \t]*\.[ \t]*[\"']?provekit\b", re.MULTILINE)
 _KEYS = ("version", "exclude", "effort", "timeout", "rules", "principles")
+_NO_PRINCIPLES = Shelf()
 _LEVELS = {
     "error": Severity.ERROR,
     "warning": Severity.WARNING,
@@ -38,11 +41,16 @@ class Settings:
     severities: tuple[tuple[str, Severity], ...] = ()
     principles_enabled: tuple[str, ...] = ()
     principles_disabled: tuple[str, ...] = ()
+    shelf: Shelf = _NO_PRINCIPLES
 
 
 def load_settings(root: Path) -> Settings:
     file = settings_file(root)
-    return Settings() if file is None else _parse(file, read_text(file) or b"")
+    try:
+        shelf = load_shelf(root)
+    except PrincipleError as error:
+        raise SettingsError(str(error)) from None
+    return Settings(shelf=shelf) if file is None else _parse(file, read_text(file) or b"", shelf)
 
 
 def has_settings(folder: Path) -> bool:
@@ -61,7 +69,7 @@ def settings_file(folder: Path) -> Path | None:
 
 
 @lru_cache(maxsize=32)
-def _parse(file: Path, text: bytes) -> Settings:
+def _parse(file: Path, text: bytes, shelf: Shelf) -> Settings:
     table = Table(parse_toml(file, text), str(file))
     if file.name == _PYPROJECT or list(table.values) == ["tool"]:
         table = table.table("tool").table("provekit")
@@ -78,12 +86,22 @@ def _parse(file: Path, text: bytes) -> Settings:
         exclude=table.texts("exclude"),
         effort=table.number("effort", Settings.effort, 0.01, 100),
         timeout=table.number("timeout", Settings.timeout, 0.1, 3600),
-        severities=_severities(table.table("rules")),
-        principles_enabled=principles.texts("enable"),
-        principles_disabled=principles.texts("disable"),
+        severities=_severities(table.table("rules"), shelf),
+        principles_enabled=_principle_ids(principles, "enable", shelf),
+        principles_disabled=_principle_ids(principles, "disable", shelf),
+        shelf=shelf,
     )
 
 
-def _severities(rules: Table) -> tuple[tuple[str, Severity], ...]:
-    rules.allow_only([rule.value for rule in Rule], "rule")
+def _principle_ids(table: Table, key: str, shelf: Shelf) -> tuple[str, ...]:
+    for name in table.texts(key):
+        if name not in shelf.taken:
+            table.refuse(
+                key, f"names `{name}`, which is no principle. {suggestion(name, shelf.taken)}"
+            )
+    return table.texts(key)
+
+
+def _severities(rules: Table, shelf: Shelf) -> tuple[tuple[str, Severity], ...]:
+    rules.allow_only([*(rule.value for rule in Rule), *shelf.taken], "rule")
     return tuple((rule, _LEVELS[rules.choice(rule, _LEVELS)]) for rule in sorted(rules.values))

@@ -1,0 +1,104 @@
+"""`provekit check` on real code."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.speed import samples
+from benchmarks.speed.bench import OUR_PROGRAMS, Bench, Row, duration, resident_megabytes
+
+_SOLVER_ONLY = ("--no-replay", "--jobs", "2")
+
+
+@dataclass(frozen=True)
+class Taken:
+    seconds: float
+    megabytes: float
+    output: bytes
+
+
+def check(bench: Bench) -> Iterator[Row]:
+    cold, warm = bench.once(_cold_and_warm, bench.lines, _SOLVER_ONLY)
+    yield _against_basedpyright(bench, "replay off", cold, at_most=10)
+    against, ratio = f"cold {duration(cold.seconds)}", cold.seconds / warm.seconds
+    yield Row("Warm check of the same", duration(warm.seconds), against, ratio, at_least=20)
+
+
+def replay(bench: Bench) -> Iterator[Row]:
+    cold, _ = bench.once(_cold_and_warm, bench.lines, ("--jobs", "2"))
+    yield _against_basedpyright(bench, "replay on", cold, at_most=30)
+
+
+def jobs(bench: Bench) -> Iterator[Row]:
+    lines = bench.lines // 4
+    two, _ = bench.once(_cold_and_warm, lines, _SOLVER_ONLY)
+    one, _ = bench.once(_cold_and_warm, lines, ("--no-replay", "--jobs", "1"))
+    measure = f"Two jobs, {bench.once(_project, lines)[1]:,} lines"
+    against, ratio = f"one job {duration(one.seconds)}", one.seconds / two.seconds
+    yield Row(measure, duration(two.seconds), against, ratio, at_least=1.6)
+
+
+def growth(bench: Bench) -> Iterator[Row]:
+    sizes = (bench.lines // 10, bench.lines)
+    small, large = (bench.once(_cold_and_warm, lines, _SOLVER_ONLY)[0] for lines in sizes)
+    few, many = (bench.once(_project, lines)[1] for lines in sizes)
+    limit = round(many / few, 1)
+    against = f"{few:,} lines {duration(small.seconds)}"
+    ratio = large.seconds / small.seconds
+    yield Row(f"Time for {many:,} lines", duration(large.seconds), against, ratio, at_most=limit)
+    against, ratio = f"{few:,} lines {small.megabytes:.0f} MB", large.megabytes / small.megabytes
+    yield Row(
+        f"Memory for {many:,} lines", f"{large.megabytes:.0f} MB", against, ratio, None, limit
+    )
+
+
+def _against_basedpyright(bench: Bench, mode: str, ours: Taken, at_most: float) -> Row:
+    theirs = bench.once(_basedpyright)
+    measure = f"Cold check of {bench.once(_project, bench.lines)[1]:,} lines, {mode}"
+    against, ratio = f"basedpyright {duration(theirs.seconds)}", ours.seconds / theirs.seconds
+    return Row(measure, duration(ours.seconds), against, ratio, at_most=at_most)
+
+
+def _project(bench: Bench, lines: int) -> tuple[Path, int]:
+    root = bench.folder()
+    return root, samples.copy_library(root, lines)
+
+
+def _basedpyright(bench: Bench) -> Taken:
+    command = [bench.peers / "basedpyright", "--pythonpath", sys.executable, "--outputjson"]
+    taken = _time(command, bench.once(_project, bench.lines)[0], bench.environment())
+    if not json.loads(taken.output)["summary"]["filesAnalyzed"]:
+        raise RuntimeError("basedpyright checked nothing")
+    return taken
+
+
+def _cold_and_warm(bench: Bench, lines: int, flags: tuple[str, ...]) -> tuple[Taken, Taken]:
+    root, environment = bench.once(_project, lines)[0], bench.environment()
+    command = [OUR_PROGRAMS / "provekit", "check", "--format", "sarif", *flags]
+    cold, warm = _time(command, root, environment), _time(command, root, environment)
+    if not json.loads(cold.output)["runs"][0]["properties"]["checked"]:
+        raise RuntimeError("ProveKit solved nothing in a cold check")
+    return cold, warm
+
+
+def _time(command: Sequence[Path | str], root: Path, environment: Mapping[str, str]) -> Taken:
+    peak, started = 0.0, time.perf_counter()
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(command, cwd=root, env=environment, stdout=output) as process,
+    ):
+        while process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+            peak = max(peak, resident_megabytes(process.pid))
+        seconds = time.perf_counter() - started
+        if process.returncode not in (0, 1):
+            raise RuntimeError(f"{command} ended with status {process.returncode}")
+        output.seek(0)
+        return Taken(seconds, peak, output.read())
