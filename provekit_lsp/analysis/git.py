@@ -12,6 +12,7 @@ from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.files.decoding import normalize
 from provekit_lsp.analysis.workspace import Workspace
 from provekit_lsp.languages.language import language_of
+from provekit_lsp.llm.secrets import without_keys
 
 _REGULAR_FILE_MODES = ("100644", "100755")
 _FORK_POINT_SUFFIX = "..."
@@ -154,7 +155,7 @@ def _git(folder: Path, *arguments: str) -> str:
 
 def _environment() -> dict[str, str]:
     """Git gives a hook variables that hold only in the top folder, and we may ask from another."""
-    environment = os.environ | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
+    environment = without_keys(os.environ) | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
     if "GIT_WORK_TREE" not in environment:
         environment.pop("GIT_DIR", None)
     for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):

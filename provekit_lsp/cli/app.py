@@ -35,6 +35,7 @@ _COMMANDS = {
     "summary": _Command("tracking:summary", _TRACKING),
     "failed": _Command("tracking:failed", _TRACKING),
     "rules": _Command("rules:rules", _SETUP),
+    "doctor": _Command("doctor:doctor", _SETUP),
     "cache": _Command("cache:app", _SETUP),
     "lsp": _Command("app:lsp", _SETUP),
 }

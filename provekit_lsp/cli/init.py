@@ -13,7 +13,7 @@ from provekit_lsp.analysis.baseline import apply_baseline, load_baseline
 from provekit_lsp.analysis.git import GitError, Repository
 from provekit_lsp.analysis.git_hook import Hook
 from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.reports import FileReport
+from provekit_lsp.analysis.reports import FileReport, NoticeKind
 from provekit_lsp.analysis.settings.project import SETTINGS_FILE, settings_file
 from provekit_lsp.analysis.settings.reading import VERSION
 from provekit_lsp.cli.baseline import record_baselines
@@ -62,10 +62,11 @@ def init(
     with open_analysis(trust=trust, jobs=jobs) as analysis:
         root = analysis.workspace(Path()).root
         load_baseline(root)  # Refuse a damaged file before the long wait.
+        # Settings mark a project's root, from which the baseline's paths count.
+        _write_settings(root)
         reports = check_files(analysis, find_files(analysis, [root]))
     results = Results([apply_baseline(report) for report in reports])
     _describe(results)
-    _write_settings(root)
 
     def agreed(flag: bool | None, question: str, command: str) -> bool:
         if flag is not None:
@@ -79,8 +80,8 @@ def init(
     question = f"Accept today's {counted(found, 'finding')}, so that only new ones alarm?"
     if found and agreed(baseline, question, "baseline"):
         record_baselines(reports, {root}, prune=False)
-    wants_hook = git_hook and not git_hook.is_installed()
-    if git_hook and wants_hook and agreed(hook, "Check each commit?", "hook install"):
+    question = "Check each commit with a git hook?"
+    if git_hook and not git_hook.is_installed() and agreed(hook, question, "hook install"):
         install_hook(git_hook)
 
 
@@ -106,8 +107,8 @@ def _describe(results: Results) -> None:
         print("", *map(headline, listed[:_FINDINGS_SHOWN]), sep="\n")
     if len(listed) > _FINDINGS_SHOWN:
         say(f"`provekit check` shows these and the other {len(listed) - _FINDINGS_SHOWN:,}.")
-    if notices := sum(1 for _ in results.notices()):
-        say(f"`provekit check` also has {counted(notices, 'note')}, on code that it skipped, say.")
+    if notices := sum(each.kind is not NoticeKind.UNUSED_IGNORE for _, each in results.notices()):
+        say(f"`provekit check` also has {counted(notices, 'note')} on code that was not checked.")
     say()
 
 

@@ -1,5 +1,6 @@
 """What commands share: their common options, and an analysis that shows its progress."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -64,10 +65,12 @@ def check_files(
 ) -> list[FileReport]:
     """The files' final reports, in a stable order."""
     with progress("Checking", len(files)) as advance:
-        reports = analysis.check(
-            files,
-            on_report=lambda report: advance() if report.final else None,
-            until=until,
-            sources=sources,
-        ).result()
+
+        def count(report: FileReport) -> None:
+            if report.final:
+                advance()
+
+        # A listener gets a report at each stage, which is work to spare if nobody is watching.
+        listener = count if sys.stderr.isatty() else None
+        reports = analysis.check(files, on_report=listener, until=until, sources=sources).result()
     return sorted(reports, key=lambda report: report.file)
