@@ -1,6 +1,7 @@
 """The bookkeeping of one unit while it is lowered."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from provekit_lsp.ir.code import Function, Role
 from provekit_lsp.ir.digest import digest
@@ -42,6 +43,14 @@ class UnitDraft:
     def temporary(self) -> str:
         self._made_up += 1
         return f"%{self._made_up}"
+
+    def reserve(self, variables: Iterable[str]) -> None:
+        """Keep clear of the variables of a function that was lowered earlier."""
+        for name in variables:
+            if name[1:].isdigit() and name.startswith("%"):
+                self._made_up = max(self._made_up, int(name[1:]))
+            else:
+                self.names.unique(name.partition("#")[0])
 
     def label(self) -> str:
         self._made_up += 1

@@ -1,0 +1,16 @@
+"""The Python front end."""
+
+from provekit_lsp.languages.protocol import FrontEnd, Project, Sources
+from provekit_lsp.languages.python.project import Memory, PythonProject
+
+
+def create() -> FrontEnd:
+    return PythonFrontEnd()
+
+
+class PythonFrontEnd:
+    def __init__(self) -> None:
+        self._memory = Memory()
+
+    def open(self, sources: Sources) -> Project:
+        return PythonProject(sources, self._memory)

@@ -1,0 +1,1 @@
+"""Types for code that declares none. A proof that rests on one is only `requires`."""

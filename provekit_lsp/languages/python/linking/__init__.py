@@ -1,0 +1,1 @@
+"""What names stand for across the files of a project."""

@@ -1,0 +1,153 @@
+"""Find the file that an import names, and the files that mention a word."""
+
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from posixpath import basename, dirname, join
+
+from provekit_lsp.languages.protocol import Sources
+from provekit_lsp.languages.python.reading.files import File, file_of
+from provekit_lsp.languages.syntax.memo import Recent
+
+_INIT = "__init__.py"
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+
+
+class WordIndex:
+    """Says whether a text has a word. It indexes a text once that has been searched often."""
+
+    _SEARCHES_BEFORE_INDEXING = 30
+
+    def __init__(self) -> None:
+        self._known: Recent[bytes, int | frozenset[bytes]] = Recent(12_000_000)
+
+    def has(self, text: bytes, word: bytes) -> bool:
+        known = self._known.get(text) or 0
+        if isinstance(known, frozenset):
+            return word in known
+        if known < self._SEARCHES_BEFORE_INDEXING:
+            self._known.put(text, known + 1, len(text))
+        else:
+            words = frozenset(_WORD.findall(text))
+            self._known.put(text, words, len(text))
+        return word in text and any(_stands_alone(text, word))
+
+
+class Modules:
+    def __init__(self, sources: Sources, words: WordIndex) -> None:
+        self._sources = sources
+        self._words = words
+        self._texts: dict[str, bytes | None] = {}
+        self._files: dict[str, File | None] = {}
+        self._found: dict[tuple[str, str], str | None] = {}
+        self._mentions: dict[str, list[str]] = {}
+
+    def file(self, path: str) -> File | None:
+        if path not in self._files:
+            text = self._text(path)
+            self._files[path] = None if text is None else file_of(path, text)
+        return self._files[path]
+
+    def exists(self, path: str) -> bool:
+        return self._text(path) is not None
+
+    def find(self, importer: str, module: str) -> str | None:
+        """The path of a module of the project. That of a namespace package names no real file."""
+        key = (dirname(importer), module)
+        if key not in self._found:
+            self._found[key] = self._search(*key)
+        return self._found[key]
+
+    def submodule(self, package: str, name: str) -> str | None:
+        return self._under(dirname(package), [name]) if basename(package) == _INIT else None
+
+    def search(self, pattern: re.Pattern[bytes], path: str) -> bool:
+        return pattern.search(self._text(path) or b"") is not None
+
+    def mentioning(self, word: str) -> list[str]:
+        if word not in self._mentions:
+            wanted = word.encode()
+            texts = ((path, self._text(path)) for path in self._paths)
+            self._mentions[word] = [
+                p for p, text in texts if text and self._words.has(text, wanted)
+            ]
+        return self._mentions[word]
+
+    def _text(self, path: str) -> bytes | None:
+        if path not in self._texts:
+            self._texts[path] = self._sources.read(path)
+        return self._texts[path]
+
+    def _search(self, folder: str, module: str) -> str | None:
+        name = module.lstrip(".")
+        parts = name.split(".") if name else []
+        if dots := len(module) - len(name):
+            above = list(_ancestors(folder))
+            if dots > len(above):
+                return None
+            return self._under(above[dots - 1], parts) if parts else join(above[dots - 1], _INIT)
+        home = self._outside_packages(folder)
+        if parts[0] in sys.stdlib_module_names:
+            return self._shadowing(home, folder, parts)
+        for root in dict.fromkeys([home, *_ancestors(home), "src", "lib"]):
+            is_plain = root == "" or self._text(join(root, _INIT)) is None
+            if is_plain and (found := self._under(root, parts)):
+                return found
+        roots = self._package_roots.get(parts[0], [])
+        return self._under(roots[0], parts) if len(roots) == 1 else None
+
+    def _shadowing(self, home: str, folder: str, parts: list[str]) -> str | None:
+        """A module beside the script hides the standard one, unless this is that library itself."""
+        inside = (folder + "/").startswith(join(home, parts[0], ""))
+        found = self._module(join(home, *parts))
+        if found is None or parts[0] in sys.builtin_module_names:
+            return None
+        is_library = all(self._text(join(home, name)) is not None for name in ("os.py", "abc.py"))
+        in_package = self._text(join(home, _INIT)) is not None
+        return found if inside or not (is_library or in_package) else None
+
+    def _outside_packages(self, folder: str) -> str:
+        return next((f for f in _ancestors(folder) if self._text(join(f, _INIT)) is None), "")
+
+    def _under(self, root: str, parts: list[str]) -> str | None:
+        stem = join(root, *parts)
+        return self._module(stem) or (join(stem, _INIT) if stem in self._folders else None)
+
+    def _module(self, stem: str) -> str | None:
+        candidates = (join(stem, _INIT), stem + ".py")
+        return next((path for path in candidates if self._text(path) is not None), None)
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return [path for path in self._sources.paths() if path.endswith(".py")]
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {each for folder in set(map(dirname, self._paths)) for each in _ancestors(folder)}
+
+    @cached_property
+    def _package_roots(self) -> dict[str, list[str]]:
+        """For each top-level package, wherever it is in the tree, the folders that hold one."""
+        packages = {dirname(path) for path in self._paths if basename(path) == _INIT}
+        roots: dict[str, list[str]] = {}
+        for package in sorted(packages):
+            if dirname(package) not in packages:
+                roots.setdefault(basename(package), []).append(dirname(package))
+        return roots
+
+
+def _ancestors(folder: str) -> Iterator[str]:
+    """The folder itself, and then each one above it up to the root."""
+    while folder.strip("/"):
+        yield folder
+        folder = dirname(folder)
+    yield ""
+
+
+def _stands_alone(text: bytes, word: bytes) -> Iterator[bool]:
+    at = text.find(word)
+    while at >= 0:
+        end = at + len(word)
+        yield not _WORD.search(text[max(at - 1, 0) : at] + text[end : end + 1])
+        at = text.find(word, end)

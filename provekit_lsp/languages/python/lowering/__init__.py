@@ -1,0 +1,1 @@
+"""From one function's syntax to `ir.code`."""

@@ -1,0 +1,58 @@
+"""All that lowering may know about the world outside one function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, cast
+
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.types import Type
+
+Topic: TypeAlias = Literal[
+    "type", "external", "exceptions", "positions", "defined", "in class", "protocol", "field clues"
+]
+Question: TypeAlias = tuple[Topic, str, str, str]
+"""A topic, the file and the class in which it is asked, and the text that it is about."""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A lowered function is reused for as long as its questions get the same answers."""
+
+    path: str
+    class_name: str
+    ask: Callable[[Question], object]
+
+    @property
+    def owner(self) -> Ref | None:
+        return Ref(self.path, self.class_name) if self.class_name else None
+
+    def type_of(self, annotation: str) -> Type:
+        return cast(Type, self._about("type", annotation))
+
+    def external(self, name: str) -> str:
+        """The real dotted name of something from outside the project, and otherwise ""."""
+        return cast(str, self._about("external", name)) if name else ""
+
+    def exceptions(self, name: str) -> tuple[str, ...]:
+        """The classes that a name stands for in a handler, with "?" for one that is not known."""
+        return cast(tuple[str, ...], self._about("exceptions", name))
+
+    def positions(self, name: str) -> tuple[str, ...]:
+        """The attributes that a class pattern matches by position."""
+        return cast(tuple[str, ...], self._about("positions", name))
+
+    def is_defined(self, name: str) -> bool:
+        return cast(bool, self._about("defined", name))
+
+    def is_in_class(self, name: str) -> bool:
+        return bool(self.class_name) and cast(bool, self._about("in class", name))
+
+    def is_in_protocol(self) -> bool:
+        return bool(self.class_name) and cast(bool, self._about("protocol", ""))
+
+    def field_clues(self, name: str) -> tuple[tuple[str, str], ...]:
+        """What the methods of the class show about the type of a field."""
+        return cast(tuple[tuple[str, str], ...], self._about("field clues", name))
+
+    def _about(self, topic: Topic, text: str) -> object:
+        return self.ask((topic, self.path, self.class_name, text))

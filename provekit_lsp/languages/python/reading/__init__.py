@@ -1,0 +1,1 @@
+"""From a file's text to its functions, its names and what it does with them."""

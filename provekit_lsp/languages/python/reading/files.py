@@ -1,0 +1,55 @@
+"""One version of one file."""
+
+from functools import cached_property
+
+from provekit_lsp.languages.python.reading.layout import Piece, lay_out
+from provekit_lsp.languages.python.reading.pieces import Facts, facts_of
+from provekit_lsp.languages.python.reading.symbols import FunctionSymbol, Symbols
+from provekit_lsp.languages.python.reading.uses import Uses, merged
+from provekit_lsp.languages.syntax.memo import Recent
+
+
+class File:
+    """Everything here follows from the text, so projects and their versions can share it."""
+
+    def __init__(self, path: str, text: bytes) -> None:
+        self.path = path
+        self.text = text
+        self.layout = lay_out(path, text)
+        skeleton = self.layout.skeleton
+        self.symbols = _SYMBOLS.get(skeleton) or _SYMBOLS.put(
+            skeleton, Symbols(skeleton), len(skeleton) + 100
+        )
+
+    def piece(self, function: FunctionSymbol) -> Piece:
+        return self.layout.pieces[function.index]
+
+    def facts(self, function: FunctionSymbol) -> Facts:
+        return facts_of(self.piece(function).text)
+
+    @cached_property
+    def function_uses(self) -> Uses:
+        return merged(facts_of(piece.text).uses for piece in self.layout.pieces)
+
+    @cached_property
+    def uses(self) -> Uses:
+        return merged([self.symbols.uses, self.function_uses])
+
+    @cached_property
+    def rebound(self) -> frozenset[str]:
+        """The module's names that other code may assign to, with "*" for any."""
+        pieces = [piece.text for piece in self.layout.pieces if b"global" in piece.text]
+        return frozenset(self.symbols.uses.stored.union(*(facts_of(t).uses.stored for t in pieces)))
+
+
+_SYMBOLS: Recent[bytes, Symbols] = Recent(600_000)
+_FILES: Recent[str, list[File]] = Recent(3_000_000)
+_VERSIONS_KEPT = 3
+
+
+def file_of(path: str, text: bytes) -> File:
+    versions = _FILES.get(path) or []
+    file = next((each for each in versions if each.text == text), None) or File(path, text)
+    versions = [file, *(each for each in versions if each is not file)][:_VERSIONS_KEPT]
+    _FILES.put(path, versions, sum(len(each.text) + 100 for each in versions))
+    return file
