@@ -1,0 +1,78 @@
+"""The modules of a project, read on demand and remembered by their content."""
+
+from collections.abc import Iterator
+
+from provekit_lsp.languages.language import TYPESCRIPT
+from provekit_lsp.languages.protocol import Sources
+from provekit_lsp.languages.syntax.memo import Recent
+from provekit_lsp.languages.syntax.trees import Trees
+from provekit_lsp.languages.typescript.modules.chunks import Chunk
+from provekit_lsp.languages.typescript.modules.module import Module
+from provekit_lsp.languages.typescript.modules.resolution import Resolver
+from provekit_lsp.languages.typescript.modules.splitting import split
+from provekit_lsp.languages.typescript.parsing import Dialect, dialect_of, grammar
+
+_KEPT_BYTES = 1_000_000
+
+
+class Shelf:
+    """What a process has read so far, in any view of any project."""
+
+    def __init__(self) -> None:
+        self._trees: dict[Dialect, Trees] = {}
+        self._modules: Recent[tuple[str, bytes], Module] = Recent(_KEPT_BYTES)
+        self._chunks: Recent[tuple[Dialect, bytes, int], Chunk] = Recent(_KEPT_BYTES)
+
+    def module(self, path: str, text: bytes) -> Module:
+        return self._modules.get((path, text)) or self._modules.put(
+            (path, text), self._read(path, text), len(text) + 1
+        )
+
+    def _read(self, path: str, text: bytes) -> Module:
+        dialect = dialect_of(path)
+        trees = self._trees.setdefault(dialect, Trees(grammar(dialect)))
+        layout = split(trees.parse(path, text).root_node, text)
+        chunks = []
+        # Equal statements of one file get a chunk each, so that a definition has one place.
+        copies: dict[bytes, int] = {}
+        for start, end in layout.statements:
+            statement = text[start:end]
+            copies[statement] = copies.get(statement, 0) + 1
+            key = (dialect, statement, copies[statement])
+            known = self._chunks.get(key)
+            chunks.append(
+                known or self._chunks.put(key, Chunk(dialect, statement), end - start + 1)
+            )
+        return Module(path, text, layout, chunks)
+
+
+class Files:
+    """One view of a project."""
+
+    def __init__(self, shelf: Shelf, sources: Sources) -> None:
+        self.resolver = Resolver(sources)
+        self._shelf = shelf
+        self._sources = sources
+        self._texts: dict[str, bytes | None] = {}
+        self._modules: Recent[str, Module] = Recent(_KEPT_BYTES)
+
+    def text(self, path: str) -> bytes | None:
+        if path not in self._texts:
+            self._texts[path] = self._sources.read(path)
+        return self._texts[path]
+
+    def module(self, path: str) -> Module | None:
+        if (known := self._modules.get(path)) is not None:
+            return known
+        text = self.text(path)
+        if text is None:
+            return None
+        return self._modules.put(path, self._shelf.module(path, text), len(text) + 1)
+
+    def mentioning(self, *words: str) -> Iterator[Module]:
+        """The modules whose text holds all the words. No other file is parsed."""
+        needles = [word.encode("utf-8", "replace") for word in words]
+        for path in self._sources.paths():
+            text = self.text(path) if path.endswith(TYPESCRIPT.suffixes) else None
+            if text and all(each in text for each in needles) and (module := self.module(path)):
+                yield module

@@ -1,0 +1,1 @@
+"""From annotations, documentation and uses to `ir.types`."""
