@@ -7,7 +7,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; d
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; \
 	done)
 
-.PHONY: help install demo test test-editors test-reports check-self lint format docs
+.PHONY: help install demo test test-editors test-reports accuracy check-self lint format docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +28,9 @@ test-editors: $(READY) ## Test in real VS Code and Neovim (needs npm and microma
 test-reports: $(READY) ## Test the HTML report in Chromium, and SARIF against its schema (needs npm)
 	tests/reports/install-tools.sh
 	$(BIN)/pytest -q tests/reports -m reports
+
+accuracy: $(READY) ## Score the corpus; fail on a false proof or alarm, or a figure under its floor
+	$(BIN)/python -m benchmarks.accuracy corpus
 
 check-self: $(READY) ## Check ProveKit with ProveKit
 	$(BIN)/provekit check provekit_lsp

@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from provekit_lsp.analysis.changes import Versions
-from provekit_lsp.analysis.placed import Placed
+from provekit_lsp.analysis.placed import Placed, why_unchecked
 from provekit_lsp.analysis.positions import Location
 from provekit_lsp.analysis.reports import (
     Contract,
@@ -96,7 +96,7 @@ def diff_proofs(versions: Versions) -> ProofDiff:
     functions = _pair(_functions(versions.before), _functions(versions.after), _FUNCTION_KEYS)
     for old, new in functions:
         if old and not new and old.report.file in skipped:
-            reason = "; ".join(notice.message for notice in skipped[old.report.file].notices)
+            reason = why_unchecked(skipped[old.report.file])
             if lost := _proofs_in(old):
                 diff.unchecked.append(Unchecked(old, reason, lost))
         elif new and new.function.status is not Status.CHECKED:

@@ -36,6 +36,11 @@ def placed_checks(report: FileReport) -> list[Placed]:
     return sorted(placed, key=lambda each: (each.check.location.span, each.check.rule))
 
 
+def why_unchecked(report: FileReport) -> str:
+    """For a file that has no functions in its report."""
+    return " ".join(notice.message for notice in report.notices)
+
+
 def shown_path(file: Path) -> str:
     """A file's POSIX path from the working directory, or in full if it is on another drive."""
     with suppress(ValueError):

@@ -25,6 +25,7 @@ from provekit_lsp.cli.session import (
     check_files,
     find_files,
     open_analysis,
+    require_results,
 )
 from provekit_lsp.cli.terminal import counted, warn
 from provekit_lsp.ir.digest import digest
@@ -82,6 +83,8 @@ def check(
 
         def check_once() -> Results:
             reports = scope.check(analysis)
+            if not scope.is_change:
+                require_results(reports)
             if not no_baseline:
                 # Without runs, or with part of a file, a finding may be missing and still be true.
                 if not (scope.is_change or no_replay):

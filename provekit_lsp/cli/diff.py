@@ -30,7 +30,7 @@ _RENDERERS = {
 def diff(
     ref: Annotated[
         str,
-        typer.Argument(metavar="[REF]", help="A commit; `main...` is where this branch left main."),
+        typer.Argument(metavar="REF", help="A commit; `main...` is where this branch left main."),
     ] = "HEAD",
     format: Annotated[Format, typer.Option(help="Markdown suits a pull request.")] = Format.TEXT,
     exit_zero: Annotated[bool, typer.Option("--exit-zero", help="Exit 0 on regressions.")] = False,

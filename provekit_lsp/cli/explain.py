@@ -8,7 +8,7 @@ import typer
 
 from provekit_lsp.analysis.baseline import apply_baseline
 from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.placed import Placed
+from provekit_lsp.analysis.placed import Placed, why_unchecked
 from provekit_lsp.analysis.reports import FileReport, FunctionReport, ReportedCheck
 from provekit_lsp.analysis.wording import Explanation, explain_check, explain_function, worst_first
 from provekit_lsp.cli.formats.results import place
@@ -59,8 +59,7 @@ def explain(
 
 def _function_at(report: FileReport, file: Path, line: int) -> FunctionReport:
     if not report.functions:
-        reasons = "; ".join(notice.message for notice in report.notices)
-        raise AnalysisError(f"{file} was not checked: {reasons}")
+        raise AnalysisError(f"{file}: {why_unchecked(report)}")
     length = len(report.text.splitlines())
     if not 0 <= line < length:
         raise AnalysisError(f"{file} has {counted(length, 'line')}, so no line {line + 1}")

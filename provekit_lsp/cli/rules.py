@@ -20,7 +20,7 @@ def _complete(incomplete: str) -> list[str]:
 def rules(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[RULE]", help="The rule to describe.", autocompletion=_complete),
+        typer.Argument(metavar="RULE", help="The rule to describe.", autocompletion=_complete),
     ] = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown, with every rule's examples.")

@@ -8,14 +8,16 @@ from typing import Annotated
 import typer
 
 from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.reports import FileReport, Stage
+from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.analysis.placed import shown_path
+from provekit_lsp.analysis.reports import FileReport, NoticeKind, Stage
 from provekit_lsp.analysis.settings.user import load_user_settings
 from provekit_lsp.cli.terminal import progress, warn
 from provekit_lsp.languages.protocol import Sources
 
 Paths = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[PATH]...", help="Files or folders; by default, this folder."),
+    typer.Argument(metavar="PATH...", help="Files or folders; by default, this folder."),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 NoReplay = Annotated[bool, typer.Option("--no-replay", help="Use the solver alone; run no code.")]
@@ -74,3 +76,14 @@ def check_files(
         listener = count if sys.stderr.isatty() else None
         reports = analysis.check(files, on_report=listener, until=until, sources=sources).result()
     return sorted(reports, key=lambda report: report.file)
+
+
+def require_results(reports: Sequence[FileReport]) -> None:
+    """A file that fails costs a note. But if all do, silence must not pass for a clean result."""
+    if any(report.functions for report in reports):
+        return
+    for report in reports:
+        for notice in report.notices:
+            if notice.kind in (NoticeKind.INTERNAL_ERROR, NoticeKind.UNREADABLE):
+                where = shown_path(report.file)
+                raise AnalysisError(f"no file could be checked. {where}: {notice.message}")

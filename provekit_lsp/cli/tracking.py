@@ -11,7 +11,7 @@ import typer
 
 from provekit_lsp.analysis.api import Analysis
 from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.placed import placed_checks, shown_path
+from provekit_lsp.analysis.placed import placed_checks, shown_path, why_unchecked
 from provekit_lsp.analysis.reports import FileReport, Stage, Status
 from provekit_lsp.analysis.tracking.ledger import Ledger
 from provekit_lsp.analysis.tracking.rows import Outcome, Row
@@ -104,7 +104,7 @@ def summary(csv: CsvFile = _DEFAULT_CSV) -> None:
     Examples:
         provekit summary --csv nightly.csv
     """
-    rows = _read(csv).rows
+    rows = _last_run(csv)
     _summarise(rows)
     times: dict[tuple[str, str], float] = defaultdict(float)
     for row in rows:
@@ -121,7 +121,7 @@ def failed(csv: CsvFile = _DEFAULT_CSV) -> None:
     Examples:
         provekit failed --csv nightly.csv
     """
-    rows = _read(csv).rows
+    rows = _last_run(csv)
     failures = [row for row in rows if row.outcome.is_failure]
     for row in failures:
         where = f"{row.module}:{row.line}" if row.line else row.module
@@ -141,13 +141,17 @@ def failed(csv: CsvFile = _DEFAULT_CSV) -> None:
 
 def _what_was_skipped(report: FileReport) -> list[str]:
     if not report.functions:
-        return [notice.message for notice in report.notices]
+        return [why_unchecked(report)]
     return [f"{f.ref.name}: {f.reason}" for f in report.functions if f.status is not Status.CHECKED]
 
 
+def _last_run(csv: Path) -> Sequence[Row]:
+    if not csv.exists() or (csv.is_file() and not csv.stat().st_size):
+        raise AnalysisError(f"{csv} is missing or empty. `provekit run` writes it")
+    return _read(csv).rows
+
+
 def _read(csv: Path) -> Table:
-    if not csv.exists():
-        raise AnalysisError(f"{csv} does not exist. `provekit run` writes it")
     table = read_table(csv)
     if table.torn:
         warn(f"{csv}:{table.torn}: the last row was cut short, and is left out")

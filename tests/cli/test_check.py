@@ -100,6 +100,7 @@ def test_an_unused_ignore_comment_is_reported(project):
         ({}, ["absent.py"], "absent.py: no such file"),
         ({"provekit.toml": "exclued = []"}, [], "Did you mean `exclude`?"),
         ({"provekit.toml": "exclude = ["}, [], "provekit.toml: not valid TOML"),
+        ({"a.py": b"\0\xff\0"}, [], "no file could be checked. a.py"),
         ({}, ["--shard", "0/2"], "I from 1 to N"),
         ({}, ["--since", "main"], "is not in a git repository"),
         ({}, ["--format", "xml"], "sarif"),

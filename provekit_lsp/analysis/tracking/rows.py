@@ -5,8 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from provekit_lsp.analysis.placed import Placed, shown_path
-from provekit_lsp.analysis.reports import FileReport, FunctionReport, ReportedCheck, Status
+from provekit_lsp.analysis.placed import Placed, shown_path, why_unchecked
+from provekit_lsp.analysis.reports import (
+    FileReport,
+    FunctionReport,
+    NoticeKind,
+    ReportedCheck,
+    Status,
+)
 from provekit_lsp.ir.proofs import Verdict
 
 
@@ -25,7 +31,11 @@ class Outcome(StrEnum):
 _UNCHECKED = {
     Status.TIMEOUT: Outcome.TIMEOUT,
     Status.ERROR: Outcome.ERROR,
-    Status.SKIPPED: Outcome.UNKNOWN,
+}
+_UNCHECKED_FILE = {
+    NoticeKind.TIMEOUT: Outcome.TIMEOUT,
+    NoticeKind.INTERNAL_ERROR: Outcome.ERROR,
+    NoticeKind.UNREADABLE: Outcome.ERROR,
 }
 
 
@@ -57,7 +67,9 @@ def rows_of(report: FileReport, timestamp: str) -> list[Row]:
     module = shown_path(report.file)
     blank = Row(module=module, proof="<file>", outcome=Outcome.UNKNOWN, timestamp=timestamp)
     if not report.functions:
-        return [replace(blank, message="; ".join(notice.message for notice in report.notices))]
+        outcomes = (_UNCHECKED_FILE.get(notice.kind) for notice in report.notices)
+        outcome = next(filter(None, outcomes), Outcome.UNKNOWN)
+        return [replace(blank, outcome=outcome, message=why_unchecked(report))]
     rows, seen = [], Counter[str]()
     for function in report.functions:
         for row in _function_rows(blank, report, function):

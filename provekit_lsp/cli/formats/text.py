@@ -114,8 +114,13 @@ def totals(results: Results) -> list[str]:
         for report in results.reports
         for function in report.functions
     )
-    remarks = {"cached": counts.cached, "not checked": unchecked}
-    if noted := ", ".join(f"{count:,} {remark}" for remark, count in remarks.items() if count):
+    skipped = sum(not report.functions for report in results.reports)
+    remarks = {
+        f"{counts.cached:,} cached": counts.cached,
+        f"{counted(unchecked, 'function')} not checked": unchecked,
+        f"{counted(skipped, 'file')} not checked": skipped,
+    }
+    if noted := ", ".join(remark for remark, count in remarks.items() if count):
         work += f" ({noted})"
     checks = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
     return [f"{findings}.", f"{work}: {checks or 'nothing to prove'}."]
