@@ -75,8 +75,16 @@ class FileCheck:
         else:
             reply = self._solve(Request(Stage.SOLVER, final=False), worker)
             self._publish(reply, final=False)
-            later = Priority.BACKGROUND if self.batch.pool.for_editor else self.batch.priority
-            self._submit(self._last_stage, later)
+            if not self.batch.pool.for_editor:
+                self._submit(self._last_stage, self.batch.priority)
+            else:
+                runs = self._new_runs_first if reply.has_runs else self._last_stage
+                self._submit(runs, Priority.BACKGROUND)
+
+    def _new_runs_first(self, worker: Worker) -> None:
+        """The edited function's runs are shown before those of its neighbours are renewed."""
+        self._publish(self._solve(Request(Stage.RUNS, final=False), worker), final=False)
+        self._last_stage(worker)
 
     def _last_stage(self, worker: Worker) -> None:
         reply = self._solve(Request(self.batch.stages[-1]), worker)

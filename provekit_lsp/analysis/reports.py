@@ -6,7 +6,7 @@ These classes have no `slots`, because plain ones cross a pipe several times fas
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from pathlib import Path
 
@@ -148,8 +148,8 @@ class FunctionReport:
     reason: str = ""
     digest: str = ""
     key: str = ""
-    cached: bool = False
-    seconds: float = 0.0
+    cached: bool = field(default=False, compare=False)
+    seconds: float = field(default=0.0, compare=False)
 
     @property
     def is_module(self) -> bool:

@@ -12,6 +12,7 @@ from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Binding, Class, Unit
 from provekit_lsp.ir.proofs import Summary
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.protocol import FileOutline
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -37,8 +38,11 @@ class Answers(Protocol):
 
 
 def digest_of(answer: object) -> str:
+    """Positions are left out, so that code which only moves gives the same answers."""
     if isinstance(answer, Unit):
         return digest(answer.digest, answer.owner, answer.problems, answer.broken)
+    if isinstance(answer, FileOutline):
+        return digest([(unit.ref, unit.public) for unit in answer.units])
     return digest(answer)
 
 
@@ -48,7 +52,7 @@ def holds(trace: Trace, answers: Answers) -> bool:
 
 
 class Tracer:
-    """A `Program` and a `Derived` that notes every question put to it."""
+    """A `Project` and a `Derived` that notes every question put to it."""
 
     def __init__(self, answers: Answers) -> None:
         self._answer: Callable[[Question], tuple[Any, str]] = answers.answer
@@ -79,6 +83,12 @@ class Tracer:
 
     def claim(self, ref: Ref, text: str) -> Claim | None:
         return cast("Claim | None", self.ask("claim", ref, text))
+
+    def outline(self, path: str) -> FileOutline:
+        return cast(FileOutline, self.ask("outline", path))
+
+    def imports(self, path: str) -> tuple[str, ...]:
+        return cast("tuple[str, ...]", self.ask("imports", path))
 
     def summary(self, ref: Ref) -> Summary:
         return cast(Summary, self.ask("summary", ref))

@@ -1,7 +1,7 @@
 """Proofs, summaries and runs, each computed only if the cache has none that still holds."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from hashlib import blake2b
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from provekit_lsp.ir.proofs import Proof, Suggestions, Summary
 from provekit_lsp.ir.runs import Runner
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.language import Language
+from provekit_lsp.languages.spelling import spelling_of
 
 T = TypeVar("T")
 
@@ -68,12 +69,15 @@ class Derivations:
 
         def run(tracer: Tracer) -> Evidence:
             runner = self.runner()
+            spelling = spelling_of(self._language)
+            examples = spelling.examples(self._project, self._project.sources, outline.ref)
             evidence = gather(
-                self._project,
+                tracer,
                 self._language,
                 proof.value,
                 runner,
-                public=outline.public or outline.escapes,
+                public=outline.public,
+                observed=examples,
                 ask_again=partial(
                     proving.other_counterexamples, tracer, self._language, outline.ref, tracer
                 ),
@@ -94,20 +98,25 @@ class Derivations:
     def runner(self) -> Runner:
         from provekit_lsp.analysis.running import open_runner  # Not needed with replay off.
 
-        user = self._setup.user
+        # A runner rereads whatever its warm processes hold, which is no dependency of this file.
+        unwatched, user = self._unwatched, self._setup.user
         return open_runner(
             self._language,
-            self._project.sources,
-            self._project,
+            unwatched.sources,
+            unwatched,
             trusted=user.trusts(self._setup.root),
             interpreter=user.interpreter or None,
         )
+
+    @cached_property
+    def _unwatched(self) -> FileProject:
+        return FileProject(self._project.view, self._language)
 
     def proof_key(self, ref: Ref, suggestions: Suggestions) -> str:
         return _key(self._setup.salt, "proof", ref, self.answer(("unit", ref))[1], suggestions)
 
     def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
-        return _key(self._setup.salt, "runs", proof.stamp, outline.public or outline.escapes)
+        return _key(self._setup.salt, "runs", proof.stamp, outline.public)
 
     def _derive(self, activity: Activity, derive: Callable[..., T], nothing: T) -> T:
         """A callee that cannot be summarised promises nothing. Its callers are still checked."""

@@ -80,8 +80,9 @@ def report_file(context: JobContext, request: Request) -> Reply:
     repeatable = not (context.derived.lost or principles.notices) and all(
         map(_is_repeatable, results)
     )
+    has_runs = any(result.evidence is not None for result in results)
     reads = frozenset(project.sources.reads)
-    return Reply(report, reads, project.scan_trace, frozenset(scanned), repeatable)
+    return Reply(report, reads, project.scan_trace, frozenset(scanned), repeatable, has_runs)
 
 
 def _decide(context: JobContext, results: Sequence[UnitResult]) -> dict[Ref, Sequence[Finding]]:

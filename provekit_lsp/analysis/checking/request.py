@@ -11,7 +11,8 @@ from provekit_lsp.ir.source import Ref
 
 @dataclass(frozen=True)
 class Request:
-    """A report that is not `final` may show earlier runs, so that findings do not flicker.
+    """A report that is not `final` may show earlier runs of an unchanged proof without checking
+    that they still hold, so that it comes soon and findings do not flicker.
 
     A `careful` check announces even the reading of each function, to find one that kills workers.
     """
@@ -27,7 +28,8 @@ class Reply:
     """A report, and the paths that it was read from.
 
     `scan` holds the questions that went to the whole project, and `scanned` the paths that they
-    read. A report is `repeatable` unless a crash or a clock had a part in it.
+    read. A report is `repeatable` unless a crash or a clock had a part in it. `has_runs` says
+    that it shows the runs of at least one function.
     """
 
     report: FileReport
@@ -35,3 +37,4 @@ class Reply:
     scan: Trace = ()
     scanned: frozenset[str] = frozenset()
     repeatable: bool = True
+    has_runs: bool = False

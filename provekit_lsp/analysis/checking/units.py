@@ -50,7 +50,7 @@ def check_units(context: JobContext, request: Request) -> list[UnitResult]:
         context.setup.failures.update(context.link.ask("wait_for_helpers"))
         for result in taken:
             _complete(context, request, result)
-    if context.user.replay and not request.final:
+    if context.user.replay and request.stage is Stage.SOLVER and not request.final:
         _add_earlier_runs(context, results)
     return results
 
@@ -118,7 +118,9 @@ def _complete(context: JobContext, request: Request, result: UnitResult) -> bool
         result.proof = context.derived.proof(ref, result.advice.suggestions)
         if request.stage >= Stage.RUNS and context.user.replay and not result.outline.is_test:
             result.failure = failures.get(Activity("runs", ref))
-            if result.failure is None:
+            if not request.final:
+                result.evidence = context.derived.earlier_evidence(result.outline, result.proof)
+            if result.failure is None and result.evidence is None:
                 result.evidence = context.derived.evidence(result.outline, result.proof)
         return True
     return result.failure is not None

@@ -94,7 +94,7 @@ class FileProject:
 
     def __init__(self, view: View, language: Language) -> None:
         self.sources = WatchedSources(view.sources)
-        self._view = view
+        self.view = view
         self._language = language
         self._own = language.front_end().open(self.sources)
         self._overrides: dict[tuple[Ref, str], tuple[Ref, ...] | None] = {}
@@ -110,7 +110,7 @@ class FileProject:
         return tuple((("overrides", *question), digest_of(found)) for question, found in asked)
 
     def overrides(self, cls: Ref, name: str) -> tuple[Ref, ...] | None:
-        self._overrides[cls, name] = self._view.overrides(self._language, cls, name)
+        self._overrides[cls, name] = self.view.overrides(self._language, cls, name)
         return self._overrides[cls, name]
 
     def unit(self, ref: Ref) -> Unit | None:
