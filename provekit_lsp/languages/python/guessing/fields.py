@@ -80,6 +80,7 @@ class _Writes:
 
     def all(self) -> Iterator[FieldWrite]:
         explained: set[ast.AST] = set()
+        target: ast.expr
         for node in ast.walk(self._method):
             match node:
                 case ast.AnnAssign(target, annotation) if name := self._field(target):

@@ -6,6 +6,7 @@ from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.source import MODULE_UNIT, Ref, Span
 from provekit_lsp.languages.protocol import FileOutline
 from provekit_lsp.languages.python.reading.files import File
+from provekit_lsp.languages.python.reading.parsing import is_private
 from provekit_lsp.languages.python.reading.pieces import Facts
 from provekit_lsp.languages.python.reading.symbols import FunctionSymbol
 
@@ -65,7 +66,7 @@ def is_public_class(file: File, name: str) -> bool:
 
 
 def _is_public(file: File, owner: str, name: str) -> bool:
-    plain = not name.startswith("_") or (name.startswith("__") and name.endswith("__"))
+    plain = not is_private(name)
     if owner:
         return plain and (is_public_class(file, owner) or _has_public_heir(file, owner))
     exported = file.symbols.exported

@@ -54,8 +54,8 @@ class Expressions(Frames, ABC):
             case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
                 return _constant(-number)
             case ast.UnaryOp(unary, operand):
-                value = self.expression(operand)
-                return code.Operator(OPERATORS[type(unary)], (value,), self.site(node))
+                only = self.expressions([operand])
+                return code.Operator(OPERATORS[type(unary)], only, self.site(node))
             case ast.Compare():
                 return self._comparison(node)
             case ast.BoolOp():

@@ -21,6 +21,7 @@ from provekit_lsp.languages.python.reading.parsing import (
     callee_of,
     docstring_of,
     dotted,
+    is_private,
     parameters_of,
     type_parameters,
 )
@@ -86,6 +87,7 @@ class Functions(Statements):
             is_generator=bound.yields,
             wrapped=wrapped,
             stub=self._is_stub(statements, applied),
+            private=is_method and is_private(node.name),
         )
 
     def closure(self, node: ast.Lambda) -> code.Expr:

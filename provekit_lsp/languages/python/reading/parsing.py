@@ -106,6 +106,10 @@ def type_parameters(node: ast.AST) -> tuple[str, ...]:
     return tuple(getattr(node, "type_parameter_names", ()))
 
 
+def is_private(name: str) -> bool:
+    return name.startswith("_") and not (name.startswith("__") and name.endswith("__"))
+
+
 def mangled(name: str, class_name: str) -> str:
     """The real name of `__private` inside a class."""
     owner = class_name.rpartition(".")[2].partition("#")[0].lstrip("_")

@@ -133,7 +133,7 @@ class Symbols:
     def _defined(
         self, node: ast.stmt, space: Namespace, owner: str
     ) -> Iterator[tuple[str, Symbol]]:
-        value = None
+        value: ast.expr | None = None
         match node:
             case ast.FunctionDef(name, body=[ast.Expr(ast.Constant(int(index)))]):
                 function = FunctionSymbol(self._unique(owner, name), name, owner, index)
