@@ -1,11 +1,13 @@
-"""Proofs, summaries and runs, each computed only if the cache has none that still holds."""
+"""Proofs, summaries and runs, each computed only if the cache has none that still holds.
+
+The prover and the runners are slow to import, so a job that finds everything cached never does.
+"""
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from hashlib import blake2b
 from typing import Any, TypeVar
 
-from provekit_lsp.analysis import proving
 from provekit_lsp.analysis.cache.memo import Memo
 from provekit_lsp.analysis.cache.traces import Question, Traced, Tracer, digest_of
 from provekit_lsp.analysis.checking.view import FileProject
@@ -45,10 +47,20 @@ class Derivations:
         return known
 
     def summary(self, ref: Ref) -> Summary:
-        return self._derive(Activity("summary", ref), proving.summarize, Summary())
+        def summarize(tracer: Tracer) -> Summary:
+            from provekit_lsp.analysis import proving
+
+            return proving.summarize(tracer, self._language, ref)
+
+        return self._derive(Activity("summary", ref), summarize, Summary())
 
     def invariants(self, cls: Ref) -> tuple[str, ...]:
-        return self._derive(Activity("invariants", cls), proving.infer_invariants, ())
+        def infer(tracer: Tracer) -> tuple[str, ...]:
+            from provekit_lsp.analysis import proving
+
+            return proving.infer_invariants(tracer, self._language, cls)
+
+        return self._derive(Activity("invariants", cls), infer, ())
 
     def text(self, path: str) -> str:
         text = self._project.sources.read(path)
@@ -58,6 +70,8 @@ class Derivations:
         effort = self._setup.settings.effort
 
         def prove(tracer: Tracer) -> Proof:
+            from provekit_lsp.analysis import proving
+
             return proving.prove_unit(
                 tracer, self._language, ref, tracer, effort=effort, suggestions=suggestions
             )
@@ -65,9 +79,10 @@ class Derivations:
         return self._memo.get(self.proof_key(ref, suggestions), self, Activity("proof", ref), prove)
 
     def evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence:
-        from provekit_lsp.analysis.evidence.gather import gather  # Not needed with replay off.
-
         def run(tracer: Tracer) -> Evidence:
+            from provekit_lsp.analysis import proving
+            from provekit_lsp.analysis.evidence.gather import gather
+
             runner = self.runner()
             spelling = spelling_of(self._language)
             examples = spelling.examples(self._project, self._project.sources, outline.ref)
@@ -96,7 +111,7 @@ class Derivations:
         return None if known is None else known.value
 
     def runner(self) -> Runner:
-        from provekit_lsp.analysis.running import open_runner  # Not needed with replay off.
+        from provekit_lsp.analysis.running import open_runner
 
         # A runner rereads whatever its warm processes hold, which is no dependency of this file.
         unwatched, user = self._unwatched, self._setup.user
@@ -118,7 +133,7 @@ class Derivations:
     def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
         return _key(self._setup.salt, "runs", proof.stamp, outline.public)
 
-    def _derive(self, activity: Activity, derive: Callable[..., T], nothing: T) -> T:
+    def _derive(self, activity: Activity, derive: Callable[[Tracer], T], nothing: T) -> T:
         """A callee that cannot be summarised promises nothing. Its callers are still checked."""
         ref = activity.ref
         if activity in self._setup.failures:
@@ -127,7 +142,7 @@ class Derivations:
         own = self.answer(("unit" if activity.kind == "summary" else "class_", ref))[1]
         key = _key(self._setup.salt, activity, own)
         try:
-            found = self._memo.get(key, self, activity, lambda it: derive(it, self._language, ref))
+            found = self._memo.get(key, self, activity, derive)
         except Exception as error:
             self.lost[ref] = describe_crash(error)
             return nothing

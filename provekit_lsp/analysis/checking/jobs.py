@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from provekit_lsp.analysis import proving
 from provekit_lsp.analysis.cache.traces import Trace, holds
 from provekit_lsp.analysis.checking.view import FileProject
 from provekit_lsp.analysis.context import JobContext
@@ -15,6 +14,8 @@ from provekit_lsp.languages.language import LANGUAGES, language_of
 
 
 def smt_text(context: JobContext, ref: Ref, check: CheckId) -> str:
+    from provekit_lsp.analysis import proving  # Not needed for a cached result.
+
     return proving.smt_text(context.project, context.language, ref, context.derived, check)
 
 
