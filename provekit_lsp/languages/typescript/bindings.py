@@ -47,7 +47,7 @@ class Bindings:
     def of(self, origin: Origin) -> Binding:
         if not isinstance(origin, Declared):
             return origin
-        ref = Ref(origin.module.path, origin.name)
+        ref = origin.ref
         if ref not in self._known:
             try:
                 self._known[ref] = self._declared(ref, origin)
@@ -83,7 +83,7 @@ class Bindings:
             return mutation.UNBOUNDED
         if mutation.is_primitive(declared.node):
             return 0
-        depth = constants.Displays(lambda _: False, lambda _: False).depth(declared.node)
+        depth = constants.LITERALS.depth(declared.node)
         return mutation.UNBOUNDED if depth is None else depth
 
     def _declared(self, ref: Ref, origin: Declared) -> Binding:
@@ -109,7 +109,7 @@ class Bindings:
         return VariableBinding(ref, shown)
 
     def _constant_depth(self, origin: Declared) -> int | None:
-        ref = Ref(origin.module.path, origin.name)
+        ref = origin.ref
         if ref not in self._depths:
             # Constants that are defined by each other are not constants.
             self._depths[ref] = None

@@ -6,7 +6,7 @@ an edit, only the changed statement costs more than a look-up.
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import cast
 
 from provekit_lsp.ir import code
@@ -17,7 +17,9 @@ from provekit_lsp.languages.protocol import FileOutline, Project, Sources
 from provekit_lsp.languages.syntax.limits import Refused
 from provekit_lsp.languages.syntax.memo import Traced
 from provekit_lsp.languages.typescript.bindings import Bindings
-from provekit_lsp.languages.typescript.classes import Classes
+from provekit_lsp.languages.typescript.classes.description import describe_class
+from provekit_lsp.languages.typescript.classes.lineage import lineage_of
+from provekit_lsp.languages.typescript.classes.overrides import find_overrides
 from provekit_lsp.languages.typescript.lowering import units
 from provekit_lsp.languages.typescript.lowering.context import UNDEFINED
 from provekit_lsp.languages.typescript.lowering.surroundings import Question, Surroundings
@@ -52,10 +54,9 @@ class _Project:
         self._origins = Origins(files)
         self._types = TypeResolver(self._origins)
         self._bindings = Bindings(files, self._origins, self._around)
-        self._classes = Classes(files, self._origins, self._around, self.unit)
         self._answers: dict[tuple[str, Question], object] = {}
-        self._described = cache(self._classes.describe)
-        self._overrides = cache(self._classes.overrides)
+        self._classes: dict[Ref, Class | None] = {}
+        self._overrides: dict[tuple[Ref, str], tuple[Ref, ...] | None] = {}
 
     def outline(self, path: str) -> FileOutline:
         module = self._files.module(path)
@@ -88,10 +89,13 @@ class _Project:
         return self._lowered.get(key, answer, lower, span.end - span.start + 1)
 
     def class_(self, ref: Ref) -> Class | None:
-        try:
-            return self._described(ref)
-        except (Refused, RecursionError):
-            return Class(ref, foreign=("a syntax error",))
+        if ref not in self._classes and (cls := self._class(ref)) is not None:
+            try:
+                found = describe_class(lineage_of(cls, self._origins), self._around, self.unit)
+            except (Refused, RecursionError):
+                found = Class(ref, foreign=("a syntax error",))
+            self._classes[ref] = found
+        return self._classes.get(ref)
 
     def binding(self, path: str, name: str) -> Binding:
         module = self._files.module(path)
@@ -103,10 +107,13 @@ class _Project:
         return VariableBinding(Ref(path, name)) if origin is None else self._bindings.of(origin)
 
     def overrides(self, cls: Ref, name: str) -> tuple[Ref, ...] | None:
-        try:
-            return self._overrides(cls, name)
-        except (Refused, RecursionError):
-            return None
+        if (cls, name) not in self._overrides and (declared := self._class(cls)) is not None:
+            try:
+                found = find_overrides(declared, name, self._files, self._origins)
+            except (Refused, RecursionError):
+                found = None
+            self._overrides[cls, name] = found
+        return self._overrides.get((cls, name))
 
     def claim(self, ref: Ref, text: str) -> code.Claim | None:
         module, unit = self._files.module(ref.path), self.unit(ref)
@@ -116,6 +123,10 @@ class _Project:
         node = None if entry is None or unit.broken else entry.definition.node
         around = self._around(module, "" if entry is None else entry.definition.namespace)
         return units.lower_claim(unit, node, text, around)
+
+    def _class(self, ref: Ref) -> Declared | None:
+        module = self._files.module(ref.path)
+        return Declared(module, ref.name) if module and module.is_class(ref.name) else None
 
     def _around(self, module: Module, namespace: str) -> Surroundings:
         return Surroundings(partial(self._answer, module), namespace)
@@ -149,12 +160,12 @@ class _Project:
                 return self._bindings.module_locals(module)
 
     def _inherited_parameters(self, cls: Declared) -> tuple[code.Parameter, ...] | None:
-        lineage, foreign = self._classes.lineage(cls)
-        for base in lineage[1:]:
+        lineage = lineage_of(cls, self._origins)
+        for base in lineage.classes[1:]:
             unit = self.unit(Ref(base.module.path, f"{base.name}.constructor"))
             if unit is not None:
                 return None if unit.broken else tuple(map(_forwarded, unit.function.parameters[1:]))
-        return None if foreign else ()
+        return None if lineage.foreign else ()
 
 
 def _package(module: Module, name: str) -> str | None:

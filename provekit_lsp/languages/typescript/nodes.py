@@ -35,6 +35,7 @@ TRANSPARENT = frozenset(
 _COMMENTS = ("comment", "html_comment")
 _UNSPOKEN = frozenset({*_COMMENTS, "type_arguments", "type_annotation"})
 _SPACED = re.compile(r"(binary|ternary|assignment)_expression|arrow_function")
+_NEEDS_SPACE = re.compile(r"[,:]|[\w$][\w$\"'!]|\+\+|--")
 
 
 def field(node: Node, name: str) -> Node:
@@ -170,24 +171,23 @@ def descendants(root: Node, *, skip: frozenset[str] = frozenset()) -> Iterator[N
             pending.extend(reversed(node.named_children))
 
 
-def spoken(node: Node) -> str:
-    """An expression's text in one standard layout, with the bodies of functions left out."""
+def spoken(node: Node, *, whole: bool = False) -> str:
+    """An expression's text in one standard layout. Unless `whole`, blocks are left out."""
     kind = node.type
     if kind in _UNSPOKEN:
         return ""
     if kind == "statement_block":
-        return "{…}"
+        return text_of(node) if whole else "{…}"
     if kind in TRANSPARENT and kind != "parenthesized_expression":
-        return spoken(parts(node)[-1 if kind == "type_assertion" else 0])
+        return spoken(parts(node)[-1 if kind == "type_assertion" else 0], whole=whole)
     if kind in ("string", "template_string", "regex") or not node.child_count:
         return text_of(node)
-    words = [word for child in node.children if (word := spoken(child))]
+    words = [word for child in node.children if (word := spoken(child, whole=whole))]
     if _SPACED.search(kind):
         return " ".join(words)
     text = ""
     for word in words:
-        is_keyword = text.isalpha() and kind.startswith(("unary", "await", "new", "yield"))
-        text += f" {word}" if is_keyword or text.endswith((",", ":")) else word
+        text += f" {word}" if text and _NEEDS_SPACE.match(text[-1] + word[0]) else word
     return text
 
 

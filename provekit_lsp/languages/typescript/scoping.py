@@ -13,6 +13,7 @@ from provekit_lsp.languages.typescript.nodes import (
     VARIABLES,
     child_of_type,
     field,
+    first_part,
     has_token,
     parts,
 )
@@ -80,7 +81,18 @@ def lexical_names(statements: Iterable[Node]) -> list[str]:
             names.append(text_of(field(node, "name")))
         elif node.type in VARIABLES and node.type != "variable_declaration":
             names.extend(_declared_by(node))
+        elif (assignment := resource_in(node)) is not None:
+            names.extend(names_in(field(assignment, "left")))
     return names
+
+
+def resource_in(statement: Node) -> Node | None:
+    """TypeScript's grammar reads `using a = b` as an assignment, which this gives."""
+    if statement.type != "expression_statement":
+        return None
+    inner = first_part(statement)
+    inner = first_part(inner) if inner.type == "await_expression" else inner
+    return inner if inner.type == "assignment_expression" and has_token(inner, "using") else None
 
 
 def hoisted_names(statements: Iterable[Node]) -> list[str]:

@@ -8,7 +8,7 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.languages.typescript.lowering.context import Context, operator
-from provekit_lsp.languages.typescript.nodes import arguments_of, dotted, field, spoken
+from provekit_lsp.languages.typescript.nodes import arguments_of, bare, dotted, field, spoken
 
 _NODE_ASSERT = re.compile(r"assert(?P<strict>[./]strict)?(?:\.(?P<method>\w+))?")
 _INVARIANT = re.compile(r"(?:tiny-|ts-|fbjs/lib/)?invariant(?:\.invariant)?")
@@ -91,7 +91,10 @@ def _test(method: str, values: list[code.Expr]) -> code.Expr:
 
 
 def _condition(method: str, arguments: list[Node]) -> str:
-    texts = [spoken(each) for each in arguments[: _ARITY[method]]]
+    texts = [spoken(each, whole=True) for each in arguments[: _ARITY[method]]]
+    for position, each in enumerate(arguments[: len(texts)] if method in _SPELT else []):
+        if bare(each).type in ("binary_expression", "ternary_expression"):
+            texts[position] = f"({texts[position]})"
     return _SPELT.get(method, "{0}").format(*texts, "false")
 
 

@@ -58,7 +58,7 @@ def read_claim(
     finally:
         context.has_sites, context.in_postcondition, context.units = before
     _check_names(context, test)
-    return code.Claim(nodes.spoken(node), test, NO_SITE)
+    return code.Claim(nodes.spoken(node, whole=True), test, NO_SITE)
 
 
 def _parsed(text: str) -> Node:

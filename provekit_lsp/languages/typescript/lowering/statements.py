@@ -40,10 +40,7 @@ def lower_statement(context: Context, node: Node) -> code.Block:
 
 
 def lower_block(context: Context, statements: list[Node]) -> code.Block:
-    steps = list(hoisted(context, statements))
-    for statement in statements:
-        steps.extend(context.statement(statement))
-    return tuple(steps)
+    return (*hoisted(context, statements), *_in_turn(context, statements))
 
 
 def hoisted(context: Context, statements: list[Node]) -> code.Block:
@@ -79,11 +76,19 @@ def _named(context: Context, node: Node) -> code.Block:
     return (code.Assign(code.Local(context.declare(text_of(field(node, "name")))), value),)
 
 
+def _in_turn(context: Context, statements: list[Node]) -> code.Block:
+    steps: list[code.Stmt] = []
+    for position, statement in enumerate(statements):
+        steps.extend(context.statement(statement))
+        if statement.type == "using_declaration" or scoping.resource_in(statement):
+            disposal = code.Evaluate(code.Unknown("the disposal of a `using` declaration"))
+            rest = _in_turn(context, statements[position + 1 :])
+            return (*steps, code.Try(rest, final=(disposal,)))
+    return tuple(steps)
+
+
 def _variables(context: Context, node: Node) -> code.Block:
-    steps = tuple(step for each in scoping.declarators(node) for step in context.statement(each))
-    if node.type != "using_declaration":
-        return steps
-    raise Refused("it has syntax that is not modelled (`using`)")
+    return tuple(step for each in scoping.declarators(node) for step in context.statement(each))
 
 
 def _declarator(context: Context, node: Node) -> code.Block:

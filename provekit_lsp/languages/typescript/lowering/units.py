@@ -34,7 +34,10 @@ def lower_unit(path: str, entry: Entry, ask: Ask) -> Unit:
     context = Lowerer(UnitDraft(definition.span.start), Surroundings(ask, definition.namespace))
     try:
         function = _function(context, entry, owner)
-        return context.draft.finish(ref, replace(function, wrapped=definition.wrapped), owner)
+        # A method with a computed name, such as an iterator, is not public yet others call it.
+        private = definition.private and not definition.word.startswith("[")
+        function = replace(function, wrapped=definition.wrapped, private=private)
+        return context.draft.finish(ref, function, owner)
     except (Refused, RecursionError) as refusal:
         name = definition.name_span.shifted(-definition.span.start)
         return broken_unit(ref, name, _reason(refusal), owner, entry.role)

@@ -14,6 +14,7 @@ from provekit_lsp.languages.typescript.nodes import arguments_of, bare, dotted, 
 
 _SCALARS = frozenset({"number", "string", "true", "false", "null", "undefined"})
 _OPERATIONS = frozenset({"unary_expression", "binary_expression", "template_string"})
+_TEXT = ("string_fragment", "escape_sequence")
 _FOLDED: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -72,7 +73,8 @@ class Displays:
         return deepest
 
 
-_TEXT = ("string_fragment", "escape_sequence")
+LITERALS = Displays(lambda _: False, lambda _: False)
+"""Measures values that name nothing."""
 
 
 def is_stateful_regex(value: Node) -> bool:

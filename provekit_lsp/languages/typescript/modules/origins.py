@@ -1,11 +1,12 @@
 """What the names of a module stand for, with imports followed to their end."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from provekit_lsp.ir.program import ExternalBinding, ModuleBinding
+from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.typescript.modules.declarations import (
     DEFAULT,
     MODULE_EXPORTS,
@@ -17,6 +18,7 @@ from provekit_lsp.languages.typescript.modules.module import Module
 from provekit_lsp.languages.typescript.nodes import bare
 
 _FIXED_GLOBALS = re.compile(r"(?:Math|Number|Object|Array|String|JSON|Symbol|Reflect)\b")
+_PASSES_ON = re.compile(rb"export\s+(?:type\s+)?\*|require\(")
 _MAX_HOPS = 50
 
 
@@ -30,6 +32,14 @@ class Declared:
     @property
     def value(self) -> Declaration | None:
         return self.module.declaration(self.name)
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.module.path, self.name)
+
+    @property
+    def namespace(self) -> str:
+        return "" if self.value is None else self.value.namespace
 
 
 Origin: TypeAlias = Declared | ModuleBinding | ExternalBinding
@@ -49,6 +59,8 @@ class Origins:
             if name in module.types:
                 return Declared(module, name)
             holder, _, member = name.rpartition(".")
+            if name == "exports" and any(each.startswith("exports.") for each in module.values):
+                return ModuleBinding(module.path)
             if not holder:
                 return ExternalBinding(name)
             return self.member(self.of(module, holder, seen), member, seen)
@@ -125,7 +137,7 @@ class Origins:
         while pending:
             current = pending.pop()
             text = self._files.text(current) or b""
-            if current != path and name.encode() not in text and not _PASSES_ON(text):
+            if current != path and name.encode() not in text and not _PASSES_ON.search(text):
                 continue
             if (module := self._files.module(current)) is None:
                 continue
@@ -138,10 +150,7 @@ class Origins:
 
     def _is_common_js(self, path: str) -> bool:
         module = self._files.module(path)
-        return module is not None and any("exports." in name for name in module.exports.values())
-
-
-_PASSES_ON: Callable[[bytes], object] = re.compile(rb"export\s+(?:type\s+)?\*|require\(").search
+        return module is not None and any("exports" in name for name in module.exports.values())
 
 
 def _is_namespace_like(holder: Declared) -> bool:

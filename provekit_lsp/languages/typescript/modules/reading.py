@@ -159,7 +159,7 @@ class _Reader:
             inner.statement(statement)
 
     def _variables(self, declaration: Node, statement: Node) -> list[str]:
-        names = []
+        names: list[str] = []
         is_const = nodes.has_token(declaration, "const")
         for declarator in declarators(declaration):
             target, value = field(declarator, "name"), declarator.child_by_field_name("value")
@@ -218,7 +218,9 @@ class _Reader:
             name = MODULE_EXPORTS if exported == MODULE_EXPORTS else target
             self.contents.exports.append((exported, name))
             place = _Place(name, statement, label, name, label)
-            return self._bind(place, self._past_exports(value, name))
+            runs = self._bind(place, self._past_exports(value, name))
+            # `root` or `self` may be an ordinary variable.
+            return runs or "exports" not in target
         if "." in target and value.type in nodes.FUNCTION_VALUES:
             self._bind(_Place(target, statement, label, target.partition(".")[0], label), value)
         return True
@@ -258,7 +260,15 @@ class _Reader:
         if inner is not None and inner.type in nodes.FUNCTIONS:
             definition = replace(self._definition(place, inner), wrapped=wrapped)
             self.contents.definitions.append(definition)
-            self._declare(replace(declared, kind=Kind.FUNCTION, node=inner, definition=definition))
+            self._declare(
+                replace(
+                    declared,
+                    kind=Kind.FUNCTION,
+                    node=inner,
+                    definition=definition,
+                    doc=definition.doc,
+                )
+            )
             return False
         if inner is not None and inner.type in nodes.CLASSES:
             doc = nodes.doc_before(place.extent)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -115,7 +116,7 @@ def _use(
 
 
 def _is_hidden(trail: tuple[Node, ...], word: str, hides: dict[int, bool]) -> bool:
-    for node, parent in zip(trail[1:], trail[2:], strict=False):
+    for node, parent in pairwise(trail[1:]):
         if node.id not in hides:
             hides[node.id] = parent.type not in nodes.NAMESPACES and word in names_opened_by(node)
         if hides[node.id]:

@@ -43,7 +43,7 @@ _MEMBER_KINDS = {
 _ARITHMETIC = _words("- * / % ** & | ^ << >> >>> ~")
 _ORDERINGS = _words("< <= > >=")
 _EQUALITIES = _words("== != === !==")
-_TYPEOF: dict[object, Type] = {**builtin.PRIMITIVES, "function": builtin.FUNCTION}
+_TYPEOF: dict[str, Type] = {**builtin.PRIMITIVES, "function": builtin.FUNCTION}
 _MAX_DEPTH = 4
 
 
@@ -217,7 +217,7 @@ class _Observer:
         if not isinstance(other, code.Const):
             return
         if isinstance(subject, code.Operator) and subject.name == "typeof":
-            self._expect(subject.operands[0], _TYPEOF.get(other.value, Basic.ANY))
+            self._expect(subject.operands[0], _TYPEOF.get(str(other.value), Basic.ANY))
             if other.value != "undefined":
                 self._note(subject.operands[0], "dispatched")
         elif other.value in (None, code.UNDEFINED) and name in ("==", "!="):

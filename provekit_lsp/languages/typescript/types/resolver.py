@@ -104,7 +104,7 @@ class _Names:
         return inferred_type(declared.node, reader)
 
     def _declared(self, origin: Declared, arguments: tuple[Type, ...], room: int) -> Type:
-        ref = Ref(origin.module.path, origin.name)
+        ref = origin.ref
         if origin.module.is_class(origin.name):
             return types.Instance(ref)
         if origin.value is not None and origin.value.kind is Kind.ENUM:
@@ -128,7 +128,7 @@ class _Names:
         self.budget.names -= 1
         if len(self.open) > _MAX_ALIAS_DEPTH or self.budget.names < 0:
             raise _TooLargeError
-        entered = (*self.open, (Ref(origin.module.path, origin.name), room))
+        entered = (*self.open, (origin.ref, room))
         inner = replace(self, module=origin.module, namespace=declared.namespace, open=entered)
         return TypeReader(inner, {}, room)
 

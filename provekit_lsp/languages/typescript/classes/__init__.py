@@ -1,0 +1,1 @@
+"""Classes: what they hold and inherit, and what replaces their methods."""
