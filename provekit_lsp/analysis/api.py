@@ -8,13 +8,13 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from provekit_lsp.analysis.cache.files import FileCache
 from provekit_lsp.analysis.cache.store import Store
 from provekit_lsp.analysis.dependencies import Dependencies
-from provekit_lsp.analysis.errors import SettingsError
 from provekit_lsp.analysis.files.snapshot import Snapshot
 from provekit_lsp.analysis.model_access import start_review
 from provekit_lsp.analysis.pipeline import Batch, FileCheck
@@ -31,6 +31,7 @@ from provekit_lsp.analysis.reports import (
 from provekit_lsp.analysis.settings.user import UserSettings, load_user_settings
 from provekit_lsp.analysis.tasks import Priority, Task, gather
 from provekit_lsp.analysis.workers.host import Host, Job, Session
+from provekit_lsp.analysis.workers.messages import Activity, Failure
 from provekit_lsp.analysis.workers.pool import Pool
 from provekit_lsp.analysis.workers.process import Worker
 from provekit_lsp.analysis.workspace import (
@@ -43,6 +44,10 @@ from provekit_lsp.analysis.workspace import (
 from provekit_lsp.ir.proofs import CheckId
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.protocol import Sources
+
+if TYPE_CHECKING:
+    from provekit_lsp.analysis.model.session import ModelSession
+    from provekit_lsp.llm.budget import Usage
 
 _JOBS = "provekit_lsp.analysis.checking.jobs"
 _JOB_SECONDS = 60.0
@@ -66,7 +71,9 @@ class Analysis:
         self._pool = Pool(self.user.jobs)
         self._store = self._open_store()
         self._dependencies = Dependencies()
+        self._overran: dict[Path, dict[Activity, Failure]] = {}
         self._serials = count()
+        self._model: ModelSession | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -75,6 +82,8 @@ class Analysis:
         self.close()
 
     def close(self) -> None:
+        if self._model:
+            self._model.client.close()
         self._pool.close()
         self._store.close()
 
@@ -82,11 +91,8 @@ class Analysis:
         old, self.user = self.user, user
         self._workspaces.open(folders)
         self._pool.resize(user.jobs)
-        if (old.cache, old.cache_dir, old.cache_size) != (
-            user.cache,
-            user.cache_dir,
-            user.cache_size,
-        ):
+        cache_settings = attrgetter("cache", "cache_dir", "cache_size")
+        if cache_settings(old) != cache_settings(user):
             self._store.close()
             self._store = self._open_store()
 
@@ -110,6 +116,7 @@ class Analysis:
         files: Iterable[Path],
         *,
         on_report: Callable[[FileReport], None] | None = None,
+        staged: bool = True,
         until: Stage = Stage.MODEL,
         priority: Priority = Priority.NORMAL,
         timeout: float | None = None,
@@ -117,24 +124,32 @@ class Analysis:
     ) -> Task[list[FileReport]]:
         """Give each file's last report, in the order of `files`.
 
-        `on_report` is called on another thread as each stage ends. `timeout` is in seconds for
-        each function. `sources` stand in for the disk, with paths from the project's root.
+        `on_report` is called on another thread as each stage ends. Unless `staged`, the solver's
+        results wait for the runs, which saves some work. `timeout` is in seconds for each function.
+        `sources` stand in for the disk, with paths from the project's root.
         """
         wanted = list(dict.fromkeys(map(absolute, files)))
         for file in wanted:
             require_language(file)
-        stages = self._stages(until, staged=on_report is not None)
-        modelled = until is Stage.MODEL and self._has_model()
-        review = partial(start_review, self._notify) if modelled else None
+        stages = self._stages(until, staged=staged and on_report is not None)
+        model = self.model() if until is Stage.MODEL else None
+        review = partial(start_review, model) if model else None
         serial = next(self._serials)
         checks: dict[Path, FileCheck] = {}
         for workspace, members in self._workspaces.group(wanted):
             paths = [workspace.relative(file) for file in members]
             snapshot = Snapshot(sources) if sources else workspace.sources(paths)
             session = self._session(workspace, snapshot, timeout or workspace.settings.timeout)
-            known = Dependencies() if sources else self._dependencies
             batch = Batch(
-                session, self._pool, FileCache(session), known, stages, priority, on_report, review
+                session=session,
+                pool=self._pool,
+                files=FileCache(session),
+                dependencies=Dependencies() if sources else self._dependencies,
+                overran=self._overran,
+                stages=stages,
+                priority=priority,
+                on_report=on_report,
+                review=review,
             )
             for file, path in zip(members, paths, strict=True):
                 checks[file] = FileCheck(batch, path, (serial, len(checks)))
@@ -190,6 +205,20 @@ class Analysis:
             lambda worker: Host(session, worker, on_progress).run(job, path, *arguments), priority
         )
 
+    def model(self) -> "ModelSession | None":
+        """The model that the user has named, if any. All work shares its budget."""
+        if not self.user.model and not os.environ.get("PROVEKIT_MODEL"):
+            return None
+        from provekit_lsp.analysis.model.session import open_model  # Slow to import.
+
+        self._model = open_model(self.user, self._store, self._notify, self._model)
+        return self._model
+
+    def model_usage(self) -> "Usage | None":
+        """What has been asked of a model so far, or None if nothing has."""
+        usage = self._model.client.usage if self._model else None
+        return usage if usage and (usage.calls or usage.cached) else None
+
     def cache_info(self) -> CacheInfo:
         return self._store.info()
 
@@ -207,22 +236,12 @@ class Analysis:
         )
 
     def _session(self, workspace: Workspace, snapshot: Snapshot, timeout: float) -> Session:
-        return Session(workspace, snapshot, self.user, self._store, timeout)
+        return Session(workspace, snapshot, self.user, self._store, timeout, self._notify)
 
     def _stages(self, until: Stage, *, staged: bool) -> tuple[Stage, ...]:
         if until is Stage.SOLVER or not self.user.replay:
             return (Stage.SOLVER,)
         return (Stage.SOLVER, Stage.RUNS) if staged else (Stage.RUNS,)
-
-    def _has_model(self) -> bool:
-        if not self.user.model and not os.environ.get("PROVEKIT_MODEL"):
-            return False
-        from provekit_lsp.llm.settings import ModelSettingsError, read_model_settings
-
-        try:
-            return read_model_settings(self.user.model, os.environ) is not None
-        except ModelSettingsError as error:
-            raise SettingsError(str(error)) from None
 
     def _open_store(self) -> Store:
         def warn(message: str) -> None:

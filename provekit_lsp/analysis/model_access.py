@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from provekit_lsp.analysis.errors import describe_crash
 from provekit_lsp.analysis.pipeline import FileCheck
@@ -14,22 +14,21 @@ from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.llm.secrets import redact
 
+if TYPE_CHECKING:
+    from provekit_lsp.analysis.model.session import ModelSession
+
 T = TypeVar("T")
 
 _FILES_AT_ONCE = threading.Semaphore(4)
 
 
 class ModelAccess:
-    """`notify` shows each message once. After a cancellation, jobs raise `CancelledError`."""
+    """After a cancellation, jobs raise `CancelledError`."""
 
-    def __init__(self, check: FileCheck, notify: Callable[[Notice], None]) -> None:
+    def __init__(self, check: FileCheck) -> None:
         self._check = check
         self._session = check.batch.session
-        self.notify = notify
-        self.user = self._session.user
         self.root = self._session.workspace.root
-        self.settings = self._session.workspace.settings
-        self.cache = self._session.store
 
     def run(self, job: Callable[..., T], *arguments: object) -> T:
         """Call `job(context, *arguments)` in a worker, on the file as it was checked."""
@@ -50,9 +49,7 @@ class ModelAccess:
         return task.result()
 
 
-def start_review(
-    notify: Callable[[Notice], None], check: FileCheck, report: FileReport
-) -> Task[FileReport]:
+def start_review(model: "ModelSession", check: FileCheck, report: FileReport) -> Task[FileReport]:
     """Whatever goes wrong with the model, the report that was made without it stands."""
     task: Task[FileReport] = Task()
 
@@ -61,12 +58,12 @@ def start_review(
             from provekit_lsp.analysis.model.review import review
 
             with _FILES_AT_ONCE:
-                task.finish(report if task.done() else review(ModelAccess(check, notify), report))
+                task.finish(report if task.done() else review(model, ModelAccess(check), report))
         except CancelledError:
             task.cancel()
         except Exception as error:
             message = redact(f"The model's review failed: {describe_crash(error)}.")
-            notify(Notice(NoticeKind.INTERNAL_ERROR, message))
+            model.notify(Notice(NoticeKind.INTERNAL_ERROR, message))
             task.finish(report)
 
     threading.Thread(target=work, daemon=True).start()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from provekit_lsp.analysis.cache.files import FileCache
 from provekit_lsp.analysis.checking.request import Reply, Request
@@ -13,26 +14,27 @@ from provekit_lsp.analysis.files.generated import reason_to_skip
 from provekit_lsp.analysis.reports import FileReport, Notice, NoticeKind, Stage, Status
 from provekit_lsp.analysis.tasks import Priority, Task
 from provekit_lsp.analysis.workers.host import Host, Session
-from provekit_lsp.analysis.workers.messages import Failure
+from provekit_lsp.analysis.workers.messages import Activity, Failure
 from provekit_lsp.analysis.workers.pool import Pool
 from provekit_lsp.analysis.workers.process import Worker
-from provekit_lsp.analysis.workers.sharing import Board, SharingHost
+from provekit_lsp.analysis.workers.supervision import Supervisor
 from provekit_lsp.analysis.workspace import require_language
 from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.source import Ref
 
-_REPORT = "provekit_lsp.analysis.checking.reporting:report_file"
-_HELP = "provekit_lsp.analysis.checking.units:help_with_units"
-
 
 @dataclass(frozen=True)
 class Batch:
-    """What the files of one project share in one check. `stages` are those that workers do."""
+    """What the files of one project share in one check.
+
+    `stages` are those that workers do. `overran` holds the timeouts of each file's last check.
+    """
 
     session: Session
     pool: Pool
     files: FileCache
     dependencies: Dependencies
+    overran: dict[Path, dict[Activity, Failure]]
     stages: tuple[Stage, ...]
     priority: Priority
     on_report: Callable[[FileReport], None] | None
@@ -46,11 +48,12 @@ class FileCheck:
         self.batch = batch
         self.path = path
         self.task: Task[FileReport] = Task()
+        self._file = batch.session.workspace.root / path
         self._rank = rank
         self._solved: set[Ref] = set()
 
     def start(self) -> Task[FileReport]:
-        self.batch.dependencies.begin(self.batch.session.workspace.root / self.path)
+        self.batch.dependencies.begin(self._file)
         self._submit(self._first_stage, self.batch.priority)
         return self.task
 
@@ -70,16 +73,27 @@ class FileCheck:
             self.task.finish(blank)
         elif known := self._stored(blank, worker):
             self._conclude(known)
-        elif len(self.batch.stages) == 1:
-            self._last_stage(worker)
+        elif len(self.batch.stages) > 1 or self._overran_before():
+            self._solver_first(worker)
         else:
-            reply = self._solve(Request(Stage.SOLVER, final=False), worker)
-            self._publish(reply, final=False)
-            if not self.batch.pool.for_editor:
-                self._submit(self._last_stage, self.batch.priority)
-            else:
-                runs = self._new_runs_first if reply.has_runs else self._last_stage
-                self._submit(runs, Priority.BACKGROUND)
+            self._last_stage(worker)
+
+    def _solver_first(self, worker: Worker) -> None:
+        """Functions that overran last time are only tried again once the others have been shown."""
+        session = self.batch.session
+        if overran := self._overran_before():
+            session = replace(session, failures=dict(overran))
+        reply = self._solve(Request(Stage.SOLVER, final=False), worker, session)
+        self._publish(reply, final=False)
+        if not self.batch.pool.for_editor:
+            self._submit(self._last_stage, self.batch.priority)
+        elif reply.has_runs and not overran:
+            self._submit(self._new_runs_first, Priority.BACKGROUND)
+        else:
+            self._submit(self._last_stage, Priority.BACKGROUND)
+
+    def _overran_before(self) -> dict[Activity, Failure]:
+        return self.batch.overran.get(self._file, {}) if self.batch.pool.for_editor else {}
 
     def _new_runs_first(self, worker: Worker) -> None:
         """The edited function's runs are shown before those of its neighbours are renewed."""
@@ -88,6 +102,9 @@ class FileCheck:
 
     def _last_stage(self, worker: Worker) -> None:
         reply = self._solve(Request(self.batch.stages[-1]), worker)
+        failures = self.batch.session.failures.copy().items()
+        overran = {what: why for what, why in failures if why.status is Status.TIMEOUT}
+        self.batch.overran[self._file] = {} if reply.repeatable else overran
         self._conclude(reply, keep=reply.repeatable)
 
     def _conclude(self, reply: Reply, *, keep: bool = False) -> None:
@@ -134,7 +151,7 @@ class FileCheck:
         return FileReport(
             root=root,
             path=self.path,
-            language=require_language(root / self.path).name,
+            language=require_language(self._file).name,
             text=text if isinstance(text, bytes) else b"",
             stage=self.batch.stages[-1],
             notices=(refusal,) if refusal else notices,
@@ -146,52 +163,14 @@ class FileCheck:
         except (JobCrashError, JobTimeoutError):
             return None
 
-    def _solve(self, request: Request, worker: Worker) -> Reply:
-        """Try until a report comes. Each death is blamed on an activity, which is then left out."""
-        session = self.batch.session
-        board = Board(lambda: self._call_for_help(request, board))
-        host = SharingHost(session, worker, board, lead=True)
+    def _solve(self, request: Request, worker: Worker, session: Session | None = None) -> Reply:
+        supervisor = Supervisor(session or self.batch.session, self.batch.pool, self.path, request)
         try:
-            while True:
-                try:
-                    reply: Reply = host.run(_REPORT, self.path, request)
-                    return reply
-                except (JobCrashError, JobTimeoutError) as error:
-                    if _blame(host, error):
-                        continue
-                    if request.careful:
-                        return Reply(self._blank(_file_failure(error)), repeatable=False)
-                    request = replace(request, careful=True)
+            return supervisor.report(worker)
+        except (JobCrashError, JobTimeoutError) as error:
+            return Reply(self._blank(_file_failure(error)), repeatable=False)
         finally:
-            board.is_open = False
-            self._solved |= board.solved
-
-    def _call_for_help(self, request: Request, board: Board) -> None:
-        def help_out(worker: Worker) -> None:
-            host = SharingHost(self.batch.session, worker, board, lead=False)
-            try:
-                if board.is_open:
-                    host.run(_HELP, self.path, request)
-            except (JobCrashError, JobTimeoutError) as error:
-                _blame(host, error)
-            finally:
-                board.release(worker)
-
-        for _ in range(self.batch.pool.size - 1):
-            self.task.own(self.batch.pool.submit(help_out, Priority.SPARE))
-
-
-def _blame(host: Host, error: Exception) -> bool:
-    """Note the activity that a worker died in, if there was one."""
-    failures = host.session.failures
-    if not host.activities:
-        return False
-    if isinstance(error, JobTimeoutError):
-        failure = Failure(Status.TIMEOUT, f"it took more than {host.session.timeout:g} s")
-    else:
-        failure = Failure(Status.ERROR, str(error))
-    failures[host.activities[-1]] = failure
-    return True
+            self._solved |= supervisor.solved
 
 
 def _file_failure(error: Exception) -> Notice:

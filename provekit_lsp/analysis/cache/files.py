@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from provekit_lsp.analysis.cache.traces import Trace
@@ -62,7 +61,7 @@ class FileCache:
     def _key(self, report: FileReport) -> str:
         session = self._session
         text, settings = session.snapshot.digest(report.path), session.workspace.settings
-        runs = report.stage > Stage.SOLVER and _run_conditions(session, report.root)
+        runs = report.stage > Stage.SOLVER and session.user.run_conditions(report.root)
         return digest(engine_digest(), "file", report.path, text, settings, runs)
 
     def _scan_holds(self, key: str) -> bool:
@@ -90,7 +89,3 @@ class FileCache:
             if data is not None and isinstance(value := decode(data), kind):
                 return value
         return None
-
-
-def _run_conditions(session: Session, root: Path) -> object:
-    return session.user.trusts(root), session.user.interpreter

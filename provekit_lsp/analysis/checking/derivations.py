@@ -131,7 +131,8 @@ class Derivations:
         return _key(self._setup.salt, "proof", ref, self.answer(("unit", ref))[1], suggestions)
 
     def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
-        return _key(self._setup.salt, "runs", proof.stamp, outline.public)
+        conditions = self._setup.user.run_conditions(self._setup.root)
+        return _key(self._setup.salt, "runs", proof.stamp, outline.public, conditions)
 
     def _derive(self, activity: Activity, derive: Callable[[Tracer], T], nothing: T) -> T:
         """A callee that cannot be summarised promises nothing. Its callers are still checked."""

@@ -41,9 +41,13 @@ class UserSettings:
     jobs: int = 0
     model: Mapping[str, object] = field(default_factory=dict)
 
+    def run_conditions(self, root: Path) -> tuple[bool, str]:
+        """What a project's runs depend on, apart from its code."""
+        return self.trusts(root), self.interpreter
+
     def trusts(self, root: Path) -> bool:
-        real = Path(os.path.realpath(root))
-        return self.trust or any(real.is_relative_to(os.path.realpath(t)) for t in self.trusted)
+        real = os.path.realpath
+        return self.trust or any(Path(real(root)).is_relative_to(real(it)) for it in self.trusted)
 
 
 def load_user_settings(overrides: Mapping[str, object] | None = None) -> UserSettings:

@@ -8,6 +8,7 @@ from typing import Any
 from provekit_lsp.analysis.cache.store import Store
 from provekit_lsp.analysis.cache.version import engine_digest
 from provekit_lsp.analysis.files.snapshot import Snapshot
+from provekit_lsp.analysis.reports import Notice
 from provekit_lsp.analysis.settings.user import UserSettings
 from provekit_lsp.analysis.workers.messages import Activity, Failure, Setup
 from provekit_lsp.analysis.workers.process import Worker
@@ -27,6 +28,7 @@ class Session:
     user: UserSettings
     store: Store
     timeout: float
+    notify: Callable[[Notice], None]
     failures: dict[Activity, Failure] = field(default_factory=dict)
 
     def setup(self, path: str) -> Setup:
@@ -46,6 +48,7 @@ class Host:
         self.session = session
         self.worker = worker
         self.activities: list[Activity] = []
+        self.left_out: frozenset[Activity] = frozenset()
         self._on_progress = on_progress
 
     def run(self, job: Job, path: str, *arguments: object) -> Any:
@@ -53,7 +56,9 @@ class Host:
         self._extend_deadline()
         named = _Named(job) if isinstance(job, str) else job
         enter = _Named("provekit_lsp.analysis.context:enter")
-        return self.worker.call(enter, (self.session.setup(path), named, arguments), self)
+        setup = self.session.setup(path)
+        self.left_out = frozenset(setup.failures)
+        return self.worker.call(enter, (setup, named, arguments), self)
 
     def read(self, path: str) -> bytes | None:
         return self.session.snapshot.read(path)
@@ -80,6 +85,9 @@ class Host:
         self._extend_deadline()
         if self._on_progress is not None and value is not None:
             self._on_progress(value)
+
+    def notify(self, notice: Notice) -> None:
+        self.session.notify(notice)
 
     def idle_seconds(self) -> float:
         """The time allowed between activities."""

@@ -63,6 +63,7 @@ class Link:
 
     def _run(self, message: bytes) -> None:
         job: Callable[..., object]
+        channel.send(self._outbox, "received")
         try:
             job, arguments = channel.unpack(message)
             self._finish("done", job(self, *arguments))

@@ -48,11 +48,8 @@ class Worker:
         """Run `job(link, *arguments)` there, and answer its questions with `host`'s methods."""
         if self._abandoned:
             raise Abandoned
-        if self._process is not None and self._process.poll() is not None:
-            self.stop()
-        process = self._process or self._start()
         try:
-            kind, value, retiring = self._converse(process, (job, arguments), host)
+            kind, value, retiring = self._converse((job, arguments), host)
         except _GoneError:
             raise self._explain_death() from None
         except BaseException:
@@ -112,8 +109,24 @@ class Worker:
                 cast(IO[bytes], stream).close()
         return process.wait()
 
-    def _converse(self, process: subprocess.Popen[bytes], job: object, host: object) -> Any:
+    def _hand_over(self, job: object) -> subprocess.Popen[bytes]:
+        """A process that died while it was idle is replaced, at no cost to the job."""
+        if (process := self._process) is not None:
+            try:
+                _send(process, job)
+                _receive(process)
+                return process
+            except _GoneError:
+                if self._overran or self._abandoned:
+                    raise
+                self.stop()
+        process = self._start()
         _send(process, job)
+        _receive(process)
+        return process
+
+    def _converse(self, job: object, host: object) -> Any:
+        process = self._hand_over(job)
         while True:
             message = _receive(process)
             if message[0] not in ("ask", "tell"):
