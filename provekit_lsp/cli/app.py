@@ -36,6 +36,7 @@ _COMMANDS = {
     "failed": _Command("tracking:failed", _TRACKING),
     "rules": _Command("rules:rules", _SETUP),
     "doctor": _Command("doctor:doctor", _SETUP),
+    "principles": _Command("principles:app", _SETUP),
     "cache": _Command("cache:app", _SETUP),
     "lsp": _Command("app:lsp", _SETUP),
 }

@@ -1,5 +1,6 @@
 """Names for places in a project, with and without positions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 MODULE_UNIT = "<module>"
@@ -50,3 +51,12 @@ class Edit:
 
     span: Span
     text: str
+
+
+def apply_edits(text: bytes, edits: Iterable[Edit]) -> bytes:
+    """The edits must not overlap. Insertions at one offset keep their order."""
+    pieces, done = [], 0
+    for edit in sorted(edits, key=lambda each: each.span):
+        pieces += [text[done : edit.span.start], edit.text.encode()]
+        done = edit.span.end
+    return b"".join([*pieces, text[done:]])

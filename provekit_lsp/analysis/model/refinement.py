@@ -1,0 +1,72 @@
+"""Refinement: an assumption about an unknown call can turn an unknown into `requires`."""
+
+from dataclasses import replace
+
+from provekit_lsp.analysis.model.assumptions import flaw_in_assumption, unknown_calls
+from provekit_lsp.analysis.model.consultation import Consultation
+from provekit_lsp.analysis.model.subject import Checked, Subject
+from provekit_lsp.ir.advice import Judgement
+from provekit_lsp.ir.proofs import CheckId, Verdict
+from provekit_lsp.llm.roles.refine import RefineBrief, Refinement, refine_witness
+from provekit_lsp.llm.text import shorten
+
+
+def add_assumptions(consultation: Consultation) -> None:
+    """Ask at most `refinements` times for a function. A rejected proposal uses one up."""
+    subject = consultation.subject
+    pending = [each for each in subject.checks if _is_refinable(each)]
+    calls = consultation.access.run(unknown_calls, subject.ref) if pending else ()
+    rejected: list[str] = []
+    for _ in range(consultation.client.settings.limits.refinements):
+        if not (pending and calls):
+            return
+        check = pending[0]
+        brief = RefineBrief(subject.function, check.text, calls, tuple(rejected))
+        reply = refine_witness(consultation.client, brief)
+        if reply.answer == "assume":
+            known = reply.callee in calls
+            problem = _adopt(consultation, check, reply) if known else "is about no listed call"
+            if problem:
+                rejected.append(f"{reply.assumption} for {reply.callee} {problem}")
+                continue
+        if reply.answer != "unsure" and reply.note.strip():
+            _note(consultation, check.finding.id, reply)
+        still_open = {it.finding.id for it in consultation.subject.checks if _is_refinable(it)}
+        pending, rejected = [it for it in pending[1:] if it.finding.id in still_open], []
+
+
+def _is_refinable(check: Checked) -> bool:
+    return check.is_open and check.finding.verdict is Verdict.UNKNOWN
+
+
+def _adopt(consultation: Consultation, check: Checked, reply: Refinement) -> str:
+    """Add the assumption to the advice, or say why not."""
+    before, text = consultation.subject, reply.assumption.strip()
+    if problem := consultation.access.run(flaw_in_assumption, before.ref, reply.callee, text):
+        return problem
+    assumptions = (*consultation.advice.assumptions, (reply.callee, text))
+    advice = replace(consultation.advice, assumptions=assumptions)
+    after = consultation.try_advice(advice)
+    if problem := _unfair_change(before, after, check.finding.id):
+        return problem
+    consultation.advice, consultation.subject = advice, after
+    return ""
+
+
+def _unfair_change(before: Subject, after: Subject, wanted: CheckId) -> str:
+    """All that an assumption may do is to turn unknowns into `requires`."""
+    old, new = (
+        {(it.finding.id, it.finding.rule): it.finding.verdict for it in subject.checks}
+        for subject in (before, after)
+    )
+    changes = {(old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}
+    if changes - {(Verdict.UNKNOWN, Verdict.REQUIRES)}:
+        return "contradicts the code, or changes a check that was decided"
+    return "" if new.get((wanted, wanted.rule)) is Verdict.REQUIRES else "does not settle the check"
+
+
+def _note(consultation: Consultation, check: CheckId, reply: Refinement) -> None:
+    lead = "The model thinks that this can fail. " if reply.answer == "reachable" else ""
+    advice = consultation.advice
+    judgement = Judgement(check, shorten(lead + reply.note, 160))
+    consultation.advice = replace(advice, judgements=(*advice.judgements, judgement))

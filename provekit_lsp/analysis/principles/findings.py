@@ -1,0 +1,94 @@
+"""What the project's principles add to a file's report."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from provekit_lsp.analysis.checking.placing import Placer
+from provekit_lsp.analysis.errors import describe_crash
+from provekit_lsp.analysis.principles.uses import Outcome, Use, check_uses
+from provekit_lsp.analysis.principles.validation import flaw_of
+from provekit_lsp.analysis.reports import (
+    Confidence,
+    Finding,
+    Notice,
+    NoticeKind,
+    ReportedCheck,
+    Severity,
+)
+from provekit_lsp.analysis.settings.project import Settings
+from provekit_lsp.ir.program import Outline
+from provekit_lsp.ir.proofs import CheckId, Rule, Verdict
+from provekit_lsp.ir.source import NO_SITE, Node, Ref
+from provekit_lsp.languages.spelling import spelling_of
+from provekit_lsp.rules.principles.principle import Fires, Principle
+
+if TYPE_CHECKING:
+    from provekit_lsp.analysis.context import JobContext
+
+_VERDICTS = {Outcome.PROVEN: Verdict.PROVEN, Outcome.REFUTED: Verdict.VIOLATED}
+
+
+@dataclass(frozen=True)
+class PrincipleFindings:
+    checks: dict[Ref, tuple[ReportedCheck, ...]] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+
+
+def principle_findings(context: JobContext, placer: Placer) -> PrincipleFindings:
+    """If this fails, the rest of the report stands."""
+    try:
+        return _find(context, placer)
+    except Exception as error:
+        message = f"Principles were not applied: ProveKit failed: {describe_crash(error)}."
+        return PrincipleFindings(notices=(Notice(NoticeKind.INTERNAL_ERROR, message),))
+
+
+def is_on(principle: Principle, settings: Settings) -> bool:
+    if principle.id in (*settings.shelf.retired, *settings.principles_disabled):
+        return False
+    return principle.enabled or principle.id in settings.principles_enabled
+
+
+def _find(context: JobContext, placer: Placer) -> PrincipleFindings:
+    shelf = context.settings.shelf
+    uses = check_uses(context, (it for it in shelf.principles if is_on(it, context.settings)))
+    used = {use.principle for use in uses}
+    flaws = {it: flaw for it in shelf.own if it in used and (flaw := flaw_of(context, it))}
+    fired: dict[Outline, list[Use]] = defaultdict(list)
+    for use in uses:
+        if use.fires and use.principle not in flaws:
+            fired[use.outline].append(use)
+    checks = {
+        outline.ref: placer.place_at(outline, [(use.at, _finding(context, use)) for use in found])
+        for outline, found in fired.items()
+    }
+    notices = (
+        Notice(NoticeKind.SKIPPED, f"The principle {principle.id} is not used: {flaw}.")
+        for principle, flaw in flaws.items()
+    )
+    return PrincipleFindings(checks, tuple(notices))
+
+
+def _finding(context: JobContext, use: Use) -> Finding:
+    """Nothing is run for a principle, so it only informs unless the project's settings say more."""
+    node = Node(use.outline.ref, NO_SITE)
+    message = f"{use.message.rstrip('.')}."
+    witness = use.witness if use.principle.fires is Fires.REFUTED else None
+    call = (
+        "" if witness is None else spelling_of(context.language).witness(context.project, witness)
+    )
+    return Finding(
+        id=CheckId(Rule.SUGGESTED_CLAIM, node, claim=use.claim),
+        rule=use.principle.id,
+        verdict=_VERDICTS.get(use.outcome, Verdict.UNKNOWN),
+        severity=Severity.INFORMATION,
+        confidence=Confidence.MEDIUM,
+        confidence_reason="a principle and the solver alone",
+        message=f"{message} For example, {call}." if call else message,
+        mark=node,
+        witness=witness,
+        witness_text=call,
+    )

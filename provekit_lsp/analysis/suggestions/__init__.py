@@ -1,0 +1,1 @@
+"""Claims that follow from plain words and names, with no model."""
