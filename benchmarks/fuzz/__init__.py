@@ -1,0 +1,1 @@
+"""Feeds real files, whole and damaged, to everything that reads them."""

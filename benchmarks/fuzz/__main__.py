@@ -1,0 +1,58 @@
+"""`python -m benchmarks.fuzz [PATH...]` exits 1 if any file or mutant crashes or hangs ProveKit."""
+
+import argparse
+import sys
+import sysconfig
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from provekit_lsp.analysis.api import Analysis
+from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.analysis.settings.user import load_user_settings
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.fuzz")
+    library = Path(sysconfig.get_path("stdlib"))
+    parser.add_argument(
+        "paths", nargs="*", type=Path, default=[library], help="the standard library"
+    )
+    parser.add_argument("--mutants", type=int, default=3, help="of each file, besides the file")
+    parser.add_argument("--prove", action="store_true", help="also run the prover on each")
+    parser.add_argument("--jobs", type=int)
+    options = parser.parse_args()
+    user = load_user_settings({"cache": False, "replay": False, "jobs": options.jobs})
+    cases = defaultdict(list)
+    with Analysis(user) as analysis:
+        files = analysis.discover(options.paths)
+        for failure, case in failures(analysis, files, options.mutants, prove=options.prove):
+            cases[failure].append(case)
+    for failure, found in cases.items():
+        print(f"{failure}\n    {len(found)} times, first in {found[0]}")
+    total = sum(map(len, cases.values()))
+    print(f"{len(files)} files and {len(files) * options.mutants} mutants: {total} failures")
+    return 1 if cases or not files else 0
+
+
+def failures(
+    analysis: Analysis, files: list[Path], mutants: int, *, prove: bool
+) -> Iterator[tuple[str, str]]:
+    """Each failure, with its file and seed. `jobs.mutant` makes that text again."""
+    begun: dict[Path, list[int]] = {file: [0] for file in files}
+    job, seeds = "benchmarks.fuzz.jobs:try_mutants", range(mutants + 1)
+    for start in range(0, len(files), 16):
+        tasks = {
+            file: analysis.run(job, file, seeds, prove, on_progress=begun[file].append)
+            for file in files[start : start + 16]
+        }
+        for file, task in tasks.items():
+            try:
+                found = task.result()
+            except AnalysisError as error:
+                found = {begun[file][-1]: str(error)}
+            yield from ((failure, f"{file}, seed {seed}") for seed, failure in found.items())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
