@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Protocol, TypeAlias
 
 from provekit_lsp.ir.proofs import Rule
-from provekit_lsp.ir.source import Span
+from provekit_lsp.ir.source import Ref, Span
 from provekit_lsp.ir.values import Witness
 
 
@@ -83,6 +83,8 @@ class Failed:
 
     `step` is None when the entry's own call failed. Otherwise the receiver was still being built:
     0 is its constructor, and n is its nth step. `values` pairs source text with its value.
+
+    An endless run `drifts` if its state does not recur, but moves away from the exit for ever.
     """
 
     rule: Rule | None
@@ -96,6 +98,7 @@ class Failed:
     claim: str = ""
     step: int | None = None
     values: tuple[tuple[str, str], ...] = ()
+    drifts: bool = False
 
 
 class Cause(StrEnum):
@@ -130,7 +133,8 @@ class Run:
     `coverage` names the branches taken, by numbers that are the same from run to run. `operands`
     are numbers and strings that were compared. `falsy` lists the truth tests of a name, field or
     index that saw 0 or false; each place is the tested expression's. `unsteady` says that the run
-    read the clock or drew a random number, both of which are pinned.
+    read the clock or drew a random number, both of which are pinned. `absorbed` lists the places
+    where JavaScript made a NaN or an infinity that was tested for, or that did not escape.
     """
 
     outcome: Outcome
@@ -138,6 +142,7 @@ class Run:
     operands: tuple[int | float | str, ...] = ()
     falsy: tuple[Place, ...] = ()
     unsteady: bool = False
+    absorbed: tuple[Place, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +163,28 @@ class Options:
     contracts: bool = True
 
 
+@dataclass(frozen=True, slots=True)
+class Script:
+    """Statements from outside the project, to run in the scope of the file `path`, if any.
+
+    `result` is an expression to evaluate afterwards. A place in `text` has an empty path.
+    """
+
+    path: str
+    text: str
+    counted: Ref | None = None
+    result: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptRun:
+    """`calls` counts the calls of `Script.counted`, and `data` is `Script.result` as JSON text."""
+
+    outcome: Outcome
+    calls: int = 0
+    data: str = ""
+
+
 class Runner(Protocol):
     """Runs the code of one language in one view of a project. It never raises for that code."""
 
@@ -168,6 +195,9 @@ class Runner(Protocol):
         getter is read and a setter assigned. After two runs of a batch have overrun `seconds`,
         the rest are stopped without being tried.
         """
+
+    def script(self, script: Script, options: Options = ...) -> ScriptRun:
+        """Run a script from fresh state, under the same confinement and limits as a witness."""
 
     def files(self) -> frozenset[str]:
         """The paths that runs have read or looked for so far, for the key of a cached result."""

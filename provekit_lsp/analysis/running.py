@@ -1,0 +1,20 @@
+"""Joins a language's program to the runner."""
+
+from provekit_lsp.ir.runs import Runner
+from provekit_lsp.languages.language import Language
+from provekit_lsp.languages.protocol import Project, Sources
+from provekit_lsp.languages.replaying import replaying_of
+from provekit_lsp.replay.runner import ConfinedRunner
+
+
+def open_runner(
+    language: Language,
+    sources: Sources,
+    project: Project,
+    *,
+    trusted: bool = False,
+    interpreter: str | None = None,
+) -> Runner:
+    """A runner for one view of a project. It is cheap to make, and needs no closing."""
+    program = replaying_of(language).open(sources, project)
+    return ConfinedRunner(program, trusted=trusted, interpreter=interpreter)

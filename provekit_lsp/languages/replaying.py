@@ -1,0 +1,130 @@
+"""The program to replay, as far as it is the same in every language."""
+
+import re
+from dataclasses import dataclass
+from typing import Protocol, cast
+
+from provekit_lsp.ir import types
+from provekit_lsp.ir.code import Claim, Function, Role
+from provekit_lsp.ir.program import Outline, Unit
+from provekit_lsp.ir.replayable import Entry, Replayable
+from provekit_lsp.ir.runs import Place
+from provekit_lsp.ir.source import MODULE_UNIT, NO_SITE, Ref, Span
+from provekit_lsp.languages.language import Language
+from provekit_lsp.languages.protocol import Project, Sources
+
+
+class Replaying(Protocol):
+    def open(self, sources: Sources, project: Project) -> Replayable: ...
+
+
+def replaying_of(language: Language) -> Replaying:
+    return cast(Replaying, language.part("replay"))
+
+
+@dataclass(frozen=True, slots=True)
+class Stated:
+    """A claim and where it is written. An `inline` one is a leading assert, which runs anyway."""
+
+    text: str
+    span: Span
+    inline: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Contract:
+    name_span: Span
+    requires: tuple[Stated, ...]
+    ensures: tuple[Stated, ...]
+
+
+class Declarations:
+    """Answers what a runner asks about units and classes, from the lowered program."""
+
+    def __init__(self, sources: Sources, project: Project) -> None:
+        self.sources = sources
+        self.project = project
+        self._outlines: dict[str, dict[Ref, Outline]] = {}
+
+    def entry(self, ref: Ref) -> Entry | None:
+        unit, outline = self.project.unit(ref), self._outline(ref)
+        if unit is None or outline is None:
+            return self._constructor(ref)
+        name = ref.name.rpartition(".")[2]
+        public = not name.startswith(("_", "#")) or name.endswith("__")
+        place = Place(ref.path, outline.name_span)
+        function = unit.function
+        return Entry(ref, place, function.role, unit.owner, public, _must_return(function))
+
+    def _constructor(self, ref: Ref) -> Entry | None:
+        cls = self.project.class_(ref)
+        if cls is None:
+            return None
+        outline = self._outline(cls.constructor) if cls.constructor else None
+        if outline is not None:
+            return Entry(ref, Place(outline.ref.path, outline.name_span), Role.CONSTRUCTOR, ref)
+        name = re.escape(ref.name.rpartition(".")[2].partition("#")[0].encode())
+        found = re.search(rb"\bclass\s+(%s)\b" % name, self.sources.read(ref.path) or b"")
+        span = Span(*found.span(1)) if found else Span(0, 0)
+        return Entry(ref, Place(ref.path, span), Role.CONSTRUCTOR, ref)
+
+    def member(self, cls: Ref, name: str) -> Place | None:
+        found = self.project.class_(cls)
+        method = found.method(name) if found else None
+        outline = self._outline(method) if method else None
+        return Place(outline.ref.path, outline.name_span) if outline else None
+
+    def invariants(self, cls: Ref) -> tuple[tuple[str, str], ...]:
+        found = self.project.class_(cls)
+        return tuple((ref.path, claim.text) for ref, claim in found.invariants) if found else ()
+
+    def contracts(
+        self, path: str, hint: re.Pattern[bytes], inline: re.Pattern[bytes]
+    ) -> list[Contract]:
+        """The contracts of a file. Only units whose text matches `hint` are lowered.
+
+        A precondition is a leading assert if `inline` matches the start of its line.
+        """
+        text = self.sources.read(path) or b""
+        found = []
+        for outline in self.project.outline(path).units if hint.search(text) else ():
+            if outline.ref.name == MODULE_UNIT:
+                continue
+            if not hint.search(text, outline.span.start, outline.span.end):
+                continue
+            unit = self.project.unit(outline.ref)
+            if unit and (unit.function.requires or unit.function.ensures):
+                requires, ensures = (
+                    tuple(_stated(claim, unit, outline, text, inline) for claim in claims)
+                    for claims in (unit.function.requires, unit.function.ensures)
+                )
+                found.append(Contract(outline.name_span, requires, ensures))
+        return found
+
+    def _outline(self, ref: Ref) -> Outline | None:
+        if ref.path not in self._outlines:
+            units = self.project.outline(ref.path).units
+            self._outlines[ref.path] = {outline.ref: outline for outline in units}
+        return self._outlines[ref.path].get(ref)
+
+
+def _stated(
+    claim: Claim, unit: Unit, outline: Outline, text: bytes, inline: re.Pattern[bytes]
+) -> Stated:
+    if claim.site == NO_SITE:
+        return Stated(claim.text, outline.name_span, inline=False)
+    span = unit.sites[claim.site].shifted(outline.span.start)
+    line_start = text.rfind(b"\n", 0, span.start) + 1
+    return Stated(claim.text, span, inline.match(text, line_start) is not None)
+
+
+_MAY_BE_ABSENT = (types.Basic.ANY, types.Basic.GENERIC, types.Basic.NONE, types.Basic.UNDEFINED)
+
+
+def _must_return(function: Function) -> bool:
+    if function.result is None or function.is_generator or function.stub:
+        return False
+    options = types.options(function.result)
+    # An opaque name may be an alias of an optional type.
+    doubtful = any(each in _MAY_BE_ABSENT or isinstance(each, types.Opaque) for each in options)
+    return bool(options) and not doubtful

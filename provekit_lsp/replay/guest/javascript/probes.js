@@ -1,0 +1,260 @@
+// What instrumented code calls as it runs. The scripts of this folder share one scope.
+
+const MOST_OPERANDS = 32;
+const MOST_CALLS = 16;
+const WATCHED_STEPS = 10000;
+const WATCHED_DEPTH = 200;
+
+/** The place of each probe, and what else is known there, by the probe's number. */
+const sites = new Map();
+/** Where each thrown object came from. */
+const origins = new WeakMap();
+
+function newRun(steps) {
+  return {
+    steps,
+    depth: 0,
+    calls: [],
+    entered: [],
+    coverage: new Set(),
+    operands: new Set(),
+    falsy: new Set(),
+    absent: new Set(),
+    lists: new Map(),
+    faults: [],
+    absorbed: [],
+    timers: [],
+    now: 0,
+    random: 1,
+    written: 0,
+    unsteady: false,
+    contracts: true,
+    halted: null,
+    watch: null,
+    lastThrow: null,
+    onEnter: null,
+  };
+}
+
+let run = newRun(0);
+let kept;
+
+/** Ends a run with an outcome. Every later step throws it again, so that `catch` cannot hold it. */
+class Halt {
+  constructor(outcome) {
+    this.outcome = outcome;
+  }
+}
+
+function halt(outcome) {
+  run.halted ??= new Halt(outcome);
+  run.steps = 0;
+  return run.halted;
+}
+
+const stopped = (cause, detail) => ({ kind: "stopped", cause, detail });
+const placeOf = (site) => sites.get(site).place;
+
+function failure(rule, place, depth, more) {
+  const calls = run.calls.slice(0, Math.min(depth, MOST_CALLS)).filter((site) => sites.has(site));
+  return { kind: "failed", rule, place, calls: calls.map(placeOf), values: [], ...more };
+}
+
+/** A broken precondition is the fault of the call that led to the function at `depth`. */
+function brokenPrecondition(claim, depth, values) {
+  if (depth === 0) return { kind: "rejected", claim };
+  return failure("precondition", placeOf(run.calls[depth - 1]), depth - 1, { claim, values });
+}
+
+function overrun() {
+  if (run.halted || run.watch) throw halt(stopped("time", "it took too many steps"));
+  run.watch = new Watch();
+  run.steps = WATCHED_STEPS;
+}
+
+/** Notes a NaN or an infinity that the code has made. It is a failure only if it escapes. */
+function fault(rule, site, depth, made, message, value) {
+  if (run.faults.length >= 8) return;
+  const { place, subject } = sites.get(site);
+  const values = subject && value !== undefined ? [[subject, value]] : [];
+  run.faults.push({ made, outcome: failure(rule, place, depth, { message, values }) });
+}
+
+/** The code has looked for a NaN or an infinity and found one, so its author expected it. */
+function forgiveFaults() {
+  run.absorbed.push(...run.faults.splice(0));
+}
+
+const isNonFinite = (value) => typeof value === "number" && value - value !== 0;
+
+function note(value) {
+  const isSmall = typeof value === "string" ? value.length <= 60 : typeof value === "number";
+  if (isSmall && !isNonFinite(value)) run.operands.add(value);
+}
+
+function comparison(name, compare) {
+  return (left, right) => {
+    const answer = compare(left, right);
+    if (run.operands.size < MOST_OPERANDS) {
+      note(left);
+      note(right);
+    }
+    if (run.watch) run.watch.decisions.push([name, answer, operandOf(left), operandOf(right)]);
+    if (run.faults.length && isNonFinite(left) && isNonFinite(right)) forgiveFaults();
+    return answer;
+  };
+}
+
+function test(site, value) {
+  run.coverage.add(value ? site + 1 : site);
+  if (run.watch) {
+    run.watch.decisions.push([site, !!value, typeof value === "number" ? operandOf(value) : 0, 0]);
+  }
+  return !!value;
+}
+
+function defined(site, depth, value) {
+  if (value !== undefined && value !== null) return value;
+  const { place, subject } = sites.get(site);
+  const error = new TypeError(`${subject} is ${value}`);
+  const values = [[subject, String(value)]];
+  origins.set(error, failure("null-dereference", place, depth, { values }));
+  throw error;
+}
+
+function checkClaim(about, depth, holds, shown) {
+  if (!run.contracts || evaluateClaim(about.text, holds)) return;
+  const values = Object.entries(shown).map(([name, value]) => [name, brief(value)]);
+  if (about.rule === "precondition") throw halt(brokenPrecondition(about.text, depth, values));
+  throw halt(failure(about.rule, about.place, depth, { claim: about.text, values }));
+}
+
+/** Claims are off while one is evaluated, since it may call the very function that it is about. */
+function evaluateClaim(text, evaluate) {
+  const { depth, calls } = run;
+  run.contracts = false;
+  run.calls = [...calls];
+  try {
+    return evaluate();
+  } catch (error) {
+    throw halt(stopped("declined", `the contract \`${text}\` threw ${error?.name}`));
+  } finally {
+    Object.assign(run, { contracts: true, depth, calls });
+  }
+}
+
+/** The evaluators that classes with private names have lent. */
+const lent = new WeakMap();
+
+const hooks = {
+  enter(site) {
+    run.coverage.add(site);
+    if (--run.steps < 0) overrun();
+    if (run.depth > WATCHED_DEPTH) run.watch ??= new Watch();
+    run.onEnter?.(site);
+    run.entered[run.depth] = site;
+    return run.depth;
+  },
+  at(site, depth, value) {
+    run.calls[depth] = site;
+    run.depth = depth + 1;
+    return value;
+  },
+  after(depth, value) {
+    run.depth = depth;
+    return value;
+  },
+  calm: () => !run.watch,
+  tick() {
+    if (--run.steps < 0) overrun();
+    return !run.watch;
+  },
+  start: (site, depth) => run.watch?.skip(site, depth),
+  loop: (site, depth, readers) => run.watch.loop(site, depth, readers),
+  recur: (site, depth, readers) => run.watch.recur(site, depth, readers),
+  over(site, depth, items) {
+    run.lists.set(site, Array.isArray(items) && !run.watch ? { items, depth } : null);
+    return defined(site, depth, items);
+  },
+  item(site) {
+    run.coverage.add(site);
+    if (--run.steps < 0) overrun();
+    if (run.watch && run.lists.get(site)) run.watch.round(site, run.lists.get(site));
+  },
+  test,
+  /** The truth test of a name, field or index, which may have been meant as a test for absence. */
+  present(site, value) {
+    if (test(site, value)) return true;
+    if (value !== 0 && value !== false) return false;
+    run.falsy.add(site);
+    return run.absent.has(site);
+  },
+  keep: (value) => (kept = value),
+  kept: () => kept,
+  pass: (value) => value,
+  none: Object.freeze([]),
+  operand(value) {
+    if (run.operands.size < MOST_OPERANDS) note(value);
+    if (run.watch) run.watch.decisions.push(["switch", true, String(operandOf(value)), 0]);
+    return value;
+  },
+  lt: comparison("<", (left, right) => left < right),
+  le: comparison("<=", (left, right) => left <= right),
+  gt: comparison(">", (left, right) => left > right),
+  ge: comparison(">=", (left, right) => left >= right),
+  eq: comparison("==", (left, right) => left == right),
+  ne: comparison("!=", (left, right) => left != right),
+  same: comparison("===", (left, right) => left === right),
+  differs: comparison("!==", (left, right) => left !== right),
+  defined,
+  number(site, depth, value) {
+    if (value === undefined) fault(sites.get(site).undefined, site, depth, NaN, "it is undefined");
+    return value;
+  },
+  divide: (site, depth, left, right) => quotient(site, depth, left, right, left / right),
+  modulo: (site, depth, left, right) => quotient(site, depth, left, right, left % right),
+  divisor(site, depth, right) {
+    if (right === 0) fault("division-by-zero", site, depth, Infinity, "division by zero", "0");
+    return right;
+  },
+  power(site, depth, left, right) {
+    const made = left ** right;
+    if (Number.isFinite(left) && Number.isFinite(right) && (made !== made || (left === 0 && right < 0))) {
+      fault(left ? "domain-error" : "division-by-zero", site, depth, made, `it gives ${made}`);
+    }
+    return made;
+  },
+  thrown(site, depth, error) {
+    const origin = failure(null, placeOf(site), depth, { explicit: true });
+    if (Object(error) !== error) run.lastThrow = { error, origin };
+    else if (!origins.has(error)) origins.set(error, origin);
+    return error;
+  },
+  caught(site, depth, error) {
+    const stop = stopOf(error);
+    if (run.halted || (stop && stop.detail !== OUT_OF_STACK)) throw halt(stop);
+    run.coverage.add(site);
+    run.depth = depth;
+  },
+  claim: checkClaim,
+  old: (read) => (run.contracts ? evaluateClaim("old()", () => deepCopy(read())) : undefined),
+  lend: (cls, evaluate) => lent.set(cls, evaluate),
+  element: (...values) => Object.freeze({ element: true, values }),
+  assertion(holds, message) {
+    if (!holds) throw halt(describe(assertionError(message)));
+  },
+  decline(detail) {
+    throw halt(stopped("declined", detail));
+  },
+};
+
+function quotient(site, depth, left, right, made) {
+  if (isNonFinite(made) && (right === 0 || right === null || right === false) && !isNonFinite(left)) {
+    fault("division-by-zero", site, depth, made, `it gives ${made}`, String(right));
+  }
+  return made;
+}
+
+for (const [name, hook] of Object.entries(hooks)) {
+  Object.defineProperty(globalThis, `$$${name}`, { value: hook });
+}

@@ -1,0 +1,60 @@
+"""The guest's end of the pipes to the host, and what every engine says through it."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any, Protocol
+
+Json = Any
+
+
+class Link:
+    """Moves the pipes off the standard streams, where the user's code would reach them."""
+
+    def __init__(self) -> None:
+        self._input = os.fdopen(os.dup(0), "rb")
+        self._output = os.dup(1)
+        self._answers: dict[str, Json] = {}
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nowhere, stream)
+
+    def receive(self) -> Json:
+        line = self._input.readline()
+        if not line:
+            os._exit(0)
+        return json.loads(line)
+
+    def send(self, **message: Json) -> None:
+        # The first line feed ends whatever a killed child left half written.
+        data = memoryview(f"\n{json.dumps(message)}\n".encode())
+        while data:
+            data = data[os.write(self._output, data) :]
+
+    def ask(self, question: str) -> Json:
+        """The host's answer about a file of the project, which holds for this process's life."""
+        if question not in self._answers:
+            self.send(ask=question)
+            self._answers[question] = self.receive()["answer"]
+        return self._answers[question]
+
+
+class Engine(Protocol):
+    """Runs one language. Its methods are called in a forked child, apart from `load`."""
+
+    def load(self, needs: list[Json]) -> None:
+        """Load what an earlier child reported by `loaded`, so that later ones start with it."""
+
+    def run(self, job: Json, options: Json) -> Json:
+        """Run a witness or a script, and describe what came of it."""
+
+    def loaded(self) -> list[Json]:
+        """What this child had to load."""
+
+    def files(self, paths: list[str]) -> list[str]:
+        """The questions that loading these files has led to."""
+
+
+def stopped(cause: str, detail: str) -> Json:
+    return {"kind": "stopped", "cause": cause, "detail": detail}

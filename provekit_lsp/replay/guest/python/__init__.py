@@ -1,0 +1,1 @@
+"""Loads, instruments and runs the Python code of a project."""

@@ -1,0 +1,224 @@
+"""Runs witnesses in a confined guest process, whatever the language."""
+
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+from provekit_lsp.ir.code import Role
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.replayable import Entry, Replayable
+from provekit_lsp.ir.runs import Cause, Failed, Options, Returned, Run, Script, ScriptRun, Stopped
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.replay import pool, support, wire
+from provekit_lsp.replay.process import Guest, Lost
+from provekit_lsp.replay.wire import Json
+
+_DEFAULTS = Options()
+_MOST_OVERRUNS = 2
+_LOAD_PATIENCE = 45.0
+_NOTHING = ("None", "null", "undefined")
+_HOW_TO_TRUST = "pass --trust, or set `trust` in your user settings, to run this project's code"
+
+
+class ConfinedRunner:
+    """A `Runner`. Only a trusted project runs unconfined, or under its own interpreter."""
+
+    def __init__(
+        self, program: Replayable, *, trusted: bool = False, interpreter: str | None = None
+    ) -> None:
+        self._program = program
+        self._encoder = wire.Encoder(program)
+        self._refusal = _refusal(program, trusted)
+        own = interpreter if trusted and program.engine == "python" else None
+        self._interpreter = own or sys.executable
+        self._checked: WeakKeyDictionary[Guest, int] = WeakKeyDictionary()
+        self._questions: set[str] = set()
+        self._keeps_warm = True
+
+    def run(self, witnesses: Sequence[Witness], options: Options = _DEFAULTS) -> list[Run]:
+        entries = [self._entry(witness) for witness in witnesses]
+        jobs = [
+            self._encoder.job(witness, entry)
+            for witness, entry in zip(witnesses, entries, strict=True)
+            if isinstance(entry, Entry)
+        ]
+        runs = iter(self._run_jobs(jobs, options))
+        return [
+            _exhaustive(next(runs)[0], entry, witness, options)
+            if isinstance(entry, Entry)
+            else Run(entry)
+            for witness, entry in zip(witnesses, entries, strict=True)
+        ]
+
+    def script(self, script: Script, options: Options = _DEFAULTS) -> ScriptRun:
+        if self._refusal:
+            return ScriptRun(self._refusal)
+        counted = self._encoder.entry(script.counted) if script.counted else None
+        self._encoder.paths.add(script.path)
+        job = {
+            "script": self._program.script(script.text),
+            "path": script.path,
+            "result": script.result,
+            "counted": wire.place(counted and counted.place),
+        }
+        [(run, message)] = self._run_jobs([job], options)
+        calls = message.get("calls")
+        return ScriptRun(
+            run.outcome, calls if type(calls) is int else 0, str(message.get("data", ""))
+        )
+
+    def files(self) -> frozenset[str]:
+        questions = self._questions | self._encoder.paths
+        return frozenset(path for each in questions for path in self._program.files(each))
+
+    def _entry(self, witness: Witness) -> Entry | Stopped:
+        if self._refusal:
+            return self._refusal
+        entry = self._encoder.entry(witness.function)
+        if entry is None:
+            return Stopped(Cause.NOT_LOADED, f"{witness.function.name} is not defined")
+        if entry.role is Role.MODULE:
+            return Stopped(Cause.DECLINED, "a module's top-level code is never run")
+        return entry
+
+    def _run_jobs(self, jobs: list[Json], options: Options) -> list[tuple[Run, Json]]:
+        batch = _Batch(options)
+        while len(batch.runs) < len(jobs):
+            if batch.overruns >= _MOST_OVERRUNS:
+                batch.stop(Cause.TIME, "earlier inputs ran out of time")
+                continue
+            start = len(batch.runs)
+            self._attempt(jobs[start : start + 1] if options.fresh else jobs[start:], batch)
+        return batch.runs
+
+    def _attempt(self, jobs: list[Json], batch: "_Batch") -> None:
+        """Run some of the jobs, or else give up a guest that may be at fault."""
+        wanted = len(batch.runs) + len(jobs)
+        used = False
+        try:
+            confined = not support.confinement()
+            with pool.borrow(
+                self._program.engine, self._interpreter, confined=confined, fits=self._fits
+            ) as guest:
+                used = bool(guest.fingerprints)
+                self._exchange(guest, jobs, batch)
+                self._checked[guest] = len(guest.fingerprints)
+        except OSError as error:
+            batch.stop(Cause.NOT_LOADED, f"{self._interpreter} could not be started: {error}")
+        except Lost as lost:
+            if len(batch.runs) >= wanted:
+                return
+            if lost.overdue and batch.started:
+                batch.stop(Cause.TIME, "it ran out of time")
+            elif used and self._keeps_warm:
+                # Loading in the warm process may be what ended it, so leave that to the children.
+                self._keeps_warm = False
+            else:
+                batch.stop(Cause.CRASH, f"the runner failed: {lost}")
+
+    def _fits(self, guest: Guest) -> bool:
+        """Whether all that a guest has been told is true of this view of the project."""
+        if guest not in self._checked and pool.is_worn(guest):
+            return False
+        unchecked = islice(guest.fingerprints.items(), self._checked.get(guest, 0), None)
+        return all(self._program.fingerprint(question) == seen for question, seen in unchecked)
+
+    def _exchange(self, guest: Guest, jobs: list[Json], batch: "_Batch") -> None:
+        wanted = len(batch.runs) + len(jobs)
+        request = {
+            "load": guest.needs if self._keeps_warm else [],
+            "jobs": jobs,
+            "options": wire.options(batch.options),
+            "overruns": _MOST_OVERRUNS - batch.overruns,
+            "paths": sorted(self._encoder.paths),
+        }
+        guest.needs = []
+        batch.started = False
+        # The guest keeps its own time. This deadline is for one that has been prevented from that.
+        patience = 6 * batch.options.seconds + 4
+        deadline = latest = time.monotonic() + _LOAD_PATIENCE + patience
+        guest.send(request, deadline)
+        while True:
+            message = guest.receive(deadline)
+            if "ask" in message:
+                deadline = latest
+                guest.send({"answer": self._answer(guest, str(message["ask"]))}, deadline)
+                continue
+            try:
+                if "run" in message and len(batch.runs) < wanted:
+                    batch.add(message["run"])
+                    deadline = time.monotonic() + patience
+                    latest = deadline + _LOAD_PATIENCE
+                elif "started" in message:
+                    batch.started = True
+                    deadline = min(latest, time.monotonic() + patience)
+                elif "loading" in message:
+                    deadline = latest
+                elif "done" in message and len(batch.runs) > wanted - len(jobs):
+                    guest.needs = list(message["done"])
+                    self._questions.update(map(str, message["files"]))
+                    return
+                elif "fault" in message:
+                    raise Lost(wire.text(message["fault"])[:300])
+                elif "died" in message:
+                    self._questions.update(guest.fingerprints)
+                    if len(batch.runs) < wanted:
+                        batch.stop(*_death(int(message["died"])))
+                    return
+            except (KeyError, TypeError, ValueError, AttributeError):
+                raise Lost from None
+
+    def _answer(self, guest: Guest, question: str) -> object:
+        if question not in guest.fingerprints:
+            guest.fingerprints[question] = self._program.fingerprint(question)
+            guest.answers[question] = self._program.answer(question)
+        return guest.answers[question]
+
+
+class _Batch:
+    """The runs so far, each with the message that it came in."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.runs: list[tuple[Run, Json]] = []
+        self.overruns = 0
+        self.started = False
+
+    def add(self, message: Json) -> None:
+        self.runs.append((wire.run(message), message))
+        self.overruns += bool(message.get("overran"))
+
+    def stop(self, cause: Cause, detail: str) -> None:
+        self.runs.append((Run(Stopped(cause, detail)), {}))
+        self.overruns += cause is Cause.TIME
+
+
+def _refusal(program: Replayable, trusted: bool) -> Stopped | None:
+    reason = support.confinement()
+    if not support.can_run():
+        return Stopped(Cause.NOT_LOADED, reason)
+    if reason and not trusted and program.engine == "python":
+        return Stopped(Cause.UNTRUSTED, f"runs cannot be confined, as {reason}; {_HOW_TO_TRUST}")
+    return None
+
+
+def _death(status: int) -> tuple[Cause, str]:
+    if status >= 0:
+        return Cause.EXIT, "it exited the program"
+    if -status == signal.SIGPROF:
+        return Cause.TIME, "it ran out of time"
+    return Cause.CRASH, "it crashed the interpreter"
+
+
+def _exhaustive(run: Run, entry: Entry, witness: Witness, options: Options) -> Run:
+    """Fail a run that returned nothing against its declared type."""
+    if not (entry.must_return and options.contracts) or witness.then:
+        return run
+    if isinstance(run.outcome, Returned) and run.outcome.result.template in _NOTHING:
+        message = f"returned {run.outcome.result.template}"
+        return replace(run, outcome=Failed(Rule.NON_EXHAUSTIVE, entry.place, message=message))
+    return run
