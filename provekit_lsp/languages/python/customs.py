@@ -57,4 +57,4 @@ def create() -> Customs:
 
 def _sources(name: str, calls: tuple[str, ...]) -> tuple[Value, ...]:
     module = name.rpartition(".")[0]
-    return tuple(Source(f"__import__({module!r}).{call}") for call in calls)
+    return tuple(Source(f"{module}.{call}") for call in calls)

@@ -20,6 +20,7 @@ OPTIONS = Options(steps=5000, seconds=0.5)
 
 _ROUND = 32
 _COST_OF_A_STOP = 12
+_STOPS_TO_GIVE_UP = 6
 _FINAL = (Cause.NOT_LOADED, Cause.UNTRUSTED)
 
 
@@ -57,6 +58,7 @@ class Search:
         self._covered: dict[bool, set[int]] = {True: set(), False: set()}
         self._parents: dict[bool, list[Witness]] = {True: [], False: []}
         self._reach: dict[Shape, set[int]] = {}
+        self._stops = 0
         self._spent = 0
         self._spent_at_progress = 0
 
@@ -92,6 +94,7 @@ class Search:
         for parent in (self._parents[True] or self._parents[False])[-2:]:
             self.attempt(list(edges_of(parent))[: min(_ROUND, budget.runs)])
         self._spent_at_progress = self._spent
+        self.is_hopeless |= not self._parents[True] and self._stops >= _STOPS_TO_GIVE_UP
         while not self.is_hopeless and self._spent < budget.runs:
             if self._spent - self._spent_at_progress >= budget.patience:
                 break
@@ -138,6 +141,7 @@ class Search:
         self._scalars.hints.learn(trial.run.operands)
         if isinstance(outcome, Stopped):
             self._spent += _COST_OF_A_STOP
+            self._stops += 1
             self.is_hopeless |= outcome.cause in _FINAL
             self._scalars.bold &= outcome.cause not in (Cause.TIME, Cause.MEMORY)
             return
