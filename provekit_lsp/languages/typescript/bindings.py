@@ -191,7 +191,7 @@ def _reads(use: Use, depth: float) -> bool:
 
 def _foreign_uses(module: Module, word: str) -> Iterator[Use | None]:
     for name, (declared, *_) in module.values.items():
-        is_renamed = declared.members[-1:] == (word,) and not name.endswith(word)
+        is_renamed = declared.members[-1:] == (word,) and re.split("[. ]", name)[-1] != word
         if is_renamed and declared.kind in (Kind.IMPORT, Kind.REQUIRE):
             yield None
     own = module.declaration(word)

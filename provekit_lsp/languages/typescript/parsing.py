@@ -7,11 +7,19 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Parser, Tree
 
+from provekit_lsp.languages.syntax.trees import Trees
+
 Dialect: TypeAlias = Literal["typescript", "tsx", "javascript"]
 
 
 def parse(path: str, text: bytes) -> Tree:
     return Parser(grammar(dialect_of(path))).parse(text)
+
+
+@cache
+def trees_of(dialect: Dialect) -> Trees:
+    """The latest trees of whole files, which every part of the language shares."""
+    return Trees(grammar(dialect))
 
 
 def dialect_of(path: str) -> Dialect:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from provekit_lsp.ir import values
-from provekit_lsp.ir.code import Function, Role, Undefined
+from provekit_lsp.ir.code import Function, Role, Scalar, Undefined
 from provekit_lsp.ir.program import (
     Binding,
     ClassBinding,
@@ -94,7 +94,7 @@ class Line:
         return scalar(value)
 
     def reach(self, ref: Ref) -> str:
-        """An expression for a function or class, which is imported if the file has no name for it."""
+        """An expression for a function or class, imported if the file has no name for it."""
         name = _ORDINAL.sub("", ref.name)
         root, dot, rest = name.partition(".")
         if ref.path == self.path and root != DEFAULT:
@@ -195,7 +195,7 @@ class Line:
         )
 
 
-def scalar(value: None | Undefined | bool | int | float | str | bytes) -> str:
+def scalar(value: Scalar) -> str:
     match value:
         case Undefined():
             return "undefined"

@@ -40,7 +40,7 @@ def find_overrides(
 
 
 def _in_subclasses(module: Module, cls: Declared, name: str, origins: Origins) -> list[Ref] | None:
-    found = []
+    found: list[Ref] = []
     for other in (Declared(module, each) for each in module.values if module.is_class(each)):
         methods = [each.name for each in methods_of(other) if method_key(each) == name]
         is_field = name.removesuffix("=") in initialised_names(other)

@@ -38,7 +38,7 @@ def effects(context: Context, node: Node) -> code.Block:
         steps, read, written = _place(context, node)
         return (*steps, *_assign(context, written, _changed(context, node, read)))
     value = context.expression(node)
-    if isinstance(value, code.Sequenced) and isinstance(value.value, code.Const | code.Local):
+    if isinstance(value, code.Sequenced) and _is_inert(value.value):
         return value.steps
     return (code.Evaluate(value),)
 
@@ -70,7 +70,8 @@ def as_value(context: Context, node: Node) -> code.Expr:
 def deletion(context: Context, node: Node) -> code.Expr:
     operand = context.expression(field(node, "argument"))
     if isinstance(operand, code.Attribute | code.Index):
-        return sequenced((code.Delete(operand),), code.Const(True), node)
+        outcome = code.Unknown("the result of `delete`", type=Basic.BOOL, pure=True)
+        return sequenced((code.Delete(operand),), outcome, node)
     holders = [each for each in (bare(field(node, "argument")),) if each.type in nodes.ACCESSES]
     # The value of an optional chain is not what changes, so its holder must be handed over too.
     roots = tuple(_unplaced(context, each) for each in holders)
@@ -94,6 +95,14 @@ def store(context: Context, target: Node, value: code.Expr, source: Node | None)
 
 def or_default(passed: code.Expr, default: code.Expr) -> code.Expr:
     return code.Conditional(operator("===", passed, UNDEFINED), default, passed)
+
+
+def _is_inert(value: code.Expr) -> bool:
+    if isinstance(value, code.Unknown):
+        return value.pure and not value.operands
+    return isinstance(value, code.Const) or (
+        isinstance(value, code.Local) and value.site == NO_SITE
+    )
 
 
 def _properties(

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from provekit_lsp.languages.language import TYPESCRIPT
 from provekit_lsp.languages.protocol import Sources
 from provekit_lsp.languages.syntax.memo import Recent
-from provekit_lsp.languages.syntax.trees import Trees
 from provekit_lsp.languages.typescript.modules.chunks import Chunk
 from provekit_lsp.languages.typescript.modules.module import Module
 from provekit_lsp.languages.typescript.modules.resolution import Resolver
 from provekit_lsp.languages.typescript.modules.splitting import split
-from provekit_lsp.languages.typescript.parsing import Dialect, dialect_of, grammar
+from provekit_lsp.languages.typescript.parsing import Dialect, dialect_of, trees_of
 
 _KEPT_BYTES = 1_000_000
 
@@ -19,7 +18,6 @@ class Shelf:
     """What a process has read so far, in any view of any project."""
 
     def __init__(self) -> None:
-        self._trees: dict[Dialect, Trees] = {}
         self._modules: Recent[tuple[str, bytes], Module] = Recent(_KEPT_BYTES)
         self._chunks: Recent[tuple[Dialect, bytes, int], Chunk] = Recent(_KEPT_BYTES)
 
@@ -30,8 +28,7 @@ class Shelf:
 
     def _read(self, path: str, text: bytes) -> Module:
         dialect = dialect_of(path)
-        trees = self._trees.setdefault(dialect, Trees(grammar(dialect)))
-        layout = split(trees.parse(path, text).root_node, text)
+        layout = split(trees_of(dialect).parse(path, text).root_node, text)
         chunks = []
         # Equal statements of one file get a chunk each, so that a definition has one place.
         copies: dict[bytes, int] = {}

@@ -27,6 +27,8 @@ _WRITTEN_FIELD = {
     "update_expression": "argument",
     "variable_declarator": "name",
 }
+_BEFORE = re.compile(rb"(?:(?P<holder>(?:this)?\.)|(?P<update>\+\+|--)|[^\w$.])\Z")
+_ASSIGNED = re.compile(rb"\s*(?:\+\+|--|(?:[-+*/%&|^?]{0,2}|<<|>>>?)=(?![=>]))")
 _NOT_RUN = frozenset(
     """type_query import_specifier import_clause namespace_import function_signature
     nested_type_identifier type_predicate asserts function_type method_signature call_signature
@@ -62,9 +64,12 @@ def find_uses(root: Node, text: bytes, word: str, contents: Contents) -> Iterato
     hides: dict[int, bool] = {}
     for start in _offsets(text, word.encode("utf-8", "replace")):
         trail = _trail(root, start)
+        within = _unit_at(start, contents)
+        if within is not None and within.broken and start != within.name_span.start:
+            yield from _use_by_its_looks(root, text, start, word, within)
+            continue
         if start in binders or trail[0].start_byte != start:
             continue
-        within = _unit_at(start, contents)
         try:
             use = _use(trail, word, within, hides)
         except Refused:
@@ -113,6 +118,20 @@ def _use(
         return None
     path = f"{nodes.dotted(nodes.field(trail[1], 'object'))}.{word}"
     return Use(path, action_of(trail[1:]), trail[1:], within)
+
+
+def _use_by_its_looks(
+    root: Node, text: bytes, start: int, word: str, within: Definition
+) -> Iterator[Use]:
+    """Code that does not parse has no tree to go by."""
+    before = _BEFORE.search(text, max(0, start - 40), start)
+    if before is None:
+        return
+    after = start + len(word.encode("utf-8", "replace"))
+    action = Action.CALL if text.startswith(b"(", after) else Action.READ
+    if _ASSIGNED.match(text, after) or before["update"]:
+        action = Action.WRITE
+    yield Use((before["holder"] or b"").decode() + word, action, (root, root), within)
 
 
 def _is_hidden(trail: tuple[Node, ...], word: str, hides: dict[int, bool]) -> bool:

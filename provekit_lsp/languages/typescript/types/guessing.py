@@ -157,6 +157,8 @@ class _Observer:
                 self._test(left, is_default=name != "and")
                 if name != "and" and isinstance(right, code.Const):
                     self._expect(left, type_of_value(right))
+            case code.Conditional(code.Operator("===", (held, code.Const(code.UNDEFINED))), given):
+                self._expect(held, type_of_value(given))
             case code.Branch(test) | code.Conditional(test):
                 self._test(test)
         # A variable that is given another value says no more about the one that was passed.
