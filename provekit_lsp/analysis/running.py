@@ -3,7 +3,7 @@
 from provekit_lsp.ir.runs import Runner
 from provekit_lsp.languages.language import Language
 from provekit_lsp.languages.protocol import Project, Sources
-from provekit_lsp.languages.replaying import replaying_of
+from provekit_lsp.languages.replaying import Suggested, replaying_of
 from provekit_lsp.replay.runner import ConfinedRunner
 
 
@@ -14,7 +14,8 @@ def open_runner(
     *,
     trusted: bool = False,
     interpreter: str | None = None,
+    ensures: Suggested | None = None,
 ) -> Runner:
     """A runner for one view of a project. It is cheap to make, and needs no closing."""
-    program = replaying_of(language).open(sources, project)
+    program = replaying_of(language).open(sources, project, ensures or {})
     return ConfinedRunner(program, trusted=trusted, interpreter=interpreter)

@@ -1,6 +1,7 @@
 """The program to replay, as far as it is the same in every language."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, cast
 
@@ -13,9 +14,12 @@ from provekit_lsp.ir.source import MODULE_UNIT, NO_SITE, Ref, Span
 from provekit_lsp.languages.language import Language
 from provekit_lsp.languages.protocol import Project, Sources
 
+Suggested = Mapping[Ref, Sequence[str]]
+"""Postconditions from outside the source, to evaluate like stated ones."""
+
 
 class Replaying(Protocol):
-    def open(self, sources: Sources, project: Project) -> Replayable: ...
+    def open(self, sources: Sources, project: Project, suggested: Suggested) -> Replayable: ...
 
 
 def replaying_of(language: Language) -> Replaying:
@@ -38,12 +42,19 @@ class Contract:
     ensures: tuple[Stated, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Version:
+    text: bytes
+    suggestions: tuple[tuple[str, tuple[str, ...]], ...]
+
+
 class Declarations:
     """Answers what a runner asks about units and classes, from the lowered program."""
 
-    def __init__(self, sources: Sources, project: Project) -> None:
+    def __init__(self, sources: Sources, project: Project, suggested: Suggested) -> None:
         self.sources = sources
         self.project = project
+        self._suggested = suggested
         self._outlines: dict[str, dict[Ref, Outline]] = {}
 
     def entry(self, ref: Ref) -> Entry | None:
@@ -86,20 +97,35 @@ class Declarations:
         A precondition is a leading assert if `inline` matches the start of its line.
         """
         text = self.sources.read(path) or b""
+        suggested = dict(self.suggestions(path))
         found = []
-        for outline in self.project.outline(path).units if hint.search(text) else ():
-            if outline.ref.name == MODULE_UNIT:
+        for outline in self.project.outline(path).units if suggested or hint.search(text) else ():
+            extra = suggested.get(outline.ref.name, ())
+            hinted = extra or hint.search(text, outline.span.start, outline.span.end)
+            unit = (
+                self.project.unit(outline.ref)
+                if hinted and outline.ref.name != MODULE_UNIT
+                else None
+            )
+            if unit is None:
                 continue
-            if not hint.search(text, outline.span.start, outline.span.end):
-                continue
-            unit = self.project.unit(outline.ref)
-            if unit and (unit.function.requires or unit.function.ensures):
-                requires, ensures = (
-                    tuple(_stated(claim, unit, outline, text, inline) for claim in claims)
-                    for claims in (unit.function.requires, unit.function.ensures)
-                )
+            requires, ensures = (
+                tuple(_stated(claim, unit, outline, text, inline) for claim in claims)
+                for claims in (unit.function.requires, unit.function.ensures)
+            )
+            ensures += tuple(Stated(claim, outline.name_span, inline=False) for claim in extra)
+            if requires or ensures:
                 found.append(Contract(outline.name_span, requires, ensures))
         return found
+
+    def suggestions(self, path: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
+        suggested = self._suggested.items()
+        return tuple((ref.name, tuple(texts)) for ref, texts in suggested if ref.path == path)
+
+    def version(self, path: str) -> Version | None:
+        """All that the image of a file is made from."""
+        text = self.sources.read(path)
+        return None if text is None else Version(text, self.suggestions(path))
 
     def _outline(self, ref: Ref) -> Outline | None:
         if ref.path not in self._outlines:

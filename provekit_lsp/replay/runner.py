@@ -63,7 +63,7 @@ class ConfinedRunner:
             "script": self._program.script(script.text),
             "path": script.path,
             "result": script.result,
-            "counted": wire.place(counted and counted.place),
+            "counted": wire.place(counted.place if counted else None),
         }
         [(run, message)] = self._run_jobs([job], options)
         calls = message.get("calls")

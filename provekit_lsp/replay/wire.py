@@ -101,7 +101,7 @@ class Encoder:
     def _recipe(self, value: values.Constructed) -> Json:
         invariants = self._invariants_of(value.cls)
         constructor = self.entry(value.cls) if invariants else None
-        start = constructor and constructor.place
+        start = constructor.place if constructor else None
         steps = []
         for step in value.steps:
             name = step.name + "=" * (step.access == "set")

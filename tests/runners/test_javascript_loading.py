@@ -41,7 +41,10 @@ def test_modules_of_both_kinds_load_lazily():
                 import * as lib from "./lib";
                 import old from "../old.cjs";
                 import { unused } from "./unused";
-                export function total() { bump(); return [rate, unit, count, lib.cent, old.size()]; }
+                export function total() {
+                  bump();
+                  return [rate, unit, count, lib.cent, old.size()];
+                }
                 export function touches() { try { return ref(1); } catch { return 0; } }
             """,
             "src/lib/index.ts": 'export * from "./units";\nexport { default } from "./rate";',

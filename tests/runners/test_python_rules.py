@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from provekit_lsp.ir.runs import Cause, Failed, Rejected, Stopped
+from provekit_lsp.ir.source import Ref
 from tests.support.running import python
 
 PYENV = Path.home() / ".pyenv" / "versions"
@@ -273,3 +274,11 @@ def test_a_long_run_proves_nothing(name):
 
 def test_progress_in_a_module_variable_is_progress():
     assert python(LOOPS).outcome("waits") == Stopped(Cause.TIME, "it took too many steps")
+
+
+def test_a_suggested_postcondition_is_evaluated_only_by_the_runner_that_has_it():
+    source = "def less(n):\n    return n - 1"
+    suggested = python(source, ensures={Ref("main.py", "less"): ["result >= 0"]})
+    assert python(source).result("less", 0) == "-1"
+    assert suggested.outcome("less", 0).claim == "result >= 0"
+    assert python(source).result("less", 0) == "-1"

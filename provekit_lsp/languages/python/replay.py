@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 from provekit_lsp.ir.replayable import Engine
 from provekit_lsp.languages.protocol import Project, Sources
-from provekit_lsp.languages.replaying import Declarations, Stated
+from provekit_lsp.languages.replaying import Declarations, Stated, Suggested, Version
 
 _CONTRACT_HINT = re.compile(rb"\b(?:pre|post|require|ensure|assert)\b")
 _ASSERT = re.compile(rb"(?:.*[:;])?[ \t]*assert\b")
 
 
 class PythonReplaying:
-    def open(self, sources: Sources, project: Project) -> "PythonProgram":
-        return PythonProgram(sources, project)
+    def open(self, sources: Sources, project: Project, suggested: Suggested) -> "PythonProgram":
+        return PythonProgram(sources, project, suggested)
 
 
 def create() -> PythonReplaying:
@@ -27,7 +27,7 @@ class PythonProgram(Declarations):
 
     def answer(self, question: str) -> Mapping[str, object] | None:
         found = self.fingerprint(question)
-        if not isinstance(found, bytes):
+        if not isinstance(found, Version):
             return {"folder": True} if found else None
         contracts = [
             {
@@ -37,13 +37,13 @@ class PythonProgram(Declarations):
             }
             for contract in self.contracts(question, _CONTRACT_HINT, _ASSERT)
         ]
-        return {"text": found.decode(errors="replace"), "contracts": contracts}
+        return {"text": found.text.decode(errors="replace"), "contracts": contracts}
 
     def fingerprint(self, question: str) -> object:
         if question.endswith("/"):
             folder = question.lstrip("/")
             return any(path.startswith(folder) for path in self.sources.paths())
-        return self.sources.read(question) if self.files(question) else None
+        return self.version(question) if self.files(question) else None
 
     def script(self, text: str) -> object:
         return text

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -10,10 +11,18 @@ from provekit_lsp.languages.typescript import nodes
 from provekit_lsp.languages.typescript.nodes import field, has_token, parts
 
 _TYPES = frozenset(
-    ["type_annotation", "type_parameters", "type_arguments", "asserts_annotation", "type_predicate_annotation", "implements_clause", "accessibility_modifier", "override_modifier"]
+    (
+        *("type_annotation", "type_parameters", "type_arguments"),
+        *("asserts_annotation", "type_predicate_annotation", "implements_clause"),
+        *("accessibility_modifier", "override_modifier"),
+    )
 )
 DECLARATIONS_OF_TYPES = frozenset(
-    ["interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature", "method_signature", "abstract_method_signature", "index_signature"]
+    (
+        *("interface_declaration", "type_alias_declaration", "ambient_declaration"),
+        *("function_signature", "method_signature", "abstract_method_signature"),
+        *("index_signature",),
+    )
 )
 _MODIFIERS = frozenset(("readonly", "declare", "abstract", "?", "!"))
 _PROPERTY_MARKS = ("accessibility_modifier", "override_modifier", "readonly")
@@ -158,7 +167,7 @@ class Eraser:
             pieces.append(self.emit(exported or statement) + "\n;")
             pieces.extend(_exported(names[-1], name) for name in declared_names(exported))
         text = "".join(pieces)
-        for outer, inner in reversed(list(zip(names, names[1:], strict=False))):
+        for outer, inner in reversed(list(pairwise(names))):
             text = f"var {inner} = {outer}.{inner};{_merged(inner, text)}{_exported(outer, inner)}"
         return _merged(names[0], text)
 

@@ -16,7 +16,22 @@ EXPORTS = "exports"
 
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 _CHANGING_METHODS = frozenset(
-    ["push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "set", "add", "delete", "clear"]
+    (
+        *(
+            "push",
+            "pop",
+            "shift",
+            "unshift",
+            "splice",
+            "sort",
+            "reverse",
+            "fill",
+            "set",
+            "add",
+            "delete",
+        ),
+        *("clear",),
+    )
 )
 _CHANGING_CALLS = ("Object.assign", "Object.define", "Object.setPrototypeOf", "Object.freeze")
 
@@ -24,7 +39,7 @@ _CHANGING_CALLS = ("Object.assign", "Object.define", "Object.setPrototypeOf", "O
 def needs_by_name(statements: Sequence[tuple[Node, list[str]]]) -> dict[str, list[int]]:
     """A name needs the statements that bind it or change its value, in their order.
 
-    Each statement comes with the names that it binds. The rest, such as a script's calls, never run.
+    Each statement comes with the names that it binds. Others, such as a script's calls, never run.
     """
     effects = _Effects({name: node for node, names in statements for name in names})
     needs: dict[str, set[int]] = defaultdict(set)

@@ -225,7 +225,8 @@ class Prober(Eraser):
             site = self.site(node, subject=nodes.spoken(right))
             return self.copy(node, {right: f"$$divisor({site}, $$d, {self._number(right)})"})
         if operator == "||=" and (name := nodes.dotted(left)):
-            return f"$$pass({self._truth(left, self.emit(left))} ? {name} : {name} = {self.emit(right)})"
+            test = self._truth(left, self.emit(left))
+            return f"$$pass({test} ? {name} : {name} = {self.emit(right)})"
         if operator in ("+=", "-=", "*="):
             return self.copy(node, {right: self._number(right)})
         return self.copy(node)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from provekit_lsp.ir.replayable import Engine
 from provekit_lsp.languages.language import TYPESCRIPT
 from provekit_lsp.languages.protocol import Project, Sources
-from provekit_lsp.languages.replaying import Declarations
+from provekit_lsp.languages.replaying import Declarations, Suggested, Version
 from provekit_lsp.languages.syntax.memo import Recent
 from provekit_lsp.languages.typescript.modules.resolution import Resolver
 from provekit_lsp.languages.typescript.replay.images import module_image, script_image
@@ -16,15 +16,15 @@ _CONTRACT_HINT = re.compile(rb"@requires|@ensures|\bassert\b|\binvariant\s*\(")
 _ASSERT = re.compile(rb"(?!.*@requires)")
 _REMEMBERED_BYTES = 2 << 20
 
-Images = Recent[tuple[str, bytes], Mapping[str, object]]
+Images = Recent[tuple[str, Version], Mapping[str, object]]
 
 
 class JavaScriptReplaying:
     def __init__(self) -> None:
         self._images: Images = Recent(_REMEMBERED_BYTES)
 
-    def open(self, sources: Sources, project: Project) -> "JavaScriptProgram":
-        return JavaScriptProgram(sources, project, self._images)
+    def open(self, sources: Sources, project: Project, suggested: Suggested) -> "JavaScriptProgram":
+        return JavaScriptProgram(sources, project, suggested, self._images)
 
 
 class JavaScriptProgram(Declarations):
@@ -32,27 +32,29 @@ class JavaScriptProgram(Declarations):
 
     engine: Engine = "javascript"
 
-    def __init__(self, sources: Sources, project: Project, images: Images) -> None:
-        super().__init__(sources, project)
+    def __init__(
+        self, sources: Sources, project: Project, suggested: Suggested, images: Images
+    ) -> None:
+        super().__init__(sources, project, suggested)
         self._images = images
         self._resolved: dict[str, tuple[str | None, tuple[str, ...]]] = {}
 
     def answer(self, question: str) -> Mapping[str, object] | None:
         found = self.fingerprint(question)
-        if not isinstance(found, bytes):
+        if not isinstance(found, Version):
             return {"path": found} if found else None
         if question.endswith(".json"):
-            return {"json": found.decode(errors="replace")}
+            return {"json": found.text.decode(errors="replace")}
         if (image := self._images.get((question, found))) is None:
             contracts = self.contracts(question, _CONTRACT_HINT, _ASSERT)
-            image = module_image(question, found, contracts)
-            self._images.put((question, found), image, len(found))
+            image = module_image(question, found.text, contracts)
+            self._images.put((question, found), image, len(found.text))
         return image
 
     def fingerprint(self, question: str) -> object:
         if "\n" in question:
             return self._resolve(question)[0]
-        return self.sources.read(question) if self.files(question) else None
+        return self.version(question) if self.files(question) else None
 
     def files(self, question: str) -> tuple[str, ...]:
         if "\n" in question:

@@ -12,9 +12,20 @@ from provekit_lsp.languages.typescript.replay.eraser import bound_names
 
 _NAMES = ("identifier", "this", "shorthand_property_identifier")
 _LINEAR_NODES = frozenset(
-    ["identifier", "this", "number", "string", "true", "false", "null", "undefined", "property_identifier", "private_property_identifier", "member_expression", "subscript_expression", "update_expression", "parenthesized_expression", "non_null_expression", "expression_statement", "empty_statement"]
+    (
+        *("identifier", "this", "number", "string", "true", "false", "null", "undefined"),
+        *("property_identifier", "private_property_identifier"),
+        *("member_expression", "subscript_expression", "update_expression"),
+        *("parenthesized_expression", "non_null_expression"),
+        *("expression_statement", "empty_statement"),
+    )
 )
-_LINEAR_OPERATORS = frozenset(["+", "-", "+=", "-=", "!", "&&", "||", "<", "<=", ">", ">=", "==", "!=", "===", "!=="])
+_LINEAR_OPERATORS = frozenset(
+    (
+        *("+", "-", "+=", "-=", "!", "&&", "||", "<", "<=", ">", ">=", "=="),
+        *("!=", "===", "!=="),
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)

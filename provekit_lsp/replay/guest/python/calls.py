@@ -163,7 +163,7 @@ def _callback(result: object, echoes: int | None) -> Callable[..., object]:
 
 
 class _Libraries(dict):  # type: ignore[type-arg]
-    """Lets an expression such as `datetime.date(2020, 1, 1)` name a library without importing it."""
+    """Lets an expression such as `datetime.date(2020, 1, 1)` name a library unimported."""
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader

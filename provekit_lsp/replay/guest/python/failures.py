@@ -132,6 +132,8 @@ def _as_stop(error: BaseException) -> Stop | None:
         return error
     if isinstance(error, Refused):
         return Stop("blocked", str(error))
+    if isinstance(error, RuntimeError) and _message(error) == "can't start new thread":
+        return Stop("blocked", "it tried to start a thread")
     if isinstance(error, MemoryError):
         return Stop("memory", "it ran out of memory")
     if isinstance(error, RecursionError):

@@ -23,7 +23,8 @@ def compile_statement(
     ast.fix_missing_locations(_Probes(source, is_contract).visit(tree))
     # Annotations stay unevaluated, so that naming a missing package in one costs nothing.
     flags = __future__.annotations.compiler_flag
-    return compile(tree, source.filename, "exec", flags, dont_inherit=True)
+    code: CodeType = compile(tree, source.filename, "exec", flags, dont_inherit=True)
+    return code
 
 
 class _Probes(ast.NodeTransformer):

@@ -51,7 +51,7 @@ class Loader:
                 self.module(path)
 
     def module(self, path: str) -> Module:
-        """The module of a file, or of a folder without `__init__.py` if the path ends in a slash."""
+        """A path that ends in a slash is that of a folder without `__init__.py`."""
         if path not in self._modules:
             with self.loading(path, ""):
                 self._modules[path] = self._open(path)

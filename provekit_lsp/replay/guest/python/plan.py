@@ -11,7 +11,10 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _CHANGING_METHODS = frozenset(
-    ["append", "appendleft", "extend", "insert", "add", "update", "setdefault", "pop", "popleft", "popitem", "remove", "discard", "clear", "sort", "reverse", "register"]
+    (
+        *("append", "appendleft", "extend", "insert", "add", "update", "setdefault", "pop"),
+        *("popleft", "popitem", "remove", "discard", "clear", "sort", "reverse", "register"),
+    )
 )
 ANY_NAME = "*"
 """Stands for whatever a star import, or a use of `globals()`, may bind."""

@@ -115,7 +115,7 @@ class _Printer:
             return "<function>" if kind is FunctionType else f"<{value.__name__}>"
         for base in (str, int, float, bytes, BaseException):
             if issubclass(kind, base):
-                return f"{kind.__name__}({_shortened(base.__repr__(value))})"  # type: ignore[misc]
+                return f"{kind.__name__}({_shortened(base.__repr__(value))})"
         fields = fields_of(value)
         pairs = (f"{name}={self.show(fields[name], depth)}" for name in sorted(fields, key=str))
         return f"{kind.__name__}({self._joined(pairs, len(fields))})"

@@ -108,7 +108,7 @@ class World:
         def seed_or_draw(generator: random.Random, a: Any = None, version: int = 2) -> None:
             seed(generator, random.getrandbits(64) if a is None else a, version)
 
-        os.urandom = random._urandom = random.randbytes  # type: ignore[attr-defined,assignment]
+        os.urandom = random._urandom = random.randbytes  # type: ignore[attr-defined]
         random.Random.seed = seed_or_draw  # type: ignore[method-assign,assignment]
 
     def pin_libraries(self) -> None:
