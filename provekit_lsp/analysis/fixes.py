@@ -16,14 +16,13 @@ from provekit_lsp.analysis.reports import (
     Status,
 )
 from provekit_lsp.ir.proofs import Rule, Verdict
-from provekit_lsp.ir.source import Edit, Ref
+from provekit_lsp.ir.source import Edit, Ref, apply_edits
 from provekit_lsp.languages.editing import (
     Failure,
     FixKind,
     Repair,
     Subject,
     TestCase,
-    applied,
     editing_of,
 )
 
@@ -121,7 +120,7 @@ class _Offers:
     def _works(self, edits: Sequence[Edit], cleared: str = "") -> bool:
         """Whether the edited file is still checked in full, with that finding gone and none new."""
         self._context.progress()
-        edited = self._context.with_text(self._report.path, applied(self._report.text, edits))
+        edited = self._context.with_text(self._report.path, apply_edits(self._report.text, edits))
         after = edited.report(self._stage)
         if len(after.functions) != len(self._before.functions):
             return False

@@ -111,13 +111,3 @@ class Editing(Protocol):
 
 def editing_of(language: Language) -> Editing:
     return cast(Editing, language.part("editing"))
-
-
-def applied(text: bytes, edits: Sequence[Edit]) -> bytes:
-    """Insertions at one place keep their order."""
-    parts = []
-    copied = 0
-    for edit in sorted(edits, key=lambda each: each.span):
-        parts += [text[copied : edit.span.start], edit.text.encode()]
-        copied = edit.span.end
-    return b"".join([*parts, text[copied:]])

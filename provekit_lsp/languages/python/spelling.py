@@ -5,7 +5,6 @@ import keyword
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterator
 
 from provekit_lsp.ir.code import Function, Role, Undefined
 from provekit_lsp.ir.program import (
@@ -13,6 +12,7 @@ from provekit_lsp.ir.program import (
     ClassBinding,
     ClassKind,
     ExternalBinding,
+    FunctionBinding,
     ModuleBinding,
     Program,
 )
@@ -71,13 +71,17 @@ class Script:
         self._shared: dict[str, str] = {}
         self._places: Counter[str] = Counter()
 
+    def plan(self, witness: Witness) -> None:
+        """Note which values stand in several places, and so need names."""
+        self._places |= Counter(each.name for each in walk(witness) if isinstance(each, Shared))
+
     def call(self, witness: Witness, *, names_receiver: bool = False) -> str:
         """The last line of a witness. A setter's is a statement, and any other an expression."""
         unit = self._program.unit(witness.function)
         if unit is None or witness.function.name == MODULE_UNIT:
             return f"import {module_name(witness.function.path)}"
         function = unit.function
-        self._places.update(_shared_names((witness.receiver, witness.arguments, witness.then)))
+        self.plan(witness)
         if function.role is Role.CONSTRUCTOR and unit.owner:
             made = witness.receiver.cls if isinstance(witness.receiver, Constructed) else unit.owner
             text = f"{self.reference(made)}({self._arguments(witness.arguments)})"
@@ -121,7 +125,10 @@ class Script:
     def reference(self, ref: Ref) -> str:
         """A function or class of the project, imported if the file does not know it."""
         first, dot, rest = ".".join(p.partition("#")[0] for p in ref.name.split(".")).partition(".")
-        if ref.path != self._path and self._binding(first) != ClassBinding(Ref(ref.path, first)):
+        self._taken.add(first)
+        outermost = Ref(ref.path, first)
+        is_known = self._binding(first) in (ClassBinding(outermost), FunctionBinding(outermost))
+        if ref.path != self._path and not is_known:
             self._import(f"from {self._module(ref.path)} import {first}")
         return first + dot + rest
 
@@ -133,11 +140,15 @@ class Script:
         return next(found, ".".join(parts))
 
     def variable(self, wanted: str, text: str) -> str:
-        """Bind a new name, which hides nothing that the module uses."""
+        name = self.reserve(wanted)
+        self.steps.append(f"{name} = {text}")
+        return name
+
+    def reserve(self, wanted: str) -> str:
+        """A new name, which hides nothing that the module uses."""
         candidates = (wanted + (str(n) if n > 1 else "") for n in range(1, len(self._taken) + 50))
         name = next((each for each in candidates if self._is_free(each)), wanted + "_")
         self._taken.add(name)
-        self.steps.append(f"{name} = {text}")
         return name
 
     def _is_free(self, name: str) -> bool:
@@ -275,10 +286,6 @@ def _initial(cls: Ref) -> str:
 
 def _first_free_letter(shared: dict[str, str]) -> str:
     return chr(ord("a") + len(shared) % 26)
-
-
-def _shared_names(value: object) -> Iterator[str]:
-    return (each.name for each in walk(value) if isinstance(each, Shared))
 
 
 def _scalar(value: Value) -> str:

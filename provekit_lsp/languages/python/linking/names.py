@@ -4,6 +4,8 @@ import ast
 import builtins
 import sys
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from typing import TypeAlias
 
 from provekit_lsp.ir.program import ExternalBinding, ModuleBinding
@@ -29,6 +31,12 @@ _SAME_AS = {
     "attrs": "attr",
     "posixpath": "os.path",
 }
+_SAFE_TO_IMPORT = frozenset([
+    "abc", "bisect", "collections", "dataclasses", "datetime", "decimal", "enum", "fractions",
+    "functools", "heapq", "itertools", "math", "operator", "os", "os.path", "random", "re", "stat",
+    "statistics", "string", "time", "typing",
+])  # fmt: skip
+"""Standard modules that are imported to learn what `import *` takes from them."""
 _MAX_HOPS = 50
 
 
@@ -150,10 +158,15 @@ class Resolver:
         foreign = []
         for target in reversed(stars):
             module = self._imported(path, target)
-            if not isinstance(module, ModuleBinding):
+            if isinstance(module, ExternalBinding) and module.name in _SAFE_TO_IMPORT:
+                if name in _public_names(module.name):
+                    return (
+                        Defined(Ref(path, name)) if foreign else external(f"{module.name}.{name}")
+                    )
+            elif not isinstance(module, ModuleBinding):
                 foreign.append(module.name if isinstance(module, ExternalBinding) else "")
             elif (found := self._starred(module.path, name)) is not None:
-                return found
+                return Defined(Ref(path, name)) if foreign else found
         standard = all(each.partition(".")[0] in sys.stdlib_module_names for each in foreign)
         harmless = name in _BUILTINS and standard and name not in _HIDDEN_BY_STANDARD_MODULES
         if not foreign or name.startswith("_") or harmless:
@@ -192,6 +205,12 @@ class Resolver:
 def external(name: str) -> ExternalBinding:
     first, dot, rest = name.partition(".")
     return ExternalBinding(_SAME_AS.get(first, first) + dot + rest)
+
+
+@cache
+def _public_names(module: str) -> frozenset[str]:
+    names = vars(import_module(module))
+    return frozenset(names.get("__all__") or (name for name in names if not name.startswith("_")))
 
 
 def _is_plain_definition(meaning: Defined) -> bool:

@@ -16,10 +16,11 @@ class File:
         self.path = path
         self.text = text
         self.layout = lay_out(path, text)
-        skeleton = self.layout.skeleton
-        self.symbols = _SYMBOLS.get(skeleton) or _SYMBOLS.put(
-            skeleton, Symbols(skeleton), len(skeleton) + 100
-        )
+        self.symbols = _symbols_of(self.layout.skeleton)
+        if self.symbols.faults:
+            # Tree-sitter accepts some bad indentation, and then ends a function too early.
+            self.layout = lay_out(path, text, by_indentation=True)
+            self.symbols = _symbols_of(self.layout.skeleton)
 
     def piece(self, function: FunctionSymbol) -> Piece:
         return self.layout.pieces[function.index]
@@ -53,3 +54,7 @@ def file_of(path: str, text: bytes) -> File:
     versions = [file, *(each for each in versions if each is not file)][:_VERSIONS_KEPT]
     _FILES.put(path, versions, sum(len(each.text) + 100 for each in versions))
     return file
+
+
+def _symbols_of(skeleton: bytes) -> Symbols:
+    return _SYMBOLS.get(skeleton) or _SYMBOLS.put(skeleton, Symbols(skeleton), len(skeleton) + 100)

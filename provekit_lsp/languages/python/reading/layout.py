@@ -53,9 +53,10 @@ class Layout:
         return offset if before < 0 else offset - self._ends[before] + self.pieces[before].end
 
 
-def lay_out(path: str, text: bytes) -> Layout:
+def lay_out(path: str, text: bytes, *, by_indentation: bool = False) -> Layout:
     root = TREES.parse(path, text).root_node
-    found = functions_by_indentation(text) if root.has_error else _functions(root, text)
+    by_indentation = by_indentation or root.has_error
+    found = functions_by_indentation(text) if by_indentation else _functions(root, text)
     pieces: list[Piece] = []
     ends = []
     skeleton = bytearray()

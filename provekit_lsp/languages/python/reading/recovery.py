@@ -51,6 +51,7 @@ def functions_by_indentation(text: bytes) -> Iterator[tuple[int, int, bytes]]:
             first -= 1
         while index < len(lines) and _is_inside(lines[index], line.indent):
             index += 1
+        index -= lines[index - 1].code.startswith(b"<<<<<<<")
         last = lines[index - 1]
         yield lines[first].start, last.start + len(last.code), header[1]
 

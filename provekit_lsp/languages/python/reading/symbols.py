@@ -194,7 +194,7 @@ class Symbols:
 
 def _pair_up(names: list[ast.expr], values: list[ast.expr]) -> bool:
     plain = all(isinstance(each, ast.Name) for each in names)
-    simple = all(isinstance(each, ast.Constant | ast.UnaryOp) for each in values)
+    simple = not any(isinstance(n, ast.Name | ast.Starred) for v in values for n in ast.walk(v))
     return plain and simple and len(names) == len(values)
 
 
