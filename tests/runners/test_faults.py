@@ -110,7 +110,8 @@ def test_the_kernel_refuses_what_a_c_library_would_ask_for(tmp_path):
             c, path = ctypes.CDLL(None), path.encode()
             modes = (os.O_RDONLY, os.O_WRONLY, os.O_RDONLY | os.O_TRUNC)
             files = [*(c.open(path, mode) for mode in modes), c.unlink(path), c.chmod(path, 0)]
-            return {*files, c.mkdir(path + b".d", 0o700), c.socket(2, 1, 0), c.fork(), c.kill(pid, 0)}
+            others = [c.mkdir(path + b".d", 0o700), c.socket(2, 1, 0), c.fork(), c.kill(pid, 0)]
+            return {*files, *others}
     """)
     assert code.result("attempts", str(file), os.getpid()) == "{-1}"
     assert (list(tmp_path.iterdir()), file.read_text()) == ([file], "kept")

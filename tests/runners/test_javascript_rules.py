@@ -26,6 +26,8 @@ FAILURES = [
     ("return Math.max(...x)", [], "empty-sequence", "Math.max(...x)"),
     ("const y = x; console.assert(y > 0)", 0, "assertion", "console.assert(y > 0)"),
     ("const y = x; assert.equal(y, 1)", 0, "assertion", "assert.equal(y, 1)"),
+    ("return new RegExp(`[${x}]`)", "z-a", "domain-error", "new RegExp(`[${x}]`)"),
+    ("return new RegExp(x)", "(", None, "new RegExp(x)"),
     ("return JSON.parse(x)", "{", None, "JSON.parse(x)"),
     ("throw new RangeError('no');", 0, None, "throw new RangeError('no');"),
     ("throw 'no';", 0, None, "throw 'no';"),

@@ -284,6 +284,8 @@ class Prober(Eraser):
 
     def on_new_expression(self, node: Node) -> str:
         constructor = self.emit(field(node, "constructor"))
+        if constructor == "RegExp" and any(map(_is_composed, nodes.arguments_of(node)[:1])):
+            self.site(node, composed=True)
         return f"$$after($$d, new ({constructor}){self._arguments(self.site(node), node)})"
 
     def _call_site(self, call: Node) -> int:
@@ -321,6 +323,10 @@ def _is_in_optional_chain(node: Node) -> bool:
             return True
         node = node.children[0]
     return False
+
+
+def _is_composed(text: Node) -> bool:
+    return bare(text).type in ("template_string", "binary_expression")
 
 
 def _is_followed(link: Node) -> bool:

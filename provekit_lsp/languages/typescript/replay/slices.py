@@ -26,6 +26,7 @@ _LINEAR_OPERATORS = frozenset(
         *("!=", "===", "!=="),
     )
 )
+_READERS = (".map", ".slice", ".join", ".concat", ".substring", ".toString")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,7 @@ def _flows(node: Node, root: Node, own_name: str) -> Iterator[tuple[set[str], No
             yield from ((set(bound_names(p)), a) for p, a in zip(listed, arguments, strict=False))
         elif name.endswith((".push", ".add")):
             yield {root_name(callee)}, node
-        elif not name.startswith(("console.", "Math.")):
+        elif not name.startswith(("console.", "Math.")) and not name.endswith(_READERS):
             yield {root_name(callee), *map(root_name, arguments)}, node
 
 

@@ -45,8 +45,9 @@ function originOf(error) {
   // The engine threw it, within the latest call, or else in the entry's own code.
   const site = run.depth ? run.calls[run.depth - 1] : run.entered[0];
   if (!sites.has(site)) return { kind: "rejected", reason: brief(error) };
-  const { place, claim } = sites.get(site);
-  const rule = ruleOf(error);
+  const { place, claim, composed } = sites.get(site);
+  // A pattern that the code put together is its own to get right, unlike one that it was handed.
+  const rule = composed && error instanceof SyntaxError ? "domain-error" : ruleOf(error);
   if (claim && rule === "assertion") return brokenPrecondition(claim, run.depth - 1, []);
   return failure(rule, place, Math.max(0, run.depth - 1));
 }

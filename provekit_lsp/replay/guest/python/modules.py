@@ -40,7 +40,7 @@ class Module:
         self._running: list[int] = []
         self._errors: dict[str, BaseException] = {}
         self._wanted: set[int] = set()
-        self._changing: set[str] | None = None
+        self._changing: set[str] = set()
         self.object = self._module_object(name, ast.get_docstring(tree, clean=False))
         self.globals: dict[str, Any] = vars(self.object)
         self.globals.update(probes.HOOKS, __builtins__=self._builtins())
@@ -110,8 +110,7 @@ class Module:
         return hasattr(self.object, name)
 
     def changing(self) -> dict[str, object]:
-        if self._changing is None:
-            self._changing = Plan(ast.parse(self.source.text)).changing() - set(self.plan.imports)
+        """The variables that the functions defined so far may rebind or change."""
         return {name: self.globals[name] for name in self._changing if name in self.globals}
 
     def demand(self, name: str) -> None:
@@ -159,6 +158,7 @@ class Module:
         )
         own = self.plan.names.difference(bound) if ANY_NAME in bound else set()
         kept = {name: self.globals[name] for name in own if name in self.globals}
+        self._changing.update(*map(self.plan.changes_of, bound))
         statement = self.plan.statements[index]
         try:
             exec(self._compile(statement), self.globals)

@@ -59,10 +59,6 @@ class Plan:
     def binds(self, index: int) -> list[str]:
         return [name for name, indexes in self._binders.items() if index in indexes]
 
-    def changing(self) -> set[str]:
-        """The names that the module's functions may rebind or change."""
-        return set().union(*map(self._changes_of, self._definitions))
-
     def _bound(self, node: ast.AST) -> Iterator[str]:
         if isinstance(node, _DEFINITIONS):
             self._definitions[node.name] = node
@@ -90,7 +86,7 @@ class Plan:
             called = [node.func] if isinstance(node, ast.Call) else []
             decorators = getattr(node, "decorator_list", ())
             for callee in (*called, *decorators):
-                changed |= self._changes_of(_root(callee))
+                changed |= self.changes_of(_root(callee))
             if isinstance(node, ast.ClassDef):
                 changed |= self._registered_by(node)
             changed.update(_root(each) for each in decorators if self._is_registration(each))
@@ -120,7 +116,7 @@ class Plan:
                     changed |= {base, *(n for node in ast.walk(member) for n in _changed(node))}
         return changed
 
-    def _changes_of(self, name: str) -> set[str]:
+    def changes_of(self, name: str) -> set[str]:
         """The module's names that calling this definition may rebind or change."""
         if name not in self._changes and name in self._definitions:
             changed = self._changes[name] = set()
@@ -134,7 +130,7 @@ class Plan:
             changed |= declared | (touched - local)
             for node in nodes:
                 if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-                    changed |= self._changes_of(node.func.id)
+                    changed |= self.changes_of(node.func.id)
         return self._changes.get(name, set())
 
 

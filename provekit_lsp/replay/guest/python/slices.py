@@ -11,6 +11,7 @@ _LINEAR = (
     *(ast.BinOp, ast.UnaryOp, ast.Add, ast.Sub, ast.USub, ast.Not),
     *(ast.expr_context, ast.cmpop, ast.boolop),
 )
+_CHANGING_NOTHING = ("print", "len", "str", "int", "tuple", "min", "max", "abs", "join", "format")
 
 
 class Slice(NamedTuple):
@@ -84,7 +85,7 @@ def _call_flows(call: ast.Call, root: ast.AST) -> Iterator[tuple[set[str], ast.A
         yield from (({each}, value) for each, value in zip(parameters, call.args))
     elif name in ("append", "extend", "add"):
         yield _roots(call.func), call
-    elif name not in ("print", "len"):
+    elif name not in _CHANGING_NOTHING:
         yield _roots(call.func).union(*map(_roots, call.args)), call
 
 

@@ -18,6 +18,7 @@ from .snapshots import brief, fields_of
 
 _MOST_NODES = 3000
 _GROWING_ROUNDS = 40
+_SCALARS = frozenset((int, float, str, bytes, bool, type(None)))
 
 
 class _Opaque(Exception):
@@ -87,6 +88,12 @@ class Watch:
             if verdict := endless.judge(samples, growable, cut.linear):
                 shown = sorted(cut.feeding & variables.keys() - {"self"})[:4]
                 raise Endless(site, verdict, [[name, brief(variables[name])] for name in shown])
+
+
+def _is_constant(value: object) -> bool:
+    if type(value) is tuple:
+        return _SCALARS.issuperset(map(type, value))
+    return type(value) in _SCALARS
 
 
 def _ancestors(frame: FrameType | None) -> Iterator[FrameType]:
@@ -162,9 +169,12 @@ class _State:
         return repr(value)
 
     def _sequence(self, items: list[object]) -> Json:
-        flat = all(type(item) in (int, float, str, bool) for item in items)
         head = [self._tree(item) for item in items[: endless.HEAD]]
-        return [len(items), head, hash(tuple(items)) if flat else None]
+        rest = items[endless.HEAD :]
+        if all(map(_is_constant, rest)):
+            return [len(items), head, hash(tuple(rest))]
+        is_short = len(rest) < _MOST_NODES // 10
+        return [len(items), head, hash(repr(list(map(self._tree, rest)))) if is_short else None]
 
     def _position(self, value: object) -> str:
         if isinstance(value, (io.StringIO, io.BytesIO)):
