@@ -90,7 +90,8 @@ def statement(node):
         case code.Branch(test, then, otherwise):
             return f"if ({expression(test)}) {{{block(then)}}} else {{{block(otherwise)}}}"
         case code.Loop(label, test, body, _, step):
-            return f"{label}: for (; {expression(test)}; (() => {{{block(step)}}})()) {{{block(body)}}}"
+            header = f"for (; {expression(test)}; (() => {{{block(step)}}})())"
+            return f"{label}: {header} {{{block(body)}}}"
         case code.ForEach(label, item, iterable, body):
             return f"{label}: for ({name(item)} of {expression(iterable)}) {{{block(body)}}}"
         case code.Labelled(label, body):

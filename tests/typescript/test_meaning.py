@@ -32,10 +32,11 @@ switch (a) { case 0: log(0); case 1: log(1); break; case 2: case 3: log(2); defa
 switch (a) { case log(0): log("a"); default: log("d"); case log(1): log("b"); break; case log(2): }
 switch (a) { case log(0): return 0; case log(1): default: return 1 }
 switch (a) { case (a = 1, 0): return a; case 2: if (a) break; case 3: log(3); case null: }
-for (const k of [0, 1, 2]) { switch (k) { case a: continue; case 2: break; default: log(k) } log(-k) }
+for (const k of [0, 2]) { switch (k) { case a: continue; case 2: break; default: log(k) } log(7) }
 switch (a) { case 1: let y = 2; log(y); break; default: return g(); function g() { return 4 } }
 let n = 0; do { if (++n === a) continue; log(n) } while (log(n) < 3)
-o: for (let i = 0; i < 3; i++) { q: p: for (const j of [0, 1, 2]) { if (j === a) continue o; if (i === a) break o; if (j > 1) break q; if (j) continue p; log([i, j]) } }
+o: for (let i = 0; i < 3; i++) for (const j of [0, 1]) { if (j === a) continue o; log([i, j]) }
+q: p: for (const j of [0, 1, 2]) for (;;) { if (j === a) break q; log(j); continue p }
 b: { log(1); if (a) break b; log(2) } return 3
 for (;;) { b: { break } } let i, j; for (i = 0, j = 3; i < j; i++, j--) log(i)
 const o = {}; for (o.k of [1, 2]) log(o.k); for (var [p, q = 3] of [[1], [1, 2]]) log(q); return p

@@ -86,11 +86,11 @@ def test_imports_are_followed_to_their_end(statement):
         {
             "a.ts": statement,
             "lib/b.ts": "export function g() {}\nexport default g",
-            "lib/index.ts": 'export * from "./index"; export * from "./b"; export { g as h } from "./b"',
+            "lib/index.ts": 'export * from "."; export * from "./b"; export {g as h} from "./b"',
             "whole.js": 'module.exports = require("./lib/b").g',
             "table.js": 'const { g } = require("./lib/b"); module.exports = { k: g }',
             "tsconfig.json": '{ "extends": "./config/base", /* Comment. */ }',
-            "config/base.json": '{"compilerOptions": {"baseUrl": "..", "paths": {"@/*": ["lib/*"],}}}',
+            "config/base.json": '{"compilerOptions":{"baseUrl":"..","paths":{"@/*":["lib/*"],}}}',
         }
     )
     assert opened.binding("a.ts", "f") == TARGET

@@ -136,7 +136,7 @@ def test_types_that_refer_to_each_other_stay_small():
     function f(x) { return x.length }                               is list<any>|str
     function f(x) { return x.map((n) => n * 2) }                    is list<float>
     function f(x) { for (const row of x) row.name.trim() }          is list<{name:str}>
-    function f({ a, b = 1 }) { return a * 2 }                       is {a:float b?:any|float|undefined}
+    function f({ a, b = 1 }) { return a * 2 }   is {a:float b?:any|float|undefined}
     function f(x) { return x(1) }                                   is ()=>any
     function f(x = 5) {}                                            is float
     function f(x = null) { return x.trim() }                        is str|none

@@ -11,7 +11,6 @@ from provekit_lsp.ir import values
 from provekit_lsp.ir.code import Function, Role, Scalar, Undefined
 from provekit_lsp.ir.program import (
     Binding,
-    ClassBinding,
     ExternalBinding,
     ModuleBinding,
     Program,
@@ -47,10 +46,16 @@ class TypeScriptSpelling:
 
 @dataclass(slots=True)
 class Line:
-    """A call as it is written at the end of the file `path`, with what must come before it."""
+    """A call as it is written at the end of the file `path`, with what must come before it.
+
+    `names_real_files` keeps TypeScript's suffixes in imports, as Node needs when it runs them
+    itself. `is_reachable` turns false when the line needs something that is not exported.
+    """
 
     program: Program
     path: str
+    names_real_files: bool = False
+    is_reachable: bool = True
     imports: list[str] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)
     _names: dict[object, str] = field(default_factory=dict)
@@ -99,7 +104,10 @@ class Line:
         root, dot, rest = name.partition(".")
         if ref.path == self.path and root != DEFAULT:
             return name
-        if self.program.binding(self.path, name) == ClassBinding(ref) and root != DEFAULT:
+        meant = self.program.binding(ref.path, root)
+        if root != DEFAULT and ExternalBinding(root) != meant == self.program.binding(
+            self.path, root
+        ):
             return name
         if root in ("module", "exports"):
             root, dot, rest = MODULE_EXPORTS, *name.partition("exports")[2].partition(".")[1:]
@@ -111,11 +119,12 @@ class Line:
         return self._names[key] + dot + rest
 
     def _import(self, path: str, name: str, local: str) -> str:
-        source = quoted(relative_specifier(self.path, path))
+        source = quoted(relative_specifier(self.path, path, self.names_real_files))
         wanted = self.program.binding(path, name)
         is_whole = name in (DEFAULT, MODULE_EXPORTS) or (
             self.program.export(path, name) != wanted == self.program.export(path, DEFAULT)
         )
+        self.is_reachable &= is_whole or self.program.export(path, name) == wanted
         if _is_common_js(self.program, path, wanted) or name == MODULE_EXPORTS:
             bound = local if is_whole else f"{{ {_renamed(name, local, ':')} }}"
             return f"const {bound} = require({source})"
@@ -217,10 +226,11 @@ def quoted(text: str) -> str:
     )
 
 
-def relative_specifier(importer: str, path: str) -> str:
+def relative_specifier(importer: str, path: str, is_real: bool = False) -> str:
     """TypeScript's files are named without their suffix, and JavaScript's with it."""
     relative = posixpath.relpath(path, posixpath.dirname(importer) or ".")
-    relative = re.sub(r"\.([cm])ts$", r".\1js", re.sub(r"\.tsx?$", "", relative))
+    if not is_real:
+        relative = re.sub(r"\.([cm])ts$", r".\1js", re.sub(r"\.tsx?$", "", relative))
     return relative if relative.startswith("../") else f"./{relative}"
 
 

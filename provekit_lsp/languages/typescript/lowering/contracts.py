@@ -45,7 +45,7 @@ def read_claim(
     context: Context, text: str, aliases: Mapping[str, code.Expr], has_result: bool
 ) -> code.Claim:
     """Raises `Refused` with what is wrong. `aliases` give the names of destructured parameters."""
-    node = _parsed(text)
+    node = parse_condition(text)
     before = context.has_sites, context.in_postcondition, context.units
     context.has_sites, context.in_postcondition, context.units = False, has_result, {}
     try:
@@ -61,7 +61,8 @@ def read_claim(
     return code.Claim(nodes.spoken(node, whole=True), test, NO_SITE)
 
 
-def _parsed(text: str) -> Node:
+def parse_condition(text: str) -> Node:
+    """Raises `Refused` with what is wrong."""
     if not text.strip():
         raise Refused("it states no condition")
     if len(text) > MAX_CLAIM_LENGTH:

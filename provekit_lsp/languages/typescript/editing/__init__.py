@@ -1,0 +1,43 @@
+"""Source edits for TypeScript and JavaScript: repairs, contracts, ignore comments and tests."""
+
+from collections.abc import Iterator, Sequence
+
+from provekit_lsp.ir.source import Edit, Span
+from provekit_lsp.languages.editing import Editing, Failure, Repair, Subject, TestCase, TestFile
+from provekit_lsp.languages.syntax.limits import Refused
+from provekit_lsp.languages.typescript.editing.comments import contract_edits, ignore_edits
+from provekit_lsp.languages.typescript.editing.document import Document
+from provekit_lsp.languages.typescript.editing.guards import entry_guards, local_guards
+from provekit_lsp.languages.typescript.editing.rewrites import rewrites
+from provekit_lsp.languages.typescript.editing.testing import test_file
+
+
+def create() -> Editing:
+    return TypeScriptEditing()
+
+
+class TypeScriptEditing:
+    result_is_present = "result != null"
+
+    def repairs(self, subject: Subject, failure: Failure) -> Iterator[Repair]:
+        document = Document(subject)
+        node, entry = document.node_at(failure.span), document.function()
+        try:
+            at_entry = list(entry_guards(document, failure))
+            in_place = [*local_guards(document, node, failure), *rewrites(document, node, failure)]
+        except Refused:
+            return
+        # A guard at the operation refuses only what would fail. But a helper has other callers.
+        is_own = entry is not None and entry.start_byte <= node.start_byte < entry.end_byte
+        yield from [*in_place, *at_entry] if is_own else [*at_entry, *in_place]
+
+    def contract(
+        self, subject: Subject, requires: Sequence[str], ensures: Sequence[str]
+    ) -> tuple[Edit, ...]:
+        return contract_edits(Document(subject), requires, ensures)
+
+    def ignore(self, subject: Subject, span: Span, rule: str, reason: str) -> tuple[Edit, ...]:
+        return ignore_edits(Document(subject), span, rule, reason)
+
+    def tests(self, subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
+        return test_file(Document(subject), cases)

@@ -1,0 +1,57 @@
+"""The value to give when there is nothing to compute."""
+
+from tree_sitter import Node
+
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.typescript import nodes
+from provekit_lsp.languages.typescript.editing.document import Document
+from provekit_lsp.languages.typescript.types.guessing import type_of_value
+
+_SCALARS: dict[Type, str] = {Basic.FLOAT: "0", Basic.INT: "0", Basic.BOOL: "false"}
+
+
+def neutral_result(document: Document, function: Node) -> str | None:
+    """What a function could return early: "" for a bare `return`, and None if that is unclear."""
+    lowered = document.lowered(function)
+    if nodes.member_name(function) == "constructor":
+        return None
+    if nodes.has_token(function, "*") or not _gives_a_value(function):
+        return ""
+    if lowered is None:
+        return None
+    if lowered.result is not None:
+        return neutral(document, lowered.result)
+    returns = (
+        each for each in walk(lowered.body, into_closures=False) if isinstance(each, code.Return)
+    )
+    shown = (type_of_value(each.value) for each in returns if each.value is not None)
+    return neutral(
+        document, next((each for each in shown if each is not Basic.ANY), Basic.UNDEFINED)
+    )
+
+
+def neutral(document: Document, of: Type) -> str | None:
+    options = types.options(of)
+    match of:
+        case _ if Basic.NONE in options:
+            return "null"
+        case _ if Basic.UNDEFINED in options:
+            return "undefined"
+        case Basic.STR:
+            return document.style.string("")
+        case types.Sequence():
+            return "[]"
+        case types.Map(kind=kind):
+            return "{}" if kind == "object" else "new Map()"
+        case types.Set():
+            return "new Set()"
+    return _SCALARS.get(of)
+
+
+def _gives_a_value(function: Node) -> bool:
+    body = nodes.field(function, "body")
+    inside = nodes.descendants(body, skip=nodes.FUNCTIONS)
+    returns = (each for each in inside if each.type == "return_statement")
+    return body.type != "statement_block" or any(map(nodes.parts, returns))
