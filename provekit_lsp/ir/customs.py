@@ -23,4 +23,4 @@ class Customs:
     exceptions: Mapping[Rule, tuple[str, ...]]
     """The class that a broken rule raises, and its bases."""
     refusals: Mapping[str, tuple[Rule, ...]]
-    """Methods whose protocol is to fail in these ways, as `pop` does on an empty container."""
+    """Patterns for the names of functions whose protocol is to fail in these ways, like `pop`."""

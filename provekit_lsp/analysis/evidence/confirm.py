@@ -12,7 +12,7 @@ from provekit_lsp.ir.proofs import CheckId, Proof, Rule
 from provekit_lsp.ir.runs import Options, Place, Run, Runner
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.protocol import Project
-from provekit_lsp.replay.search.anatomy import complexity, step_count
+from provekit_lsp.replay.search.anatomy import complexity, numbers, step_count
 from provekit_lsp.replay.search.explore import OPTIONS, Search, Trial
 from provekit_lsp.replay.search.shrink import shrink
 
@@ -68,7 +68,8 @@ class Confirmer:
                 if place.path == self._unit.ref.path and self._falsy.node_at(place):
                     tested[place].append(trial)
         for place, trials in tested.items():
-            some = trials[:: len(trials) // _MOST_COMPARISONS + 1]
+            ordinary = [t for t in trials if all(number >= 0 for number in numbers(t.witness))]
+            some = ordinary[:: len(ordinary) // _MOST_COMPARISONS + 1]
             symptoms = self._falsy.compare(place, [(t.witness, t.run) for t in some], OPTIONS)
             yield from ((s, trial) for s, trial in zip(symptoms, some, strict=True) if s)
 

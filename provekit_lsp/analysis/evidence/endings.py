@@ -1,5 +1,6 @@
 """Says in a few words how a run ended."""
 
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Failed, Outcome, Rejected, Returned, Stopped
 
 _LONGEST = 100
@@ -16,10 +17,10 @@ def ending(outcome: Outcome) -> str:
             return f"stopped: {detail}"
         case Failed(exception=exception, message=message) if exception:
             return f"raised {exception}: {_clipped(message)}" if message else f"raised {exception}"
+        case Failed(Rule.NON_TERMINATION, drifts=drifts):
+            return "moved away from the exit for ever" if drifts else "came back to the same state"
         case Failed(claim=claim, message=message):
-            return (
-                f"broke {claim}" if claim else f"failed: {_clipped(message or str(outcome.rule))}"
-            )
+            return f"broke {claim}" if claim else _clipped(message) or "failed"
 
 
 def _clipped(text: str) -> str:

@@ -30,12 +30,14 @@ class Failure:
 class Attempt:
     """A check whose counterexamples were run without breaking it.
 
-    It is `refuted` if one of them ran to its end. `ending` says what the first of them did.
+    It is `refuted` if the first ran to its end, and `ending` says how. It is `harmless` if the
+    operation did go wrong but nothing came of it, as with a NaN that is tested.
     """
 
     id: CheckId
     refuted: bool
     ending: str
+    harmless: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -112,7 +112,8 @@ def _attempt(check: CheckResult, search: Search) -> Iterator[Attempt]:
     trials: list[Trial] = search.attempt([check.counterexamples[0].witness])
     for trial in trials:
         outcome = trial.run.outcome
-        yield Attempt(check.id, not isinstance(outcome, Stopped), ending(outcome))
+        harmless = bool(trial.run.absorbed) or check.id.rule is Rule.FALSY_DEFAULT
+        yield Attempt(check.id, not isinstance(outcome, Stopped), ending(outcome), harmless)
 
 
 def _is_wall_clock(stop: Stopped) -> bool:

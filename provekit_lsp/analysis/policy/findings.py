@@ -144,6 +144,9 @@ class UnitFindings:
         finding = replace(finding, replay=Replay.NOT_REPRODUCED)
         if finding.severity is Severity.NONE:
             return finding
+        if attempt.harmless:
+            reason = "the solver's input made no difference to the outcome"
+            return self._standing(result, Verdict.UNKNOWN, reason=reason)
         return replace(
             finding,
             verdict=Verdict.UNKNOWN,
@@ -162,7 +165,7 @@ class UnitFindings:
         exceptions = customs.exceptions.get(result.id.rule, ())
         if failure:
             exceptions = (failure.exception, *failure.bases) if failure.exception else ()
-        flow = Flow(self._project, self._unit, result.id)
+        flow = Flow(self._project, self._unit, result.id, witness)
         case = Case(self._project, customs, result.id, flow, witness, exceptions)
         ruling = rule_on(case, self._examined.outline, always=result.always)
         is_module = self._unit.function.role is code.Role.MODULE

@@ -16,8 +16,9 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.proofs import CheckId
 from provekit_lsp.ir.source import Node, Ref
+from provekit_lsp.ir.values import Witness
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.replay.search.signatures import own_parameters
+from provekit_lsp.replay.search.signatures import bind, own_parameters
 
 Name: TypeAlias = tuple[Ref | None, str]
 """A variable or a path of fields, in a unit. The receiver is the same in every unit."""
@@ -38,8 +39,11 @@ class Frame:
 
 
 class Flow:
-    def __init__(self, program: Program, entry: Unit, check: CheckId) -> None:
+    def __init__(self, program: Program, entry: Unit, check: CheckId, witness: Witness) -> None:
         self.entry = entry
+        given = bind(own_parameters(entry.function), witness.arguments)
+        optional = (each.name for each in entry.function.parameters if each.default is not None)
+        self._overridden = {(entry.ref, name) for name in optional if given.get(name) is not None}
         self.frames = [f for node in (*check.calls, check.node) if (f := _frame(program, node))]
         self.values: dict[Name, list[tuple[Frame, code.Expr]]] = defaultdict(list)
         self.tests: list[tuple[Frame, code.Expr]] = []
@@ -102,7 +106,9 @@ class Flow:
             is_before &= node is not frame.operation
             match node:
                 case code.Assign(target, value) if name := self.name(frame, target):
-                    self._define(name, frame, value)
+                    # What the function puts in place of a left-out argument plays no part.
+                    if name not in self._overridden or name in self.names(frame, value):
+                        self._define(name, frame, value)
                     if is_before:
                         self.assigned.add(name)
                 case code.Unpack(names, value):

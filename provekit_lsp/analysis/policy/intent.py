@@ -1,5 +1,6 @@
 """Recognises the failures that an author intends, or leaves to the caller to avoid."""
 
+import re
 from dataclasses import dataclass
 
 from provekit_lsp.analysis.evidence.defaults import defaultings
@@ -9,11 +10,13 @@ from provekit_lsp.ir import code, types
 from provekit_lsp.ir.customs import Customs
 from provekit_lsp.ir.program import Program
 from provekit_lsp.ir.proofs import CheckId, Rule
+from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.values import Callback, Witness
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.replay.search.anatomy import numbers, parts
 
+_ABOUT_NUMBERS = (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO, Rule.NON_TERMINATION)
 _TOO_GENERAL = ("Error", "Exception", "BaseException")
 
 
@@ -36,8 +39,11 @@ def excuse(case: Case) -> str:
     if _is_documented(case):
         return "the function documents this exception"
     name = case.flow.entry.function.name.rpartition(".")[2]
-    if case.check.rule in case.customs.refusals.get(name, ()) and not case.flow.tests:
+    refusals = (rules for names, rules in case.customs.refusals.items() if re.search(names, name))
+    if any(case.check.rule in rules for rules in refusals) and not case.flow.tests:
         return f"{name} is expected to fail this way"
+    if case.check.rule in _ABOUT_NUMBERS and _demands_sign(case):
+        return "it demands a sign that the code never tests"
     match case.check.rule:
         case Rule.INDEX_OUT_OF_RANGE | Rule.MISSING_KEY | Rule.EMPTY_SEQUENCE:
             return _lookup(case, case.flow.last.operation)
@@ -45,8 +51,6 @@ def excuse(case: Case) -> str:
             return _absent_value(case)
         case Rule.UNPACK_MISMATCH:
             return _arity(case)
-        case Rule.DOMAIN_ERROR:
-            return _domain(case)
         case Rule.ASSERTION:
             return _assertion(case)
         case Rule.NON_TERMINATION:
@@ -139,13 +143,16 @@ def _arity(case: Case) -> str:
     return ""
 
 
-def _domain(case: Case) -> str:
-    operation = case.flow.last.operation
-    operands = operation.arguments if isinstance(operation, code.Call) else _dereferenced(operation)
-    is_negative = any(number < 0 for number in numbers(case.witness))
-    if is_negative and not any(map(case.flow.is_tested, operands)):
-        return "it demands a sign that the code never tests"
-    return ""
+def _demands_sign(case: Case) -> bool:
+    """Whether the failure takes a negative argument, and no guard looks at the operands."""
+    if not any(number < 0 for number in numbers(case.witness)):
+        return False
+    match operation := case.flow.last.operation:
+        case code.Call(_, (*operands,)) | code.Operator(_, (_, *operands)):
+            return not any(map(case.flow.is_tested, operands))
+        case code.Loop(test=test):
+            return not case.flow.is_tested(test)
+    return not any(map(case.flow.is_tested, _dereferenced(operation)))
 
 
 def _assertion(case: Case) -> str:
@@ -208,7 +215,7 @@ def _endless_loop(case: Case) -> str:
 def _truth_test(case: Case) -> str:
     found = defaultings(case.program, case.flow.last.unit)
     sites = {getattr(part, "site", None) for part in walk(case.flow.last.operation)}
-    for each in found:
-        if each.site in sites or getattr(each.value, "site", None) == case.check.node.site:
-            return ""
+    sites -= {None, NO_SITE}
+    if any(each.site in sites or getattr(each.value, "site", None) in sites for each in found):
+        return ""
     return "treating 0 or false as absent looks intended here"

@@ -16,7 +16,7 @@ def demanded_by_lookup(program: Program, flow: Flow, container: code.Expr, key: 
             is_demand = _demands_length(flow, container, position)
             return "it demands a length that the code never tests" if is_demand else ""
         case str(name):
-            is_demand = flow.is_from_caller(container) and not _is_asked_for(flow, name)
+            is_demand = flow.is_from_caller(container) and not _is_guarded(flow, name)
             return "it demands a key that the code never tests" if is_demand else ""
     is_demand = _forwards_key(program, flow, container, key)
     return "the caller chooses the key, and the code never tests it" if is_demand else ""
@@ -44,21 +44,28 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
     return any(isinstance(each, int) and each not in (0, -1) for each in (position, *positions))
 
 
-def _is_asked_for(flow: Flow, key: str) -> bool:
-    """Whether the code shows that it knows the key may be missing."""
-    for node in walk(flow.last.unit.function.body):
-        match node:
-            case code.Operator("in" | "not in", (code.Const(asked), _)) if asked == key:
-                return True
-            case code.Call(code.Attribute(_, "get" | "has"), (code.Const(asked), *_)) if (
-                asked == key
-            ):
-                return True
-    return False
+def _is_guarded(flow: Flow, key: str) -> bool:
+    """Whether the code asks for this key, or guards the lookup with a key that it never reads."""
+    nodes = list(walk(flow.last.unit.function.body))
+    if key in map(_asked_key, nodes):
+        return True
+    read = {_constant(node.key) for node in nodes if isinstance(node, code.Index)}
+    guards = (_asked_key(part) for _, test in flow.tests for part in walk(test))
+    return len(read) == 1 and any(isinstance(asked, str) for asked in guards)
+
+
+def _asked_key(node: object) -> object:
+    match node:
+        case code.Operator("in" | "not in", (code.Const(key), code.Local() | code.Attribute())):
+            return key
+        case code.Call(code.Attribute(_, "get" | "has"), (code.Const(key), *_)):
+            return key
+    return None
 
 
 def _forwards_key(program: Program, flow: Flow, container: code.Expr, key: code.Expr) -> bool:
-    if flow.is_tested(key) or flow.is_tested(container):
+    # A test of the key alone can only be meant to keep it within a table of the code's own.
+    if flow.is_tested(container) or (flow.is_tested(key) and not flow.is_from_caller(container)):
         return False
     if not flow.is_from_caller(key):
         is_fixed_range = not flow.iterated.isdisjoint(flow.sources(key))

@@ -18,8 +18,6 @@ _LIBRARY_VALUES = {
 }
 
 _LOOKUPS = (Rule.INDEX_OUT_OF_RANGE, Rule.MISSING_KEY, Rule.EMPTY_SEQUENCE)
-_CONTAINER_METHODS = ("pop", "popleft", "popitem", "remove", "__delitem__", "__setitem__")
-_DIVISIONS = ("truediv", "floordiv", "mod", "divmod")
 
 
 def create() -> Customs:
@@ -46,11 +44,9 @@ def create() -> Customs:
             Rule.UNPACK_MISMATCH: ("ValueError",),
             Rule.DOMAIN_ERROR: ("ValueError",),
         },
-        refusals=dict.fromkeys(_CONTAINER_METHODS, _LOOKUPS)
-        | {
-            f"__{side}{name}__": (Rule.DIVISION_BY_ZERO,)
-            for name in _DIVISIONS
-            for side in ("", "r", "i")
+        refusals={
+            r"pop(left|item)?(_|$)|^remove$|^__(del|set)item__$": _LOOKUPS,
+            r"^__[ri]?(truediv|floordiv|mod|divmod)__$": (Rule.DIVISION_BY_ZERO,),
         },
     )
 

@@ -43,6 +43,7 @@ class Signatures:
         self._is_public = is_public
         self._classes = classes
         self._known: dict[Ref, Signature] = {}
+        self._results: dict[Ref, Signature | None] = {}
         self._steps: dict[Ref, tuple[Method, ...]] = {}
 
     def of(self, ref: Ref) -> Signature:
@@ -65,9 +66,11 @@ class Signatures:
 
     def of_result(self, ref: Ref) -> Signature | None:
         """The parameters of the function that this one returns, if it returns one."""
-        unit = self.program.unit(ref)
-        closure = returned_closure(unit.function) if unit else None
-        return self._of_function(closure) if closure else None
+        if ref not in self._results:
+            unit = self.program.unit(ref)
+            closure = returned_closure(unit.function) if unit else None
+            self._results[ref] = self._of_function(closure) if closure else None
+        return self._results[ref]
 
     def steps(self, ref: Ref) -> tuple[Method, ...]:
         """The public methods and setters that may change an instance."""
