@@ -12,6 +12,7 @@ from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.syntax.limits import MAX_FUNCTION_BYTES, MAX_NESTING
 from tests.python.projects import Opened
 
+pytestmark = pytest.mark.filterwarnings("ignore:invalid (escape|\\w+ literal)")
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 CONTRACTS = '''
 import deal, icontract

@@ -8,8 +8,8 @@ from tests.python.projects import Opened
 ANY, NONE, INT, FLOAT, STR = Basic.ANY, Basic.NONE, Basic.INT, Basic.FLOAT, Basic.STR
 HEADER = """
 import datetime, typing as t
-from collections.abc import Mapping
 from typing import *
+from collections.abc import Mapping
 from typing_extensions import NotRequired
 from numpy.typing import ArrayLike
 from requests import Session

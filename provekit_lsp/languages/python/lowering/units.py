@@ -63,13 +63,15 @@ def module_variables(file: File) -> tuple[str, ...]:
 
     def is_local(name: str, found: list[Symbol]) -> bool:
         values = [each.value for each in found if isinstance(each, Assigned)]
+        if not values:
+            return False
         is_scalar = all(isinstance(each, ast.Constant) for each in values)
         reached = file.function_uses.exposure(name) < KEPT or name in symbols.named_in_classes
         maybe_builtin = (
             name in vars(builtins) or name.startswith("__") or bool(symbols.module.stars)
         )
         shared = name in file.rebound or "*" in file.rebound or (reached and not is_scalar)
-        return bool(values) and not shared and not maybe_builtin
+        return not shared and not maybe_builtin
 
     return tuple(name for name, found in symbols.module.symbols.items() if is_local(name, found))
 

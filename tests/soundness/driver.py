@@ -1,0 +1,144 @@
+"""Prove generated programs, run them, and report each place where the two disagree.
+
+A language takes part through a module with `PATH`, `PRELUDE` and `generate(random, name)`.
+"""
+
+import random
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+
+from provekit_lsp.analysis import proving
+from provekit_lsp.analysis.running import open_runner
+from provekit_lsp.ir.proofs import Rule, Verdict
+from provekit_lsp.ir.runs import Failed, Options, Rejected, Returned
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.values import Arguments, Witness
+from provekit_lsp.languages.language import language_of
+from provekit_lsp.languages.spelling import spelling_of
+from tests.support.running import TextSources
+
+PROGRAMS_IN_A_FILE = 25
+OPTIONS = Options(steps=2_000, seconds=5.0)
+NOT_SEEN_IN_ONE_RUN = (Rule.FALSY_DEFAULT, Rule.NON_TERMINATION)
+
+
+@dataclass(frozen=True)
+class Program:
+    """`source` defines the function `name`, and any helpers under names that start with that."""
+
+    name: str
+    source: str
+    inputs: list[Arguments]
+
+
+@dataclass
+class Tally:
+    counts: Counter = field(default_factory=Counter)
+    faults: list[str] = field(default_factory=list)
+
+
+def examine_seeds(generator, seeds):
+    """One program for each seed. It depends on nothing else, so a fault can be run alone."""
+    tally = Tally()
+    for start in range(0, len(seeds), PROGRAMS_IN_A_FILE):
+        batch = seeds[start : start + PROGRAMS_IN_A_FILE]
+        programs = [generator.generate(random.Random(seed), f"p{seed}") for seed in batch]
+        examine(generator.PATH, generator.PRELUDE, programs, tally)
+    return tally
+
+
+def examine(path, prelude, programs, tally):
+    file = File(path, "\n\n".join([prelude, *(program.source for program in programs)]))
+    for program in programs:
+        tally.counts["programs"] += 1
+        for fault in file.faults(program, tally.counts):
+            tally.faults.append(f"{fault}\n{program.source}")
+    return tally
+
+
+class File:
+    def __init__(self, path, text):
+        self.path = path
+        self.language = language_of(path)
+        sources = TextSources({path: text})
+        self.text = sources.read(path)
+        self.project = self.language.front_end().open(sources)
+        self.runner = open_runner(self.language, sources, self.project, trust=True)
+        self.starts = {each.ref: each.span.start for each in self.project.outline(path).units}
+        self.derived = Derived(self.project, self.language)
+
+    def faults(self, program, counts):
+        ref = Ref(self.path, program.name)
+        try:
+            proof = self.prove(ref)
+        except Exception as error:
+            yield f"The prover raised {error!r}."
+            return
+        counts["gave up"] += bool(proof.gave_up)
+        counts.update(check.verdict.value for check in proof.checks)
+        exact = [
+            (check, each) for check in proof.checks for each in check.counterexamples if each.exact
+        ]
+        tried = [Witness(ref, arguments) for arguments in program.inputs] + list(proof.samples)
+        witnesses = [each.witness for _, each in exact] + tried
+        outcomes = [run.outcome for run in self.runner.run(witnesses, OPTIONS)]
+        counts["runs"] += sum(isinstance(each, Returned | Failed) for each in outcomes)
+        counts["failing runs"] += sum(isinstance(each, Failed) for each in outcomes)
+        counts["exact witnesses"] += len(exact)
+        for (check, each), outcome in zip(exact, outcomes, strict=False):
+            if not self.reproduces(check, outcome):
+                call = self.spell(each.witness)
+                yield f"False witness for {self.describe(check)}: {call} gave {outcome}."
+        faults = {}
+        for witness, outcome in zip(witnesses, outcomes, strict=True):
+            if isinstance(outcome, Failed) and (fault := self.unforeseen(proof, outcome)):
+                faults.setdefault(fault, witness)
+        yield from (
+            f"{fault}, but {self.spell(each)} fails there." for fault, each in faults.items()
+        )
+
+    def prove(self, ref):
+        return proving.prove_unit(self.project, self.language, ref, self.derived)
+
+    def reproduces(self, check, outcome):
+        if check.id.rule in NOT_SEEN_IN_ONE_RUN:
+            return not isinstance(outcome, Rejected)
+        return isinstance(outcome, Failed) and self.is_at(check, outcome)
+
+    def unforeseen(self, proof, failure):
+        """A failure must fall on a check that was not proven."""
+        if failure.rule is None or failure.drifts or proof.gave_up:
+            return ""
+        there = [check for check in proof.checks if self.is_at(check, failure)]
+        if any(check.verdict is not Verdict.PROVEN for check in there):
+            return ""
+        if there:
+            return f"False proof of {self.describe(there[0])}"
+        # A callee that was not followed answers for its own operations.
+        place = failure.place.span
+        units = self.project.outline(self.path).units[1:]
+        owner = next(each.ref for each in units if each.span.contains(place))
+        if owner != proof.unit and owner not in proof.followed:
+            return ""
+        return f"No {failure.rule} check at `{self.text[place.start : place.end].decode()}`"
+
+    def is_at(self, check, failure):
+        place, span = failure.place.span, self.span(check.id.node)
+        return check.id.rule is failure.rule and (span.contains(place) or place.contains(span))
+
+    def span(self, node):
+        return self.project.unit(node.unit).sites[node.site].shifted(self.starts[node.unit])
+
+    def describe(self, check):
+        span = self.span(check.id.node)
+        return f"{check.id.rule} at `{self.text[span.start : span.end].decode()}`"
+
+    def spell(self, witness):
+        return spelling_of(self.language).witness(self.project, witness)
+
+
+class Derived:
+    def __init__(self, project, language):
+        self.summary = cache(lambda ref: proving.summarize(project, language, ref))
+        self.invariants = cache(lambda cls: proving.infer_invariants(project, language, cls))
