@@ -8,8 +8,8 @@ import pytest
 
 from provekit_lsp.ir import values
 from provekit_lsp.ir.proofs import Rule
-from provekit_lsp.ir.source import Ref, Span
-from provekit_lsp.languages.editing import Failure, FixKind, Subject, TestCase, applied, editing_of
+from provekit_lsp.ir.source import Ref, Span, apply_edits
+from provekit_lsp.languages.editing import Failure, FixKind, Subject, TestCase, editing_of
 from provekit_lsp.languages.language import TYPESCRIPT
 from tests.support.checking import write_files
 from tests.typescript.projects import Texts
@@ -32,7 +32,9 @@ def marked(source, path="a.ts"):
 def repaired(source, rule, kind, **details):
     subject, span = marked(source)
     repairs = EDITING.repairs(subject, Failure(rule, span, **details))
-    return applied(subject.text, next(each for each in repairs if each.kind is kind).edits).decode()
+    return apply_edits(
+        subject.text, next(each for each in repairs if each.kind is kind).edits
+    ).decode()
 
 
 def test_a_guard_follows_the_files_habits():
@@ -126,7 +128,7 @@ def test_a_precondition_is_guarded_with_the_calls_arguments():
 )
 def test_contracts_go_into_jsdoc_once(doc, kept):
     subject = subject_in({"a.ts": f"class A {{\n{doc}  f(n) {{}}\n}}\n"}, "A.f")
-    text = applied(subject.text, EDITING.contract(subject, ["n>0"], ["result < n"])).decode()
+    text = apply_edits(subject.text, EDITING.contract(subject, ["n>0"], ["result < n"])).decode()
     tags = "   * @requires n>0\n   * @ensures result < n\n"
     assert text == f"class A {{\n  /**\n{kept}{tags}   */\n  f(n) {{}}\n}}\n"
     assert EDITING.contract(subject_in({"a.ts": text}, "A.f"), ["n>0"], []) == ()
@@ -143,14 +145,17 @@ def test_contracts_go_into_jsdoc_once(doc, kept):
 )
 def test_ignore_comments_never_become_text(before, after):
     subject, span = marked(f"function f(a) {{\n{before}\n}}\n", "a.tsx")
-    assert after in applied(subject.text, EDITING.ignore(subject, span, "r", "why")).decode()
+    assert after in apply_edits(subject.text, EDITING.ignore(subject, span, "r", "why")).decode()
 
 
 def generated(files, name="f", *arguments, receiver=None, **details):
     subject = subject_in(files, name)
     witness = values.Witness(subject.ref, values.Arguments(arguments), receiver)
     found = EDITING.tests(subject, [TestCase(witness, "a case", **details)])
-    return found and (found, applied(subject.sources.read(found.path) or b"", found.edits).decode())
+    return found and (
+        found,
+        apply_edits(subject.sources.read(found.path) or b"", found.edits).decode(),
+    )
 
 
 @pytest.mark.parametrize(

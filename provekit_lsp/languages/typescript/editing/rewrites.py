@@ -22,7 +22,19 @@ from provekit_lsp.languages.typescript.nodes import arguments_of, bare, field, p
 _LINKS = (*nodes.ACCESSES, "call_expression", "non_null_expression")
 _GIVE_TEXT = ("toUpperCase", "toLowerCase", "trim", "toString", "join", "replace", "toFixed")
 _GIVE_LISTS = ("map", "filter", "split", "flatMap")
-_TAKE_ANYTHING = ["variable_declarator", "return_statement", "arrow_function", "arguments", "pair", "array", "template_substitution", "expression_statement", "parenthesized_expression", "assignment_expression", "jsx_expression"]
+_TAKE_ANYTHING = (
+    "variable_declarator",
+    "return_statement",
+    "arrow_function",
+    "arguments",
+    "pair",
+    "array",
+    "template_substitution",
+    "expression_statement",
+    "parenthesized_expression",
+    "assignment_expression",
+    "jsx_expression",
+)
 _SEEDS = {
     "+": "0",
     "*": "1",
@@ -105,10 +117,8 @@ def _optional_chain(document: Document, link: Node) -> Iterator[Repair]:
     while (outer := whole.parent) is not None and outer.type in _LINKS and parts(outer)[0] == whole:
         whole = outer
     around = whole.parent or whole
-    if (
-        link.type == "non_null_expression"
-        or (around.child_by_field_name("left") == whole
-        and ("assignment" in around.type))
+    if link.type == "non_null_expression" or (
+        around.child_by_field_name("left") == whole and ("assignment" in around.type)
     ):
         return
     # The `!` that promised a value goes, and so does the dot that `?.` replaces.

@@ -33,7 +33,7 @@ class Style:
         return self.quote + inside + self.quote
 
     def lines(self, lines: Sequence[str], indent: str) -> str:
-        """Leading tabs are levels of indentation, and a last semicolon stays if the file has them."""
+        """Leading tabs are levels of indentation. A last semicolon stays if the file has them."""
         written = []
         for line in lines:
             code = line.lstrip("\t")
