@@ -67,10 +67,10 @@ EXPRESSIONS = {
     " (-$x); min($x, $x); math.sqrt($x); ($x % #x); ($x // #x); ($x if $b else $x); (@x * @x)",
     BOOL: "($i < $i); ($i <= $i); ($i == $i); ($i != $i); (@i > #i); (@i != 0); ($x < $x);"
     " ($x == $x); ($x >= $i); (0 <= @i < len(@l)); (len(@l) > #i); bool(@l); bool(@s);"
-    " (not $b); ($b and $b); ($b or $b); (@o is None); (@o is not None); (@o == $i); ($i in @l);"
-    " ($i in @d); ($s == $s); ($s in $s); $s.startswith($s); $s.endswith($s); (@l is @l);"
-    " (@l == $l); (@c is @c); any(k > $i for k in @l); all(k != $i for k in @l);"
-    " ($i in TABLE); ($s < $s)",
+    " (not $b); ($b and $b); ($b or $b); (@o is None); (@o is not None); (@o == $i);"
+    " ($i in @l); ($i in @d); ($s == $s); ($s in $s); $s.startswith($s); $s.endswith($s);"
+    " (@l is @l); (@l == $l); (@c is @c); any(k > $i for k in @l);"
+    " all(k != $i for k in @l); ($i in TABLE); ($s < $s)",
     STR: "($s + $s); $s[$i:]; $s[:$i]; @s[$i]; $s.strip(); $s.upper(); $s.replace(',', #s); str($i);"
     " $s.split(',')[$i]; $s.split()[0]; f'{@i}{@s}'; ($s or $s); ($s * #i);"
     " $s.partition(',')[2]; $s[::-1]",

@@ -26,7 +26,7 @@ _READING_METHODS = frozenset([
     "difference", "issubset", "issuperset", "isdisjoint", "__contains__",
 ])  # fmt: skip
 _READS_ARGUMENT = frozenset([
-    "join", "extend", "update", "union", "intersection", "difference", "issubset", "issuperset",
+    "join", "union", "intersection", "difference", "issubset", "issuperset",
     "isdisjoint", "translate",
 ])  # fmt: skip
 
