@@ -19,8 +19,10 @@ def ending(outcome: Outcome) -> str:
             return f"raised {exception}: {_clipped(message)}" if message else f"raised {exception}"
         case Failed(Rule.NON_TERMINATION, drifts=drifts):
             return "moved away from the exit for ever" if drifts else "came back to the same state"
+        case Failed(Rule.NON_EXHAUSTIVE, message=message):
+            return message
         case Failed(claim=claim, message=message):
-            return f"broke {claim}" if claim else _clipped(message) or "failed"
+            return f"broke {claim}" if claim else f"showed that {_clipped(message)}"
 
 
 def _clipped(text: str) -> str:

@@ -41,7 +41,7 @@ class UnitFindings:
         known = {result.id for result in checks}
         for failure in self._evidence.failures:
             if failure.id not in known and not failure.flaky:
-                text = messages.failure_of(failure.id, failure.ending)
+                text = messages.failure_of(failure)
                 found = self._reproduced(
                     CheckResult(failure.id, Verdict.UNKNOWN, "", text), failure
                 )
@@ -220,11 +220,11 @@ class UnitFindings:
         if check.rule is not Rule.PRECONDITION:
             return ()
         outlines = self._project.outline(check.node.unit.path).units
-        callers = (each.ref for each in outlines if check.node.unit.name in each.callers)
+        likeliest = sorted(outlines, key=lambda each: check.node.unit.name not in each.callers)
         return tuple(
             (Node(unit.ref, claim.site), "the precondition is stated here")
-            for ref in callers
-            if (unit := self._project.unit(ref))
+            for outline in likeliest
+            if (unit := self._project.unit(outline.ref))
             for claim in unit.function.requires
             if claim.text == check.claim and claim.site >= 0
         )[:1]

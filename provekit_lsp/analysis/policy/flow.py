@@ -75,11 +75,24 @@ class Flow:
     def is_from_caller(self, expression: object) -> bool:
         return not self.inputs.isdisjoint(self.sources(expression))
 
+    def is_as_given(self, frame: Frame, expression: code.Expr) -> bool:
+        """Whether an expression is a parameter of its function, unchanged."""
+        is_parameter = (
+            isinstance(expression, code.Local) and expression.name in frame.declared.parameters
+        )
+        return is_parameter and self.name(frame, expression) not in self.assigned
+
     def is_tested(self, expression: code.Expr) -> bool:
         """Whether an earlier test looks at its size or value, or at what it is cut from."""
         names = self.measured(expression)
         owners = {(unit, path.rpartition(".")[0]) for unit, path in names}
         return not self._tested.isdisjoint(names | owners)
+
+    def guards(self) -> Iterator[tuple[Frame, code.Expr]]:
+        """The tests before the failure, without those that it is a part of."""
+        return (
+            (f, test) for f, test in self.tests if all(p is not f.operation for p in walk(test))
+        )
 
     def expressions_behind(self, expression: code.Expr) -> Iterator[tuple[Frame, object]]:
         """The parts of an expression, and of every value that may feed it."""

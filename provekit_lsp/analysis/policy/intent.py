@@ -8,12 +8,12 @@ from provekit_lsp.analysis.policy.flow import RECEIVER, Flow
 from provekit_lsp.analysis.policy.lookups import demanded_by_lookup
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.customs import Customs
-from provekit_lsp.ir.program import Program
 from provekit_lsp.ir.proofs import CheckId, Rule
 from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.values import Callback, Witness
 from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.protocol import Project
 from provekit_lsp.replay.search.anatomy import numbers, parts
 
 _ABOUT_NUMBERS = (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO, Rule.NON_TERMINATION)
@@ -24,7 +24,7 @@ _TOO_GENERAL = ("Error", "Exception", "BaseException")
 class Case:
     """A real failure. `exceptions` names the class that it raises, and its bases."""
 
-    program: Program
+    program: Project
     customs: Customs
     check: CheckId
     flow: Flow
@@ -44,6 +44,8 @@ def excuse(case: Case) -> str:
         return f"{name} is expected to fail this way"
     if case.check.rule in _ABOUT_NUMBERS and _demands_sign(case):
         return "it demands a sign that the code never tests"
+    if _only_forwards(case):
+        return "it only passes its arguments on to a function that is checked in its own file"
     match case.check.rule:
         case Rule.INDEX_OUT_OF_RANGE | Rule.MISSING_KEY | Rule.EMPTY_SEQUENCE:
             return _lookup(case, case.flow.last.operation)
@@ -67,12 +69,31 @@ def _is_documented(case: Case) -> bool:
     return any(name in documented for name in case.exceptions if name not in _TOO_GENERAL)
 
 
+def _only_forwards(case: Case) -> bool:
+    flow, path = case.flow, case.flow.entry.ref.path
+    outside = next((each.unit.ref for each in flow.frames if each.unit.ref.path != path), None)
+    if outside is None or not any(
+        o.public for o in case.program.outline(outside.path).units if o.ref == outside
+    ):
+        return False
+    for frame in (each for each in flow.frames if each.unit.ref.path == path):
+        if not isinstance(call := frame.operation, code.Call):
+            return False
+        given = [*call.arguments, *(value for _, value in call.keywords)]
+        values = (each.value if isinstance(each, code.Spread) else each for each in given)
+        if not all(flow.is_as_given(frame, value) for value in values):
+            return False
+    return not any(frame.unit.ref.path == path for frame, _ in flow.guards())
+
+
 def _lookup(case: Case, operation: object) -> str:
     match operation:
         case code.Index(container, key):
             return demanded_by_lookup(case.program, case.flow, container, key)
         case code.Call(code.Attribute(container, "pop" | "remove" | "get" | "at"), (key,)):
             return demanded_by_lookup(case.program, case.flow, container, key)
+        case code.Call(code.Attribute(template, "format")) if case.flow.is_from_caller(template):
+            return "the caller's format string is refused"
     return ""
 
 
@@ -111,18 +132,14 @@ def _dereferenced(operation: object) -> tuple[code.Expr, ...]:
 def _unset_field(case: Case, value: code.Expr) -> str:
     """A field that another method sets up, as `connect` does a socket."""
     flow = case.flow
-    for name in flow.measured(value):
-        if name[0] is not None or name == RECEIVER or name in flow.assigned:
-            continue
-        is_tested = any(name in flow.names(frame, test) for frame, test in flow.tests)
-        owner = flow.last.unit.owner
-        cls = owner and case.program.class_(owner)
-        field = cls and cls.field(name[1].split(".")[1])
-        is_declared = bool(field and not field.guessed and types.is_optional(field.type))
-        is_plain = isinstance(value, code.Attribute | code.Local)
-        if is_plain and not is_tested and not is_declared:
-            return "another method must set this field first"
-    return ""
+    name = flow.name(flow.last, value)
+    if name is None or name[0] is not None or name == RECEIVER or name in flow.assigned:
+        return ""
+    is_tested = flow.is_tested(value) or any(name in flow.names(*test) for test in flow.guards())
+    cls = flow.last.unit.owner and case.program.class_(flow.last.unit.owner)
+    field = cls and cls.field(name[1].split(".")[1])
+    is_declared = bool(field and not field.guessed and types.is_optional(field.type))
+    return "" if is_tested or is_declared else "another method must set this field first"
 
 
 def _missing_field(flow: Flow, value: code.Expr) -> str:

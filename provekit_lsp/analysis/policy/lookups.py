@@ -34,6 +34,9 @@ def _constant(key: code.Expr) -> object:
 def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
     if flow.is_tested(container) or not flow.is_from_caller(container):
         return False
+    match flow.last.declared.definition(container):
+        case code.Call(code.Attribute(_, "exec" | "match")):
+            return False  # The pattern, and not the caller, says which groups there are.
     name = flow.name(flow.last, container)
     positions = [
         _constant(node.key)
@@ -64,8 +67,9 @@ def _asked_key(node: object) -> object:
 
 
 def _forwards_key(program: Program, flow: Flow, container: code.Expr, key: code.Expr) -> bool:
-    # A test of the key alone can only be meant to keep it within a table of the code's own.
-    if flow.is_tested(container) or (flow.is_tested(key) and not flow.is_from_caller(container)):
+    # When the caller passes both, a test of the key alone cannot be meant to keep it in range.
+    is_passed = flow.is_from_caller(container) and not flow.inputs.isdisjoint(flow.measured(key))
+    if flow.is_tested(container) or (flow.is_tested(key) and not is_passed):
         return False
     if not flow.is_from_caller(key):
         is_fixed_range = not flow.iterated.isdisjoint(flow.sources(key))

@@ -1,5 +1,6 @@
 """The sentences that findings are shown with."""
 
+from provekit_lsp.analysis.evidence.facts import Failure
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Rule, Verdict
 from provekit_lsp.ir.source import Node
 
@@ -22,9 +23,12 @@ _FAILURES = {
 }
 
 
-def failure_of(check: CheckId, ending: str) -> str:
+def failure_of(failure: Failure) -> str:
     """For an operation that only a run reached. Completes "f(0) ..."."""
-    return f"{_FAILURES[check.rule]}: {check.claim or f'it {ending}'}"
+    phrase = _FAILURES[failure.id.rule]
+    if failure.id.claim:
+        return f"{phrase}: {failure.id.claim}"
+    return f"{phrase}: the run {failure.ending}"
 
 
 def violation(

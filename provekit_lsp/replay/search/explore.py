@@ -9,7 +9,7 @@ from provekit_lsp.ir.runs import Cause, Failed, Options, Rejected, Returned, Run
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.replay.search.anatomy import parts, receiver_of, with_steps
 from provekit_lsp.replay.search.edges import edges_of
-from provekit_lsp.replay.search.fairness import Fairness, Fit, Shape
+from provekit_lsp.replay.search.fairness import Fairness, Fit, Kind, Shape, is_argument
 from provekit_lsp.replay.search.generate import Generator, needs_receiver
 from provekit_lsp.replay.search.hints import hints_for
 from provekit_lsp.replay.search.mutate import Mutator
@@ -57,7 +57,7 @@ class Search:
         self._known: dict[str, Trial | None] = {}
         self._covered: dict[bool, set[int]] = {True: set(), False: set()}
         self._parents: dict[bool, list[Witness]] = {True: [], False: []}
-        self._reach: dict[Shape, set[int]] = {}
+        self._reach: dict[Kind, set[int]] = {}
         self._stops = 0
         self._spent = 0
         self._spent_at_progress = 0
@@ -103,13 +103,14 @@ class Search:
             self._spent = max(self._spent, spent + _ROUND // 2)
 
     def is_trusted(self, trial: Trial) -> bool:
-        """Whether the types are right: declared, or borne out by runs that got this far and on."""
-        if trial.fit is Fit.DECLARED:
+        """Whether the types are right: the code shows them, or like values got this far and on."""
+        if trial.fit >= Fit.GUESSED:
             return True
-        alike = [reach for shape, reach in self._reach.items() if trial.shape <= shape]
-        if trial.fit is Fit.GUESSED:
-            return bool(alike)
-        return bool(alike) and trial.run.coverage <= set().union(*alike)
+        way = trial.run.coverage & self._covered[True]
+        return way == trial.run.coverage and all(
+            kind in self._reach and (not is_argument(kind) or way <= self._reach[kind])
+            for kind in trial.shape
+        )
 
     def _plainest(self) -> Iterator[Witness]:
         for theme in self._generator.signatures.customs.plausible:
@@ -146,8 +147,8 @@ class Search:
             self._scalars.bold &= outcome.cause not in (Cause.TIME, Cause.MEMORY)
             return
         returned = _returned(trial)
-        if returned:
-            self._reach.setdefault(trial.shape, set()).update(coverage)
+        for kind in trial.shape if returned else ():
+            self._reach.setdefault(kind, set()).update(coverage)
         is_first = not self._parents[returned] and not isinstance(outcome, Rejected)
         if is_first or not coverage <= self._covered[returned]:
             if returned or not coverage <= self._covered[True]:

@@ -27,8 +27,11 @@ from provekit_lsp.replay.search.signatures import (
     value_type,
 )
 
-Shape = frozenset[tuple[str, str]]
-"""The kinds of value in the places of a witness that no declared type vouches for."""
+Kind = tuple[str, str]
+"""A place in a witness, such as the items of one argument, and the kind of value that is there."""
+
+Shape = frozenset[Kind]
+"""The kinds of value in a witness that no declared type vouches for."""
 
 
 class Fit(IntEnum):
@@ -43,7 +46,7 @@ class Fit(IntEnum):
 class Fairness:
     def __init__(self, signatures: Signatures) -> None:
         self._signatures = signatures
-        self._loose: set[tuple[str, str]] = set()
+        self._loose: set[Kind] = set()
 
     def judge(self, witness: Witness) -> tuple[Fit, Shape]:
         self._loose = set()
@@ -176,6 +179,11 @@ class Fairness:
     def _is_a(self, cls: Ref, base: Ref) -> bool:
         found = self._signatures.program.class_(cls)
         return cls == base or (found is not None and base in found.ancestors)
+
+
+def is_argument(kind: Kind) -> bool:
+    """Whether it is in an argument of the call itself, and not of a constructor or a step."""
+    return kind[0].startswith("(")
 
 
 def _unwrapped(value: Value) -> Value:

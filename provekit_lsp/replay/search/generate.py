@@ -32,7 +32,8 @@ ENUMS = (ClassKind.ENUM, ClassKind.VALUE_ENUM)
 _DEEPEST = 4
 _LENGTHS = (0, 1, 1, 2, 2, 3, 4)
 _STEP_COUNTS = (0, 0, 1, 1, 2, 3, 5, 7)
-_MOST_SUBCLASSES = 6
+_MOST_SUBCLASSES = 24
+_LIKELIEST_KEYS = 6
 
 
 class Generator:
@@ -171,6 +172,9 @@ class Generator:
         return tuple(self.value(of, depth + 1) for _ in range(length))
 
     def _keys(self, of: Type, depth: int) -> tuple[Value, ...]:
+        literals = self.scalars.hints.strings[:_LIKELIEST_KEYS]
+        if of in (Basic.STR, Basic.ANY) and literals and self.random.random() < 0.5:
+            return tuple(each for each in literals if self.random.random() < 0.6)
         return self._items(Basic.STR if of is Basic.ANY else of, depth)
 
     def _record(self, members: tuple[types.Member, ...], depth: int) -> Value:

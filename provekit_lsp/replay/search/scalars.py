@@ -74,7 +74,7 @@ class Scalars:
 
     def near_number(self, value: float) -> float:
         nearby = (value + 1, value - 1, value * 2, value / 2, -value, 0.0, value + self.number())
-        return round(self.random.choice(nearby), 10)
+        return round(self.random.choice(nearby), 10) or 0.0  # Never -0.0.
 
     def near_string(self, text: str) -> str:
         cut = self.random.randint(0, len(text))

@@ -18,7 +18,7 @@ Bound: TypeAlias = dict[str, Value]
 Access: TypeAlias = Literal["call", "get", "set"]
 
 _WITHOUT_RECEIVER = (Role.FUNCTION, Role.MODULE, Role.STATIC)
-_CHANGES = (code.Assign, code.Call, code.Delete)
+_TAKERS = ("shift", "splice", "push", "delete", "setdefault")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,23 +82,43 @@ class Signatures:
     def _read_steps(self, cls: Class) -> Iterator[Method]:
         for name, ref in cls.methods:
             unit = self.program.unit(ref) if self._is_public(ref) else None
-            if unit is None or name.startswith("_") or not _may_change_receiver(unit.function):
+            if (
+                unit is None
+                or name.startswith("_")
+                or not self._may_change(cls, unit.function, {ref})
+            ):
                 continue
             if unit.function.role is Role.METHOD:
                 yield Method(name, "call", self.of(ref))
             elif unit.function.role is Role.SETTER:
                 yield Method(name.removesuffix("="), "set", self.of(ref))
 
+    def _may_change(self, cls: Class, function: Function, seen: set[Ref]) -> bool:
+        if function.stub or function.is_generator or function.is_async:
+            return False
+        for node in walk(function.body):
+            match node:
+                case code.Assign(code.Attribute() | code.Index() | code.Slice()) | code.Delete():
+                    return True
+                case code.Call(code.Attribute(code.Local(), name)) if ref := cls.method(name):
+                    callee = None if ref in seen else self.program.unit(ref)
+                    seen.add(ref)
+                    if callee and self._may_change(cls, callee.function, seen):
+                        return True
+                case code.Evaluate(code.Call(code.Attribute(code.Local(), name))) if cls.method(
+                    name
+                ):
+                    pass
+                case code.Evaluate(code.Call()):
+                    return True
+                case code.Call(code.Attribute(_, name)) if "pop" in name or name in _TAKERS:
+                    return True
+        return False
+
     def of_step(self, cls: Ref, step: Step) -> Signature | None:
         found = self.program.class_(cls)
         ref = found.method(step.name + "=" * (step.access == "set")) if found else None
         return self.of(ref) if ref else None
-
-
-def _may_change_receiver(function: Function) -> bool:
-    if function.stub or function.is_generator or function.is_async:
-        return False
-    return any(isinstance(node, _CHANGES) for node in walk(function.body))
 
 
 def own_parameters(function: Function) -> Signature:
