@@ -19,11 +19,6 @@ from provekit_lsp.languages.typescript.types.annotations import TypeReader
 
 UNDEFINED = code.Const(code.UNDEFINED)
 
-_IMPLICIT: dict[str, code.Expr] = {
-    "this": code.Unknown("the receiver of a plain function", pure=True),
-    "arguments": code.Unknown("the `arguments` object", (), Sequence(Basic.ANY, "sequence"), True),
-}
-
 
 @dataclass(frozen=True, slots=True)
 class Exit:
@@ -37,7 +32,7 @@ class Exit:
 
 @dataclass(slots=True)
 class Frame:
-    """One function. `prologue` sets `this` and `arguments`, and grows when they are first used.
+    """One function. `unbound` lists `this` and `arguments`, if it uses them and takes neither.
 
     `after_super` holds the field initialisers of a derived class's constructor.
     """
@@ -47,9 +42,19 @@ class Frame:
     variables: list[str] = field(default_factory=list)
     parameters: list[str] = field(default_factory=list)
     implicit: dict[str, str] = field(default_factory=dict)
-    prologue: list[code.Stmt] = field(default_factory=list)
+    unbound: list[str] = field(default_factory=list)
     exits: list[Exit] = field(default_factory=list)
     after_super: code.Block = ()
+
+    def prologue(self, parameters: Iterable[code.Parameter] = ()) -> code.Block:
+        """Whatever was passed can be reached, and changed, through `arguments`."""
+        passed = tuple(code.Local(each.name) for each in parameters)
+        items = Sequence(Basic.ANY, "sequence")
+        values = {
+            "this": code.Unknown("the receiver of a plain function", pure=True),
+            "arguments": code.Unknown("the `arguments` object", passed, items, pure=True),
+        }
+        return tuple(code.Assign(code.Local(self.implicit[n]), values[n]) for n in self.unbound)
 
 
 class Context(ABC):
@@ -149,7 +154,7 @@ class Context(ABC):
         if name not in frame.implicit:
             local = frame.implicit[name] = self.draft.names.unique(name)
             frame.variables.append(local)
-            frame.prologue.append(code.Assign(code.Local(local), _IMPLICIT[name]))
+            frame.unbound.append(name)
         return code.Local(frame.implicit[name])
 
     def receiver_frame(self) -> Frame:

@@ -13,7 +13,11 @@ from provekit_lsp.languages.syntax.trees import text_of
 from provekit_lsp.languages.typescript import jsdoc, nodes, scoping
 from provekit_lsp.languages.typescript.lowering import contracts
 from provekit_lsp.languages.typescript.lowering.context import UNDEFINED, Context, Frame
-from provekit_lsp.languages.typescript.lowering.parameters import guess_types, lower_parameters
+from provekit_lsp.languages.typescript.lowering.parameters import (
+    guess_types,
+    lower_parameters,
+    take_the_rest,
+)
 from provekit_lsp.languages.typescript.modules.members import function_of, initialised_fields
 from provekit_lsp.languages.typescript.nodes import field, first_part, has_token, parts
 from provekit_lsp.languages.typescript.types import builtin
@@ -53,11 +57,19 @@ def lower_function(context: Context, node: Node, heading: Heading) -> code.Funct
         hoisted, body = _body(context, node)
         if not heading.is_callback:
             guess_types(context, signature, tags, (*signature.steps, *setup, *body))
+        if "arguments" in frame.unbound:
+            take_the_rest(context, signature)
     asserted = () if is_nested else _leading_checks(body, frame, signature.aliases)
     return code.Function(
         heading.name,
         (*receiver, *signature.parameters),
-        (*frame.prologue, *signature.steps, *setup, *hoisted, *body[len(asserted) :]),
+        (
+            *frame.prologue(signature.parameters),
+            *signature.steps,
+            *setup,
+            *hoisted,
+            *body[len(asserted) :],
+        ),
         tuple(frame.variables),
         heading.site,
         result,
@@ -137,7 +149,7 @@ def deferred(context: Context, body: Node) -> code.Expr:
     frame = Frame()
     with context.function(frame):
         hoisted, steps = _statements(context, body)
-    steps = (*frame.prologue, *hoisted, *steps)
+    steps = (*frame.prologue(), *hoisted, *steps)
     return code.Closure(code.Function("<initialiser>", (), steps, tuple(frame.variables), NO_SITE))
 
 

@@ -71,6 +71,13 @@ def guess_types(
             parameters[position] = replace(parameter, type=guess, guessed=True)
 
 
+def take_the_rest(context: Context, signature: Signature) -> None:
+    """A function that reads `arguments` takes more than it names."""
+    if all(each.passing is not code.Passing.REST for each in signature.parameters):
+        name, items = context.temporary().name, types.Sequence(Basic.ANY)
+        signature.parameters.append(code.Parameter(name, items, passing=code.Passing.REST))
+
+
 def _add(context: Context, signature: Signature, written: ParameterSyntax, of: Type) -> None:
     is_name = written.pattern.type in ("identifier", "undefined")
     local = (

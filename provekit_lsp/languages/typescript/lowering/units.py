@@ -51,7 +51,7 @@ def lower_module(path: str, chunks: tuple[tuple[int, Chunk], ...], ask: Ask) -> 
     try:
         with context.function(frame):
             body = _module_body(context, chunks)
-        steps, variables = (*frame.prologue, *body), tuple(frame.variables)
+        steps, variables = (*frame.prologue(), *body), tuple(frame.variables)
         is_async = any(isinstance(each, code.Suspend) for each in walk(steps, into_closures=False))
         function = code.Function(MODULE_UNIT, (), steps, variables, site, role=Role.MODULE)
         return context.draft.finish(ref, replace(function, is_async=is_async))
@@ -94,7 +94,7 @@ def lower_claim(
             claim = contracts.read_claim(context, text, aliases, has_result=True)
     except (Refused, RecursionError):
         return None
-    return None if frame.prologue else claim
+    return None if frame.unbound else claim
 
 
 def _function(context: Context, entry: Entry, owner: Ref | None) -> code.Function:
