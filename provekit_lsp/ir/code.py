@@ -478,7 +478,7 @@ class Function:
     there is none. Leading asserts on parameters alone are in `requires`, and not in `body`.
     `raises` names the documented exceptions, with "*" for any. `wrapped` names a decorator that
     may change what a call does. A `stub` has no body of its own: it is abstract, an overload or
-    a declaration.
+    a declaration. A `private` method may run while its class's invariants are broken.
     """
 
     name: str
@@ -495,3 +495,4 @@ class Function:
     is_generator: bool = False
     wrapped: str = ""
     stub: bool = False
+    private: bool = False
