@@ -1,0 +1,178 @@
+"""Calls: evaluate the arguments, and choose between a model, inlining, a summary and ignorance."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.languages.builder import (
+    claims,
+    comprehensions,
+    expressions,
+    hazards,
+    inlining,
+    intrinsics,
+    library,
+    objects,
+    sequences,
+    statics,
+    summaries,
+)
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.arguments import Argument, Arguments
+from provekit_lsp.languages.builder.values import Case, Value
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+_LONGEST_SPREAD = 8
+_LOGGERS = ("log", "logger", "logging", "console")
+_LOG_LEVELS = ("debug", "info", "warn", "warning", "error", "exception", "critical", "log", "trace")
+
+
+def evaluate_expecting(m: Machine, expr: code.Expr, of: Type | None) -> Value:
+    """In a model, `unknown(...)` takes its type from the annotation around it."""
+    match expr:
+        case code.Call(code.Global("unknown"), given) if m.frame.is_model:
+            return intrinsics.unknown(m, expr, [expressions.evaluate(m, e) for e in given], of)
+    return expressions.evaluate(m, expr)
+
+
+def evaluate_exception(m: Machine, expr: code.Expr) -> Value:
+    """Making the exception that is about to be raised has no effects worth following."""
+    if isinstance(expr, code.Call) and isinstance(expr.callee, code.Global):
+        for value in _arguments(m, expr, consumed=False).values():
+            m.memory.escape(value)
+        binding = expressions.evaluate(m, expr.callee)
+        if not all(isinstance(c.shape, statics.External | statics.ProjectClass) for c in binding):
+            m.memory.forget(f"the call to `{m.show(expr.callee)}`")
+        return ()
+    return expressions.evaluate(m, expr)
+
+
+def evaluate_call(m: Machine, node: code.Call, *, awaited: bool = False) -> Value:
+    this = None
+    if isinstance(node.callee, code.Attribute):
+        holder = expressions.evaluate(m, node.callee.target)
+        callee = objects.attribute(m, node.callee, holder, called=True)
+        this = Argument(m.memory.narrow(holder), node.callee.target)
+    else:
+        callee = expressions.evaluate(m, node.callee)
+    consumed = all(library.has_model(m, case.shape) for case in callee)
+    arguments = replace(_arguments(m, node, consumed), this=this, awaited=awaited)
+    if any(case.is_absent for case in callee) or not isinstance(node.callee, code.Attribute):
+        callee = hazards.present(m, callee, node.callee, node.site, "calls it")
+    return m.memory.narrow(call(m, callee, arguments))
+
+
+def _arguments(m: Machine, node: code.Call, consumed: bool) -> Arguments:
+    """A generator expression is only followed when it is `consumed` by this very call."""
+    positional: list[Argument] = []
+    spread: Argument | None = None
+    untracked: list[Value] = []
+    for expr in node.arguments:
+        if spread is not None:
+            untracked, spread = [*untracked, spread.value], None
+        if isinstance(expr, code.Spread):
+            value = expressions.evaluate(m, expr.value)
+            value = hazards.present(m, value, expr.value, node.site, "spreads it")
+            if (items := _known_items(m, value)) is not None:
+                positional += map(Argument, items)
+            else:
+                spread = Argument(value, expr.value)
+        elif consumed and isinstance(expr, code.Comprehension) and expr.kind == "generator":
+            partly = not library.reads_everything(node.callee)
+            positional.append(Argument(comprehensions.gathered(m, expr, partly), expr))
+        else:
+            positional.append(Argument(expressions.evaluate(m, expr), expr))
+    keywords = {}
+    for name, expr in node.keywords:
+        if isinstance(expr, code.Spread):
+            untracked.append(expressions.evaluate(m, expr.value))
+        else:
+            keywords[name] = Argument(expressions.evaluate(m, expr), expr)
+    return Arguments(
+        tuple(positional),
+        keywords,
+        spread,
+        tuple(untracked),
+        None,
+        node.site,
+        node.callee,
+        node.construct,
+    )
+
+
+def _known_items(m: Machine, value: Value) -> list[Value] | None:
+    if len(value) != 1 or not sequences.is_sequence(value[0]):
+        return None
+    size = m.memory.size(value[0])
+    if not size.is_literal or size.value > _LONGEST_SPREAD:
+        return None
+    return [sequences.item(m, value[0], t.integer(index)) for index in range(size.value)]
+
+
+def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
+    return m.dispatch(callee, lambda case: _call_case(m, case, arguments))
+
+
+def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
+    shape = callee.shape
+    result: Value | None = None
+    match shape:
+        case statics.Intrinsic(name):
+            return intrinsics.TABLE[name](m, arguments)
+        case statics.External(name):
+            result = m.semantics.native(m, name, arguments)
+            if result is None:
+                result = library.call(m, name, replace(arguments, this=None))
+        case statics.Method(str(name), receiver):
+            result = library.call(m, name, arguments.after(receiver))
+        case statics.Method(Ref() as ref, receiver):
+            return call_unit(m, ref, arguments.after(receiver))
+        case statics.ProjectFunction(ref) if not arguments.construct:
+            return call_unit(m, ref, arguments)
+        case statics.ModelHelper(ref):
+            result = library.call_helper(m, ref, arguments)
+        case statics.ProjectClass(ref):
+            return objects.construct(m, ref, arguments)
+        case statics.BaseView():
+            return objects.construct_base(m, shape, arguments)
+        case statics.Closure() if not arguments.construct:
+            result = inlining.call_closure(m, shape, arguments)
+    if result is not None:
+        return result
+    if _is_logging(arguments.callee) and not isinstance(shape, statics.Closure):
+        m.rely_on("logging has no effect on the program")
+        return m.unknown("the result of logging")
+    returns = shape.result if isinstance(shape, types.Callable) else Basic.ANY
+    return unknown(m, arguments, returns, callee.value)
+
+
+def unknown(
+    m: Machine, arguments: Arguments, returns: Type = Basic.ANY, callee: Value = ()
+) -> Value:
+    name = m.show(arguments.callee)
+    result = m.unknown_call(f"the call to `{name}`", [callee, *arguments.values()], returns)
+    return claims.assume_suggested(m, name, result)
+
+
+def call_unit(m: Machine, ref: Ref, arguments: Arguments) -> Value:
+    unit = m.program.unit(ref)
+    if unit is None:
+        return unknown(m, arguments)
+    result = inlining.call_unit(m, unit, arguments)
+    if not m.muted:
+        m.out.followed[ref] = result is not None and m.out.followed.get(ref, True)
+    return summaries.call(m, unit, arguments) if result is None else result
+
+
+def _is_logging(callee: code.Expr) -> bool:
+    match callee:
+        case code.Attribute(code.Local(name) | code.Global(name) | code.Attribute(_, name), level):
+            return level in _LOG_LEVELS and name.strip("_").lower() in _LOGGERS
+    return False

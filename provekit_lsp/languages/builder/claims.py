@@ -1,0 +1,167 @@
+"""Evaluate contracts. A claim has no effects, and one that would raise does not hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.proofs import CheckId, Rule
+from provekit_lsp.ir.source import NO_SITE
+from provekit_lsp.ir.terms import Term
+from provekit_lsp.ir.theory import Slot
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.languages.builder import expressions
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.arguments import Arguments
+from provekit_lsp.languages.builder.frames import Frame
+from provekit_lsp.languages.builder.heap import Place, Version
+from provekit_lsp.languages.builder.state import State
+from provekit_lsp.languages.builder.values import Case, Value
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+
+def meaning(m: Machine, claim: code.Expr) -> Term:
+    """A term that implies the claim, here and now. Without loops, it also follows from it."""
+    start = len(m.state.path)
+    with m.aside():
+        m.muted = True
+        holds = expressions.test(m, claim)
+        term, guesses = t.and_(*m.state.path[start:], holds), m.state.guesses
+    m.state.guesses = guesses
+    return term
+
+
+def assume(m: Machine, claim: code.Expr) -> None:
+    m.assume(meaning(m, claim))
+
+
+def check(m: Machine, claim: code.Claim, check_id: CheckId, failure: str) -> None:
+    if m.muted or m.state.dead or check_id.node.site == NO_SITE:
+        return
+    with m.aside():
+        m.claim = outer = m.claim or (check_id, claim.text, failure)
+        holds = expressions.test(m, claim.test)
+        m.oblige(outer[0], holds, *outer[1:], need=claim.test)
+
+
+def check_preconditions(
+    m: Machine, requires: Iterable[code.Claim], arguments: Arguments, stated: bool = True
+) -> None:
+    """The current frame is the callee's."""
+    caller = m.frame.caller
+    assert caller is not None
+    for claim in requires:
+        check_id = CheckId(Rule.PRECONDITION, caller.node(arguments.site), caller.calls, claim.text)
+        verb = "requires" if stated else "needs"
+        if not m.is_intended(m.semantics.assertion_error, caller):
+            check(m, claim, check_id, f"calls {m.frame.function.name}, which {verb} {claim.text}")
+        if stated:
+            holds = meaning(m, claim.test)
+            if m.catchers:
+                m.throw_unless(m.symbol(t.Sort.BOOL, "an exception"), "")
+            m.assume(holds)
+
+
+def assume_suggested(m: Machine, callee: str, result: Value) -> Value:
+    """Apply the assumptions that were suggested for an unknown call."""
+    for name, text in m.suggestions.assumptions:
+        claim = m.program.claim(m.entry.unit.ref, text) if name == callee else None
+        if claim is not None and not m.muted:
+            entry, caller = m.entry, m.frame
+            scope = code.Function("", (), (), (code.RESULT,), NO_SITE)
+            m.frame = Frame(m.tick(), scope, entry.unit, m.program, entry)
+            m.state.variables[m.frame.variable(code.RESULT)] = result
+            assume(m, claim.test)
+            m.frame = caller
+            m.guess(f"{text}, for {callee}(…)")
+    return result
+
+
+@contextmanager
+def remembering(m: Machine, entry: State) -> Iterator[None]:
+    """Let `old` refer to this state."""
+    outer, m.on_entry = m.on_entry, entry
+    yield
+    m.on_entry = outer
+
+
+def old(m: Machine, expr: code.Expr) -> Value:
+    if m.on_entry is None:
+        return m.unknown("an old value outside a postcondition")
+    now, m.state.heap = m.state.heap, m.on_entry.heap
+    value = expressions.evaluate(m, expr)
+    then, m.state.heap = m.state.heap, now
+    return _snapshot(m, value, then)
+
+
+def _snapshot(m: Machine, value: Value, version: Version) -> Value:
+    """A deep copy that no later change reaches."""
+
+    def copy(case: Case) -> Case:
+        if case.is_any:
+            return Case(
+                case.guard,
+                case.shape,
+                case.term
+                if version is m.state.heap
+                else m.symbol(t.Sort.INT, "an old value of unknown type"),
+            )
+        if not case.is_object or m.memory.enum(case.shape):
+            return case
+
+        def read(place: Place) -> Value:
+            found = m.memory.read(place.slot, case, place.key, place.declared, version)
+            return _snapshot(m, found, version)
+
+        with m.aside():
+            assert not isinstance(case.shape, v.Static)
+            made = m.memory.allocate(case.shape)
+            for slot in Slot:
+                m.memory.write(slot, made, None, read)
+            m.memory.freeze([made.term])
+        return Case(case.guard, case.shape, made.term)
+
+    return tuple(map(copy, value))
+
+
+def describe_guess(m: Machine, about: code.Expr, of: Type) -> str:
+    return f"{m.show(about)} is {_describe(m, of)}"
+
+
+def _describe(m: Machine, of: Type) -> str:
+    word = m.semantics.dialect.word
+    match of:
+        case types.Union(options):
+            return " or ".join(dict.fromkeys(_describe(m, option) for option in options))
+        case types.Sequence(_, kind) | types.Map(_, _, kind):
+            return word(f"an {kind}" if kind[0] in "io" else f"a {kind}")
+        case types.Instance(cls):
+            return f"a {cls.name}"
+        case types.Exactly(_, base):
+            return _describe(m, base)
+        case types.Opaque(name):
+            return f"a {name}"
+        case Basic():
+            return word(_BASIC_WORDS.get(of, "any value"))
+    return word(_SHAPE_WORDS[type(of)])
+
+
+_BASIC_WORDS = {
+    Basic.NONE: "None",
+    Basic.UNDEFINED: "undefined",
+    Basic.BOOL: "a bool",
+    Basic.INT: "an int",
+    Basic.FLOAT: "a number",
+    Basic.STR: "a string",
+}
+_SHAPE_WORDS: dict[type, str] = {
+    types.Tuple: "a tuple",
+    types.Set: "a set",
+    types.Record: "an object",
+    types.Callable: "a function",
+}

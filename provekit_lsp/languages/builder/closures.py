@@ -1,0 +1,121 @@
+"""Closures that escape: what they share with unknown code, and checking them for a later call."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import code
+from provekit_lsp.ir.terms import FALSE, Term
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.state import Variable
+from provekit_lsp.languages.builder.statics import Closure
+from provekit_lsp.languages.builder.values import Value
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+_LATER = "a variable that may change before this function is called"
+
+
+class Closures:
+    """`shared` maps each variable that an escaped closure sees to whether one may rebind it."""
+
+    def __init__(self, m: Machine) -> None:
+        self.m = m
+        self.shared: dict[Variable, bool] = {}
+        self.escapes: list[tuple[Closure, tuple[Term, ...]]] = []
+        self._assignments: Counter[str] | None = None
+
+    def escape(self, closure: Closure, given: dict[str, Value] | None = None) -> None:
+        """`given` holds values that the closure took when it was made."""
+        m, frame, here = self.m, closure.frame, self.m.state.path
+        if any(known is closure and here[: len(path)] == path for known, path in self.escapes):
+            return
+        self.escapes.append((closure, here))
+        rebound = assigned_names(closure.function.body)
+        seen = {node.name: None for node in walk(closure.function) if isinstance(node, code.Local)}
+        captured = [frame.variable(name) for name in seen | rebound if frame.owner_of(name)]
+        for variable in captured:
+            self.shared[variable] = self.shared.get(variable, False) or variable[1] in rebound
+            m.memory.escape(m.state.variables.get(variable, ()))
+        if frame.unit is m.entry.unit and not frame.calls and not m.muted and m.claim is None:
+            self._check_later_call(closure, captured, given or {})
+
+    def forget_shared(self, reason: str) -> None:
+        variables = self.m.state.variables
+        for variable, rebound in self.shared.items():
+            if rebound:
+                variables[variable] = self.m.unknown(reason)
+
+    def captured_names(self) -> set[str]:
+        closures = (node for node in walk(self.m.frame.function) if isinstance(node, code.Closure))
+        return {n.name for each in closures for n in walk(each) if isinstance(n, code.Local)}
+
+    def _check_later_call(
+        self, closure: Closure, captured: list[Variable], given: dict[str, Value]
+    ) -> None:
+        # Inlining needs this module, so the other direction waits until it is used.
+        from provekit_lsp.languages.builder.inlining import run_unprompted
+
+        m = self.m
+        with m.aside():
+            m.memory.forget("whatever runs before this function is called")
+            m.state.certain = FALSE
+            for variable in captured:
+                value = m.state.variables.get(variable)
+                if (
+                    value is None
+                    or v.when(value, v.UNBOUND) is not FALSE
+                    or self._changes(variable)
+                ):
+                    m.state.variables[variable] = m.unknown(_LATER)
+            run_unprompted(m, closure, given)
+
+    def _changes(self, variable: Variable) -> bool:
+        if self._assignments is None:
+            self._assignments = _count_assignments(self.m.entry.function)
+        return self._assignments[variable[1]] > 1
+
+
+def assigned_names(block: object, *, into_closures: bool = True) -> dict[str, None]:
+    return dict.fromkeys(_assignments(block, into_closures))
+
+
+def _assignments(root: object, into_closures: bool = True) -> list[str]:
+    names: list[str] = []
+    for node in walk(root, into_closures=into_closures):
+        match node:
+            case code.Assign(code.Local(name)) | code.Delete(code.Local(name)):
+                names.append(name)
+            case code.ForEach(_, name) | code.Comprehension(_, name) | code.Handler(_, str(name)):
+                names.append(name)
+            case code.Unpack(several) | code.Havoc(several):
+                names += several
+    return names
+
+
+def _count_assignments(function: code.Function) -> Counter[str]:
+    """How often each name may be bound. Within a loop, once is already many times."""
+    counts = Counter(_assignments(function))
+    for node in walk(function):
+        if isinstance(node, code.Function):
+            counts.update(parameter.name for parameter in node.parameters)
+            counts.update(n for n in _assignments(node.body, False) if n not in node.variables)
+        elif isinstance(node, code.Loop | code.ForEach | code.Comprehension):
+            counts.update(_assignments(node, False))
+    return counts
+
+
+def set_in_branches(function: code.Function) -> set[str]:
+    """The variables that one compound statement sets and a later statement reads."""
+    pending: set[str] = set()
+    found = set()
+    parameters = {parameter.name for parameter in function.parameters}
+    for statement in function.body:
+        if pending:
+            found |= pending & {n.name for n in walk(statement) if isinstance(n, code.Local)}
+        if isinstance(statement, code.Branch | code.Try | code.Labelled | code.Loop | code.ForEach):
+            pending |= set(_assignments(statement, False)) - parameters
+    return {name for name in found if not name.startswith("%")}

@@ -1,0 +1,178 @@
+"""Candidates for a function's derived contract. The prover keeps those that it can prove."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import code, printer, types
+from provekit_lsp.ir.procedure import Condition
+from provekit_lsp.ir.program import Class, Unit
+from provekit_lsp.ir.source import NO_SITE, Ref
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.builder import claims, inlining
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.frames import Frame
+from provekit_lsp.languages.builder.semantics import Semantics, comparison
+from provekit_lsp.languages.builder.state import State
+from provekit_lsp.languages.builder.values import Value
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+_LONGEST_TEXT = 70
+_MOST_PARAMETERS = 4
+_NUMBERS = (Basic.INT, Basic.FLOAT)
+
+
+class Scope:
+    """A frame with only the given variables, which sees the names of another file."""
+
+    def __init__(self, m: Machine, owner: Ref, variables: dict[str, Value]) -> None:
+        function = code.Function(owner.name, (), (), tuple(variables), NO_SITE)
+        self._m, self._variables, self._outer = m, variables, m.frame
+        self._frame = Frame(m.tick(), function, Unit(owner, function, (), ""), m.program)
+
+    def __enter__(self) -> None:
+        self._m.frame = self._frame
+        for name, value in self._variables.items():
+            self._m.state.variables[self._frame.variable(name)] = value
+
+    def __exit__(self, *_: object) -> None:
+        self._m.frame = self._outer
+
+
+class Needs:
+    """Conditions on the parameters, evaluated on entry and only when a check is not proven."""
+
+    def __init__(self, m: Machine, on_entry: State) -> None:
+        self.m, self.on_entry = m, on_entry
+        self._general: list[Condition] | None = None
+
+    def propose(self, need: code.Expr | None, frame: Frame) -> Sequence[Condition]:
+        m = self.m
+        with m.aside(self.on_entry):
+            m.frame = m.entry
+            if self._general is None:
+                self._general = _conditions(m, _general_needs(m))
+            own = frame.in_entry_terms(need) if need else None
+            speaks = own is not None and self._is_about_parameters(own, frame)
+            return [*_conditions(m, [own] if own and speaks else []), *self._general]
+
+    def _is_about_parameters(self, expr: code.Expr, frame: Frame) -> bool:
+        parameters = {parameter.name for parameter in self.m.entry.function.parameters}
+        nodes = list(walk(expr))
+        names = {node.name for node in nodes if isinstance(node, code.Local)}
+        calls = (node.callee for node in nodes if isinstance(node, code.Call))
+        plain = all(isinstance(c, code.Global) and c.name in ("len", "abs") for c in calls)
+        return bool(names) and names <= parameters and plain
+
+
+def _conditions(m: Machine, candidates: Sequence[code.Expr]) -> list[Condition]:
+    shown = ((printer.show(each, m.semantics.dialect), each) for each in candidates)
+    return [
+        Condition(text, claims.meaning(m, each))
+        for text, each in shown
+        if len(text) <= _LONGEST_TEXT and printer.ELIDED not in text
+    ]
+
+
+def _named_parameters(m: Machine) -> list[code.Parameter]:
+    function = m.entry.function
+    named = function.parameters[function.role in inlining.TAKES_RECEIVER :]
+    return [parameter for parameter in named if not parameter.name.startswith("%")]
+
+
+def _general_needs(m: Machine) -> list[code.Expr]:
+    found: list[code.Expr] = []
+    for parameter in _named_parameters(m)[: 2 * _MOST_PARAMETERS]:
+        name = code.Local(parameter.name)
+        if types.is_optional(parameter.type):
+            found.append(m.semantics.presence(name))
+        elif parameter.type in _NUMBERS:
+            found += [comparison(name, ">=", 0), comparison(name, ">", 0)]
+        elif _is_sized(parameter.type):
+            size = m.semantics.length(name)
+            found += [comparison(size, ">", 0), comparison(size, ">", 1)]
+    return found
+
+
+def _is_sized(of: object) -> bool:
+    return of is Basic.STR or (isinstance(of, types.Sequence) and of.kind != "iterable")
+
+
+def promises(m: Machine, result: Value) -> list[list[Condition]]:
+    """Groups of possible postconditions, each with its strongest first."""
+    parameters = _named_parameters(m)[:_MOST_PARAMETERS]
+    typed = {
+        p.name for p in m.entry.function.parameters if not p.guessed and p.type is not Basic.ANY
+    }
+    guessed_parameters = set(m.guessed.values())
+    if not result or any(guess not in guessed_parameters for guess in m.state.guesses):
+        return []
+    groups = _promises(m, result, [p for p in parameters if p.name in typed or p.guessed])
+    return [_conditions(m, group) for group in groups]
+
+
+def _promises(
+    m: Machine, result: Value, parameters: list[code.Parameter]
+) -> Iterator[list[code.Expr]]:
+    subject: code.Expr = code.Local(code.RESULT)
+    declared = m.entry.function.result
+    if (
+        declared is not None
+        and types.is_optional(declared)
+        and not any(case.is_any for case in result)
+    ):
+        if not all(case.is_absent for case in result):
+            yield [m.semantics.presence(subject)]
+    if all(case.shape in (*_NUMBERS, Basic.NON_FINITE) for case in result):
+        constant = all(case.term.is_literal for case in result)
+        yield (
+            []
+            if constant
+            else [comparison(subject, name, n) for name, n in ((">=", 1), (">", 0), (">=", 0))]
+        )
+        limits = sorted({*_constants(m.entry.function), 1}) if not constant else []
+        yield [comparison(subject, "<=", limit) for limit in limits[:4]]
+        for parameter in parameters:
+            name = code.Local(parameter.name)
+            if parameter.type in _NUMBERS:
+                yield [comparison(subject, "<=", name), comparison(subject, ">=", name)]
+            elif _is_sized(parameter.type) and v.sole(result, Basic.INT):
+                size = m.semantics.length(name)
+                yield [comparison(subject, "<", size), comparison(subject, "<=", size)]
+    elif all(_is_sized(case.shape) for case in result):
+        size = m.semantics.length(subject)
+        yield [comparison(size, ">", 0)]
+        for parameter in parameters:
+            if _is_sized(parameter.type) and (parameter.type is Basic.STR) == (
+                result[0].shape is Basic.STR
+            ):
+                other = m.semantics.length(code.Local(parameter.name))
+                yield [comparison(size, "==", other), comparison(size, "<=", other)]
+
+
+def _constants(function: code.Function) -> set[int]:
+    values = (node.value for node in walk(function.body) if isinstance(node, code.Const))
+    return {value for value in values if type(value) is int and value > 1}
+
+
+def invariant_candidates(semantics: Semantics, cls: Class) -> list[code.Expr]:
+    """Simple relations between the fields that only the class itself changes."""
+
+    def read(name: str) -> code.Expr:
+        return code.Attribute(code.Local(semantics.receiver), name, NO_SITE)
+
+    fields: list[tuple[code.Expr, Type]] = [
+        (read(field.name), field.type) for field in cls.fields if field.private
+    ][: 2 * _MOST_PARAMETERS]
+    amounts = [expr for expr, of in fields if of in _NUMBERS]
+    sizes = [semantics.length(expr) for expr, of in fields if _is_sized(of) and of is not Basic.STR]
+    found = [comparison(each, ">=", 0) for each in amounts]
+    found += [comparison(each, ">", 0) for each in amounts + sizes]
+    found += [semantics.presence(expr) for expr, of in fields if types.is_optional(of)]
+    pairs = [(a, b) for a in amounts + sizes for b in amounts + sizes if a is not b]
+    found += [comparison(a, "<=", b) for a, b in pairs]
+    return found + [comparison(a, "<", b) for a, b in pairs if a in amounts]

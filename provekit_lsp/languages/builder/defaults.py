@@ -1,0 +1,86 @@
+"""The `falsy-default` rule: a test for truth that treats 0 or false as if it were absent."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import code
+from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.proofs import CheckId, Rule
+from provekit_lsp.ir.source import Site
+from provekit_lsp.ir.terms import FALSE, TRUE, ZERO, Term
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.machine import Hazard
+from provekit_lsp.languages.builder.values import Case, Value
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+_NUMBERS = (Basic.INT, Basic.FLOAT)
+_PLACES = (code.Local, code.Attribute, code.Index, code.Call)
+_GOAL = "a value of {} that is given is kept"
+
+
+def check_default(
+    m: Machine, expr: code.Expr, site: Site, value: Value, default: Value, result: Value
+) -> None:
+    """`value or default`. A default that equals the falsy value loses nothing."""
+    if not isinstance(expr, _PLACES) or not _is_optional(value):
+        return
+    lost = []
+    for case in value:
+        if case.shape is Basic.BOOL:
+            # With anything but a constant on the right, this is plain logic.
+            if v.sole(default, Basic.BOOL) is TRUE:
+                lost.append(t.and_(case.guard, t.not_(case.term)))
+        elif case.shape in _NUMBERS:
+            same = t.or_(*(t.and_(c.guard, _is_falsy(c)) for c in default if c.shape in _NUMBERS))
+            lost.append(t.and_(case.guard, _is_falsy(case), t.not_(same)))
+        elif case.shape is Basic.GENERIC or case.shape is Basic.ANY:
+            return check_truth_test(m, expr, site, value)
+    hazard = Hazard(
+        Rule.FALSY_DEFAULT,
+        "replaces {} by the default when it is " + _falsy(m, value),
+        (expr,),
+        goal=_GOAL,
+    )
+    m.check(t.not_(t.or_(*lost)), site, hazard)
+    for case in result:
+        if case.shape in _NUMBERS and not case.term.is_literal:
+            m.defaulted[case.term] = CheckId(hazard.rule, m.frame.node(site), m.frame.calls)
+    return None
+
+
+def check_truth_test(m: Machine, expr: code.Expr, site: Site, value: Value) -> None:
+    """`if value`. Whether 0 then ends differently than it should is for a run to tell."""
+    if not isinstance(expr, _PLACES[:3]) or not _is_optional(value) or m.frame.calls:
+        return
+    at_risk = [c for c in value if c.shape in _NUMBERS or c.shape is Basic.GENERIC]
+    if at_risk:
+        falsy = t.or_(*(t.and_(case.guard, _is_falsy(case)) for case in at_risk))
+        failure = "treats {} as absent when it is " + _falsy(m, value)
+        with m.aside():
+            m.state.certain = FALSE
+            hazard = Hazard(Rule.FALSY_DEFAULT, failure, (expr,), goal=_GOAL)
+            m.check(t.not_(falsy), site, hazard)
+
+
+def note_absence_test(m: Machine, expr: code.Expr, site: Site, value: Value) -> None:
+    """`value is None` or `value ?? default`, which keep 0 and false."""
+    at_risk = (*_NUMBERS, Basic.BOOL, Basic.GENERIC)
+    if _is_optional(value) and any(case.shape in at_risk for case in value):
+        m.check(TRUE, site, Hazard(Rule.FALSY_DEFAULT, "", (expr,), goal=_GOAL))
+
+
+def _is_optional(value: Value) -> bool:
+    return any(case.is_absent or case.shape is Basic.GENERIC for case in value)
+
+
+def _is_falsy(case: Case) -> Term:
+    return t.free("is_zero", t.Sort.BOOL, case.term) if case.is_any else t.eq(case.term, ZERO)
+
+
+def _falsy(m: Machine, value: Value) -> str:
+    is_flag = any(case.shape is Basic.BOOL for case in value)
+    return m.semantics.dialect.word("False") if is_flag else "0"

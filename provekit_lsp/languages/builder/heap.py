@@ -1,0 +1,171 @@
+"""The heap, as a history of writes that is read lazily.
+
+A read walks back through the history and becomes a chain of if-then-else terms, so the solver
+needs neither arrays nor quantifiers. Objects that the code allocates have negative identities.
+Until one escapes, nothing else can be it and no unknown call can change it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from provekit_lsp.ir import terms as t
+from provekit_lsp.ir import types
+from provekit_lsp.ir.terms import FALSE, TRUE, Term
+from provekit_lsp.ir.theory import Slot
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.values import Shape, Value
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Forget:
+    """Every object that had escaped by `stamp` may hold anything. The entry heap is one too."""
+
+    before: Version | None
+    stamp: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Write:
+    """With no `target`, to every escaped object; with no `key`, to every key."""
+
+    before: Version
+    slot: Slot
+    target: Term | None
+    owner: Shape
+    key: Term | None
+    content: Value | Callable[[Place], Value]
+    stamp: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Merge:
+    test: Term
+    then: Version
+    otherwise: Version
+
+
+Version: TypeAlias = Forget | Write | Merge
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """What is read. `declared` is trusted for whatever the code did not write itself."""
+
+    slot: Slot
+    target: Term
+    owner: Shape
+    key: Term = t.ZERO
+    declared: Type = Basic.ANY
+    immutable: bool = False
+
+
+@dataclass(slots=True)
+class Heap:
+    """`unwritten` gives the contents of a place as they were at a `Forget`."""
+
+    unwritten: Callable[[Place, int], Value]
+    escaped_at: dict[Term, int] = field(default_factory=dict)
+    frozen: dict[Term, Version] = field(default_factory=dict)
+    _merged: dict[tuple[object, ...], tuple[Place, Value]] = field(default_factory=dict)
+
+    def read(self, version: Version, place: Place) -> Value:
+        target = place.target
+        if target.op == "ite":
+            return self._read_either(version, place)
+        version = self.frozen.get(target, version)
+        layers: list[tuple[Term, Value]] = []
+        while True:
+            if isinstance(version, Merge):
+                result = self._read_merged(version, place)
+                break
+            if isinstance(version, Forget):
+                kept = place.immutable or self.is_private(target, version.stamp)
+                if version.before is None or not kept:
+                    result = self.unwritten(place, version.stamp)
+                    break
+                version = version.before
+                continue
+            if version.slot is place.slot and (hit := self._hits(version, place)) is not FALSE:
+                content = version.content
+                result = content if isinstance(content, tuple) else content(place)
+                if hit is TRUE:
+                    break
+                layers.append((hit, result))
+            version = version.before
+        for hit, written in reversed(layers):
+            result = v.choose(hit, written, result)
+        return result
+
+    def is_private(self, target: Term, stamp: int) -> bool:
+        return target.is_literal and self.escaped_at.get(target, stamp + 1) > stamp
+
+    def same(self, left: Term, right: Term) -> Term:
+        """That two identities are one object."""
+        if left.is_literal and not right.is_literal:
+            left, right = right, left
+        if right.is_literal and not left.is_literal and left.op != "ite":
+            return FALSE if self.is_private(right, left.newest) else t.eq(left, right)
+        if left.op != "ite" and right.op != "ite":
+            return t.eq(left, right)
+        pairs = [(a, b) for a in v.identities(left) for b in v.identities(right)]
+        possible = [(a, b) for a, b in pairs if self.same(a, b) is not FALSE]
+        if len(possible) == len(pairs):
+            return t.eq(left, right)
+        return t.or_(*(t.and_(t.eq(left, a), t.eq(right, b), t.eq(a, b)) for a, b in possible))
+
+    def _hits(self, write: Write, place: Place) -> Term:
+        same_key = TRUE if write.key is None else t.eq(place.key, write.key)
+        if same_key is FALSE or write.target is place.target:
+            return same_key
+        if _never_alias(write.owner, place.owner):
+            return FALSE
+        if write.target is None:
+            kept = place.immutable or self.is_private(place.target, write.stamp)
+            return FALSE if kept else same_key
+        return t.and_(self.same(place.target, write.target), same_key)
+
+    def _read_either(self, version: Version, place: Place) -> Value:
+        def read_arm(arm: Term) -> Value:
+            rest = (place.owner, place.key, place.declared, place.immutable)
+            return self.read(version, Place(place.slot, arm, *rest))
+
+        test, then, otherwise = place.target.args
+        return self._once(
+            version, place, lambda: v.choose(test, read_arm(then), read_arm(otherwise))
+        )
+
+    def _read_merged(self, merge: Merge, place: Place) -> Value:
+        def both() -> Value:
+            then, otherwise = self.read(merge.then, place), self.read(merge.otherwise, place)
+            return v.choose(merge.test, then, otherwise)
+
+        return self._once(merge, place, both)
+
+    def _once(self, version: Version, place: Place, read: Callable[[], Value]) -> Value:
+        # Types are costly to hash, so they go by identity, and the entry keeps them alive.
+        key = (version, place.slot, place.target, place.key, id(place.owner), id(place.declared))
+        if key not in self._merged:
+            self._merged[key] = (place, read())
+        return self._merged[key][1]
+
+
+_FAMILIES: dict[type, str] = {
+    types.Sequence: "sequence",
+    types.Tuple: "sequence",
+    types.Map: "map",
+    types.Set: "set",
+}
+_DISTINCT_ITEMS = (Basic.STR, Basic.INT, Basic.FLOAT)
+
+
+def _never_alias(left: Shape, right: Shape) -> bool:
+    """Whether declared types keep two objects apart."""
+    if isinstance(left, types.Sequence) and isinstance(right, types.Sequence):
+        items = {left.item, right.item}
+        return len(items) == 2 and Basic.STR in items and items.issubset(_DISTINCT_ITEMS)
+    families = _FAMILIES.get(type(left)), _FAMILIES.get(type(right))
+    return None not in families and families[0] != families[1]

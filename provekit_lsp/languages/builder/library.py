@@ -1,0 +1,228 @@
+"""Library models: ordinary functions in the user's language, which are inlined like any other.
+
+The model of `math.sqrt` is the function `sqrt` in the file `math.model`, and that of the method
+`str.split` is `split` in `str.model`. Overloads are `name`, `name__2` and so on, and the first
+whose parameter types fit is used. See docs/architecture.md.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.code import Passing
+from provekit_lsp.ir.program import ConstantBinding, Unit
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.terms import Sort
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.languages.builder import inlining, names, sequences, statics
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.arguments import Arguments, Matched, match
+from provekit_lsp.languages.builder.values import Case, Shape, Value
+from provekit_lsp.languages.language import Language
+from provekit_lsp.languages.protocol import Project
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+SUFFIX = ".model"
+_STOP_EARLY = ("any", "all", "next", "zip", "iter", "enumerate", "map", "filter", "islice")
+
+
+@dataclass
+class Library:
+    """The models in a folder. `pure` holds the dotted prefixes of functions that, with or without
+    a model, change nothing but may call what they are given."""
+
+    language: Language
+    folder: Path
+    pure: tuple[str, ...]
+    _overloads: dict[str, tuple[Unit, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def program(self) -> Project:
+        return self.language.front_end().open(self)
+
+    @cached_property
+    def _files(self) -> dict[str, Path]:
+        # The prefix keeps a model's own `import math` from finding a model file.
+        files = sorted(self.folder.glob(f"*{SUFFIX}"))
+        return {self._path(file.name.removesuffix(SUFFIX)): file for file in files}
+
+    def read(self, path: str) -> bytes | None:
+        return (
+            self._files[path].read_bytes().replace(b"\r\n", b"\n") if path in self._files else None
+        )
+
+    def paths(self) -> Sequence[str]:
+        return list(self._files)
+
+    def overloads(self, dotted: str) -> tuple[Unit, ...]:
+        if dotted not in self._overloads:
+            path, name = self._place(dotted)
+            found: list[Unit] = []
+            # A name that is a reserved word is written with an underscore after it.
+            spellings = [name, f"{name}_"] if path in self._files else []
+            while unit := next(
+                filter(None, (self.program.unit(Ref(path, s)) for s in spellings)), None
+            ):
+                found.append(unit)
+                spellings = [f"{name}__{len(found) + 1}"]
+            self._overloads[dotted] = tuple(found)
+        return self._overloads[dotted]
+
+    def constant(self, dotted: str) -> ConstantBinding | None:
+        path, name = self._place(dotted)
+        binding = self.program.binding(path, name) if path in self._files else None
+        return binding if isinstance(binding, ConstantBinding) else None
+
+    def _place(self, dotted: str) -> tuple[str, str]:
+        module, _, name = dotted.rpartition(".")
+        return self._path(module or "globalThis"), name
+
+    def _path(self, module: str) -> str:
+        return f"model_{module.replace('.', '_')}{self.language.suffixes[0]}"
+
+
+def external_value(m: Machine, name: str) -> Value:
+    library = m.semantics.library
+    if binding := library.constant(name):
+        return names.constant(m, binding.ref, binding.value, binding.type, library.program)
+    return v.of(statics.External(name))
+
+
+def has_model(m: Machine, callee: Shape) -> bool:
+    match callee:
+        case statics.External(name) | statics.Method(str(name)):
+            return bool(m.semantics.library.overloads(name))
+    return False
+
+
+def reads_everything(callee: code.Expr) -> bool:
+    name = callee.name if isinstance(callee, code.Global | code.Attribute) else ""
+    return name not in _STOP_EARLY
+
+
+def call(m: Machine, name: str, arguments: Arguments) -> Value | None:
+    """None if nothing is known of this call."""
+    library = m.semantics.library
+    if overloads := library.overloads(f"{name}.new" if arguments.construct else name):
+        result = _call_overloads(m, name, overloads, arguments)
+        if result is not None:
+            return result
+    return _call_pure(m, name, arguments)
+
+
+def call_helper(m: Machine, ref: Ref, arguments: Arguments) -> Value | None:
+    unit = m.semantics.library.program.unit(ref)
+    matched = unit and match(unit.function.parameters, arguments, m.semantics.strict_arity)
+    return inlining.call_model(m, unit, arguments, matched) if unit and matched else None
+
+
+def _call_overloads(
+    m: Machine, name: str, overloads: tuple[Unit, ...], arguments: Arguments
+) -> Value | None:
+    for unit in overloads:
+        matched = match(unit.function.parameters, arguments, strict=True)
+        if matched is not None and _fits(m, unit.function, matched):
+            return inlining.call_model(m, unit, arguments, matched)
+    mixed = next((at for at, each in enumerate(arguments.positional) if len(each.value) > 1), None)
+    if mixed is None:
+        return None
+    return m.dispatch(arguments[mixed], lambda case: _retry(m, name, arguments, mixed, case))
+
+
+def _retry(m: Machine, name: str, arguments: Arguments, position: int, case: Case) -> Value:
+    positional = list(arguments.positional)
+    positional[position] = replace(positional[position], value=case.value)
+    narrowed = replace(arguments, positional=tuple(positional))
+    result = call(m, name, narrowed)
+    if result is None:
+        return m.unknown_call(f"the call to `{m.show(arguments.callee)}`", narrowed.values())
+    return result
+
+
+def _call_pure(m: Machine, name: str, arguments: Arguments) -> Value | None:
+    given = [case for value in arguments.values() for case in value]
+    harmless = (statics.Pattern, statics.External)
+    may_run = any(
+        isinstance(case.shape, types.Callable)
+        or case.shape == sequences.ITERATOR
+        or (isinstance(case.shape, v.Static) and not isinstance(case.shape, harmless))
+        for case in given
+    )
+    if may_run or not f"{name}.".startswith(m.semantics.library.pure):
+        return None
+    m.memory.escape(tuple(given))
+    m.may_throw()
+    return m.unknown(f"the call to `{m.show(arguments.callee)}`")
+
+
+def _fits(m: Machine, function: code.Function, matched: Matched) -> bool:
+    for parameter in function.parameters:
+        wanted = Basic.ANY if parameter.guessed else parameter.type
+        if parameter.passing is Passing.REST:
+            wanted = wanted.item if isinstance(wanted, types.Sequence) else Basic.ANY
+            given = [argument.value for argument in matched.rest]
+            if matched.spread and not all(
+                conforms(m, case, types.Sequence(wanted, "iterable"))
+                for case in matched.spread.value
+            ):
+                return False
+        else:
+            given = [matched.named[parameter.name].value] if parameter.name in matched.named else []
+        if not all(conforms(m, case, wanted) for value in given for case in value):
+            return False
+    return True
+
+
+def conforms(m: Machine, case: Case, wanted: Type) -> bool:
+    """Whether a value is sure to have a type. An int is a float only where the language says so."""
+    shape = case.shape
+    match wanted:
+        case Basic.ANY | Basic.GENERIC:
+            return True
+        case types.Union(options):
+            return any(conforms(m, case, option) for option in options)
+        case Basic.FLOAT:
+            return shape is wanted or (shape is Basic.INT and m.semantics.one_number_type)
+        case types.Exactly(value):
+            expected = m.memory.constant(value)[0]
+            return shape is expected.shape and case.term is expected.term
+        case types.Sequence(item, kind):
+            return _is_sequence_of(m, case, item, kind)
+        case types.Map():
+            return isinstance(shape, types.Map) and (shape.kind == "object") == (
+                wanted.kind == "object"
+            )
+        case types.Set() | types.Tuple():
+            return type(shape) is type(wanted)
+        case types.Callable():
+            functions = (statics.Closure, statics.ProjectFunction, statics.ProjectClass)
+            return isinstance(shape, (*functions, statics.Method, statics.External, types.Callable))
+        case types.Instance(cls) if isinstance(shape, types.Instance):
+            actual = m.program.class_(shape.cls)
+            return actual is not None and cls in (actual.ref, *actual.ancestors)
+        case types.Opaque("RegExp" | "re.Pattern") if isinstance(shape, statics.Pattern):
+            return True
+    return shape == wanted
+
+
+def _is_sequence_of(m: Machine, case: Case, item: Type, kind: str) -> bool:
+    shape = case.shape
+    if sequences.is_sequence(case):
+        actual = shape.kind if isinstance(shape, types.Sequence) else "tuple"
+        fits = kind in ("iterable", "sequence", actual) or not m.semantics.immutable_tuples
+    else:
+        iterable = (types.Sequence, types.Set, types.Map, statics.View)
+        fits = kind == "iterable" and (shape is Basic.STR or isinstance(shape, iterable))
+    if not fits or item in (Basic.ANY, Basic.GENERIC):
+        return fits
+    with m.aside():
+        m.muted = True
+        sample = sequences.view_of(m, case).item(m.symbol(Sort.INT, ""))
+        return all(conforms(m, each, item) for each in sample)

@@ -1,0 +1,127 @@
+"""Variables, module names and constants."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import code, program, theory
+from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.source import NO_SITE, Ref
+from provekit_lsp.ir.terms import FALSE, TRUE
+from provekit_lsp.ir.theory import Slot
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.languages.builder import expressions, intrinsics, library, sequences, statics
+from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.frames import Frame
+from provekit_lsp.languages.builder.heap import Forget
+from provekit_lsp.languages.builder.machine import Hazard
+from provekit_lsp.languages.builder.state import UNSET, State
+from provekit_lsp.languages.builder.values import Case, Value
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+
+def read_local(m: Machine, node: code.Local) -> Value:
+    variable = m.frame.variable(node.name)
+    value = m.state.variables.get(variable)
+    if value is None and m.frame.owner_of(node.name) is None:
+        return m.unknown(f"`{m.show(node)}`")
+    value = UNSET if value is None else value
+    if variable in m.guessed:
+        m.guess(m.guessed[variable])
+    unbound = v.when(value, v.UNBOUND)
+    if unbound is not FALSE or node.name in m.frame.branching:
+        m.frame.branching.discard(node.name)
+        failure = "reads {} before it has a value"
+        hazard = Hazard(
+            Rule.UNBOUND_VARIABLE, failure, (node,), None, "{} has a value", "UnboundLocalError"
+        )
+        m.require(t.not_(unbound), node.site, hazard)
+        value = tuple(case for case in value if case.shape is not v.UNBOUND)
+        value = value[0].value if len(value) == 1 else value
+    return m.memory.narrow(value)
+
+
+def assign_local(m: Machine, name: str, value: Value) -> None:
+    variable = m.frame.variable(name)
+    is_global = m.frame.function.role is code.Role.MODULE and not name.startswith("%")
+    if is_global or variable in m.closures.shared:
+        m.memory.escape(value)
+    m.state.variables[variable] = value if m.frame.is_model else storable(m, value)
+
+
+def storable(m: Machine, value: Value) -> Value:
+    """What is left of a value that may be used more than once."""
+    if any(isinstance(case.shape, statics.View) and case.shape.one_shot for case in value):
+        m.memory.escape(value)
+        result: Value = ()
+        for case in reversed(value):
+            spent = isinstance(case.shape, statics.View)
+            kept = m.unknown("an iterator", sequences.ITERATOR) if spent else case.value
+            result = v.choose(case.guard, kept, result)
+        return result
+    return m.memory.limit(value)
+
+
+def read_global(m: Machine, name: str) -> Value:
+    if m.frame.is_model and name in intrinsics.TABLE:
+        return v.of(statics.Intrinsic(name))
+    binding = m.frame.program.binding(m.frame.unit.ref.path, name)
+    if m.frame.program is not m.program and isinstance(binding, program.FunctionBinding):
+        return v.of(statics.ModelHelper(binding.ref))
+    return bound_value(m, binding, m.frame.program)
+
+
+def bound_value(
+    m: Machine, binding: program.Binding, source: program.Program | None = None
+) -> Value:
+    match binding:
+        case program.FunctionBinding(ref):
+            return v.of(statics.ProjectFunction(ref))
+        case program.ClassBinding(ref):
+            return v.of(statics.ProjectClass(ref))
+        case program.ModuleBinding(path):
+            return v.of(statics.ProjectModule(path))
+        case program.ExternalBinding(name):
+            return library.external_value(m, name)
+        case program.ConstantBinding(ref, value, of):
+            return constant(m, ref, value, of, source or m.program)
+        case program.VariableBinding(ref, of):
+            return m.memory.narrow(m.memory.read(Slot.FIELD, *_cell(m, ref), of))
+
+
+def assign_bound(m: Machine, binding: program.Binding, value: Value | None) -> None:
+    if isinstance(binding, program.VariableBinding) and value is not None:
+        m.memory.write(Slot.FIELD, *_cell(m, binding.ref), storable(m, value))
+    else:
+        m.unknown_call("a change to a module", [value or ()])
+
+
+def _cell(m: Machine, ref: Ref) -> tuple[Case, t.Term]:
+    """A module's variables are the fields of an object that any code can reach."""
+    module = Case(TRUE, Basic.ANY, m.memory.atom(ref.path))
+    return module, theory.string_key(t.string(ref.name))
+
+
+def constant(m: Machine, ref: Ref, expr: code.Expr, of: Type, source: program.Program) -> Value:
+    """Evaluate a constant once, apart from the run, and freeze the objects that it makes."""
+    known, key = m.memory.constants, (ref, id(source))
+    if key not in known:
+        reason = f"the value of `{ref.name}`"
+        known[key] = m.unknown(reason, of)
+        function = code.Function(ref.name, (), (), (), NO_SITE)
+        unit = program.Unit(ref, function, (), "")
+        first = len(m.memory.allocated)
+        root = Forget(None, m.tick())
+        m.out.reasons.update({slot.at(root.stamp): reason for slot in Slot})
+        with m.aside(State((), frozenset(), {}, root)):
+            m.frame, m.muted = Frame(m.tick(), function, unit, source), True
+            if source is not m.program:
+                m.frame.stands_for = m.entry.node(NO_SITE)
+            value = storable(m, m.memory.declare(expressions.evaluate(m, expr), of))
+            if value and not m.state.dead:
+                known[key] = value
+                m.memory.freeze(m.memory.allocated[first:])
+    return known[key]

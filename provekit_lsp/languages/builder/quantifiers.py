@@ -1,0 +1,65 @@
+"""Facts about every item of a sequence, without quantifiers.
+
+Code is run once for an arbitrary index. An instance of what it found is the same term at another
+index, with each unknown that the run made turned into a function of that index.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.terms import Term
+
+if TYPE_CHECKING:
+    from provekit_lsp.languages.builder.machine import Machine
+
+_MOST_INDEXES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Generic:
+    """A run for the arbitrary `index`, which made the symbols stamped from `start` to `end`."""
+
+    index: Term
+    start: int
+    end: int
+
+
+class Quantifiers:
+    def __init__(self, m: Machine) -> None:
+        self.m = m
+        self.indexes: dict[Term, None] = {t.ZERO: None}
+        self.universals: list[tuple[Term, Generic, Term, Term]] = []
+
+    def for_all(self, about: Term, run: Generic, body: Term, unless: Term = t.FALSE) -> None:
+        """State that `body` holds at every index. It matters only where `about` appears."""
+        self.universals.append((about, run, body, unless))
+
+    def instantiate(self) -> None:
+        """Apply each universal fact to the indexes that the code reads at."""
+        for about, run, body, unless in self.universals:
+            outside = [i for i in self.indexes if not run.start <= i.newest <= run.end]
+            nearest = sorted(outside, key=lambda i: abs(i.newest - run.end) if i.newest else 0)
+            for index in nearest[:_MOST_INDEXES]:
+                self.m.fact(about, t.or_(unless, self.instance(run, body, index)))
+
+    def instance(self, run: Generic, term: Term, index: Term) -> Term:
+        done = {run.index: index}
+
+        def move(term: Term) -> Term:
+            if term.newest < run.start:
+                return term
+            if term not in done:
+                args = tuple(move(arg) for arg in term.args)
+                if term.free and run.start <= term.stamp <= run.end:
+                    moved = t.free(term.op, term.sort, *args, index, stamp=term.stamp)
+                else:
+                    moved = t.rebuild(term, args)
+                done[term] = moved
+                for fact in list(self.m.out.facts.get(term, ())):
+                    self.m.fact(moved, move(fact))
+            return done[term]
+
+        return move(term)
