@@ -1,0 +1,211 @@
+"""Join the builder to the prover. Each function here depends only on what it asks `program`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from provekit_lsp.ir import printer, terms
+from provekit_lsp.ir.code import Role
+from provekit_lsp.ir.procedure import Procedure
+from provekit_lsp.ir.program import ClassKind, Program, Unit
+from provekit_lsp.ir.proofs import CheckId, Counterexample, Proof, Suggestions, Summary, Verdict
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.builder import passify
+from provekit_lsp.languages.builder.contracts import invariant_candidates
+from provekit_lsp.languages.builder.equivalence import compared
+from provekit_lsp.languages.builder.machine import Derived, TooComplex
+from provekit_lsp.languages.builder.semantics import semantics_of
+from provekit_lsp.languages.language import Language
+from provekit_lsp.prover import invariants
+from provekit_lsp.prover.prove import Prover
+from provekit_lsp.prover.solver import Solver, prepare
+
+__all__ = [
+    "Comparison",
+    "Derived",
+    "compare",
+    "infer_invariants",
+    "other_counterexamples",
+    "prepare",
+    "prove_unit",
+    "smt_text",
+    "summarize",
+]
+
+_NO_SUGGESTIONS = Suggestions()
+_MOST_METHODS = 25
+_MOST_ALTERNATIVES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """`witnesses` are inputs on which the two may differ, and are worth running."""
+
+    equal: bool
+    witnesses: tuple[Witness, ...] = ()
+
+
+def prove_unit(
+    program: Program,
+    language: Language,
+    ref: Ref,
+    derived: Derived,
+    *,
+    effort: float = 1.0,
+    suggestions: Suggestions = _NO_SUGGESTIONS,
+) -> Proof:
+    unit = program.unit(ref)
+    if unit is None or unit.broken or unit.function.stub:
+        return Proof(ref, gave_up=unit.broken if unit else "it is no longer there")
+    try:
+        with _prover(program, language, unit, derived, suggestions, effort) as prover:
+            return replace(prover.proof(), invariants=prover.procedure.invariants)
+    except TooComplex as error:
+        return Proof(ref, gave_up=str(error))
+
+
+def summarize(program: Program, language: Language, ref: Ref) -> Summary:
+    """Uses no other summary, so it is the same whichever caller asks first, cycles included."""
+    unit = program.unit(ref)
+    if unit is None or unit.broken or unit.function.stub:
+        return Summary()
+    try:
+        with _prover(program, language, unit, None) as prover:
+            return prover.proof(with_witnesses=False).summary
+    except TooComplex:
+        return Summary()
+
+
+def infer_invariants(program: Program, language: Language, cls: Ref) -> tuple[str, ...]:
+    """The simple facts about private fields that the constructor sets up and all methods keep."""
+    semantics, known = semantics_of(language), program.class_(cls)
+    if known is None or known.foreign or known.kind is not ClassKind.PLAIN or not known.constructor:
+        return ()
+    candidates = invariant_candidates(semantics, known)
+    refs = dict.fromkeys([known.constructor, *(ref for _, ref in known.methods)])
+    if not candidates or len(refs) > _MOST_METHODS:
+        return ()
+    units = [unit for ref in refs if (unit := program.unit(ref))]
+    if any(program.overrides(cls, name) != () for name, _ in known.methods) or any(
+        u.broken for u in units
+    ):
+        return ()
+    keepers = [
+        u
+        for u in units
+        if u.function.role in (Role.CONSTRUCTOR, Role.METHOD, Role.GETTER, Role.SETTER)
+        and not u.function.private
+    ]
+    if any(
+        u.function.parameters[0].name != semantics.receiver
+        for u in keepers
+        if u.function.parameters
+    ):
+        return ()
+    try:
+        with _terms(), Solver({}) as solver:
+            methods = (
+                passify.keeps_invariants(program, semantics, unit, candidates) for unit in keepers
+            )
+            kept = invariants.kept_by_all(solver, methods, len(candidates))
+    except TooComplex:
+        return ()
+    return tuple(printer.show(candidates[at], semantics.dialect) for at in kept)
+
+
+def smt_text(
+    program: Program, language: Language, ref: Ref, derived: Derived, check: CheckId
+) -> str:
+    unit = program.unit(ref)
+    if unit is None:
+        return ""
+    with _prover(program, language, unit, derived) as prover:
+        return (
+            f"; {check.rule} in {ref.name}: `unsat` means that it is proven.\n{prover.query(check)}"
+        )
+
+
+def other_counterexamples(
+    program: Program,
+    language: Language,
+    ref: Ref,
+    derived: Derived,
+    check: CheckId,
+    blocked: Sequence[Witness],
+) -> tuple[Counterexample, ...]:
+    unit = program.unit(ref)
+    if unit is None:
+        return ()
+    with _prover(program, language, unit, derived) as prover:
+        found = islice(prover.counterexamples(check), len(blocked) + _MOST_ALTERNATIVES)
+        return tuple(each for each in found if each.witness not in blocked)
+
+
+def compare(
+    language: Language, first: tuple[Program, Ref], second: tuple[Program, Ref]
+) -> Comparison:
+    sides = [(program, unit) for program, ref in (first, second) if (unit := program.unit(ref))]
+    if len(sides) < 2 or any(unit.broken or unit.function.stub for _, unit in sides):
+        return Comparison(equal=False)
+
+    def build(unroll: bool) -> Procedure:
+        return compared(semantics_of(language), sides[0], sides[1], unroll=unroll)
+
+    try:
+        with _terms():
+            procedure = build(unroll=False)
+            procedure.cut = True
+            with Solver(procedure.facts) as solver:
+                prover = Prover(solver, procedure, lambda: build(unroll=True))
+                (result,) = prover.proof(with_witnesses=False).checks
+                if result.verdict is Verdict.PROVEN and not result.vacuous:
+                    return Comparison(equal=True)
+                found = islice(prover.counterexamples(result.id), _MOST_ALTERNATIVES)
+                return Comparison(False, tuple(each.witness for each in found))
+    except TooComplex:
+        return Comparison(equal=False)
+
+
+@contextmanager
+def _prover(
+    program: Program,
+    language: Language,
+    unit: Unit,
+    derived: Derived | None,
+    suggestions: Suggestions = _NO_SUGGESTIONS,
+    effort: float = 1.0,
+) -> Iterator[Prover]:
+    def build(unroll: bool) -> Procedure:
+        return passify.passify(
+            program, semantics_of(language), unit, derived, suggestions, unroll=unroll
+        )
+
+    def unrolled() -> Procedure | None:
+        try:
+            return build(unroll=True)
+        except TooComplex:
+            return None
+
+    with _terms():
+        procedure = build(unroll=False)
+        with Solver(procedure.facts, effort) as solver:
+            yield Prover(solver, procedure, unrolled)
+
+
+_users: list[None] = []
+
+
+@contextmanager
+def _terms() -> Iterator[None]:
+    """A summary is worked out while its caller's terms are in use, so only the outermost frees."""
+    _users.append(None)
+    try:
+        yield
+    finally:
+        _users.pop()
+        if not _users:
+            terms.release()
