@@ -23,7 +23,7 @@ from provekit_lsp.languages.python.linking.answers import Answers
 from provekit_lsp.languages.python.linking.classes import Classes
 from provekit_lsp.languages.python.linking.constants import Constants
 from provekit_lsp.languages.python.linking.hierarchy import Hierarchy, fields_of_named_tuple
-from provekit_lsp.languages.python.linking.modules import Modules, WordIndex
+from provekit_lsp.languages.python.linking.modules import Modules
 from provekit_lsp.languages.python.linking.names import Defined, Meaning, Resolver
 from provekit_lsp.languages.python.linking.outlines import outline_of
 from provekit_lsp.languages.python.linking.overrides import overrides_of
@@ -50,12 +50,11 @@ class Memory:
     def __init__(self) -> None:
         self.units: Traced[object, Question, Unit] = Traced(1_500_000)
         self.writes: Traced[object, Question, tuple[FieldWrite, ...]] = Traced(1_500_000)
-        self.words = WordIndex()
 
 
 class PythonProject:
     def __init__(self, sources: Sources, memory: Memory) -> None:
-        self.modules = Modules(sources, memory.words)
+        self.modules = Modules(sources)
         self.resolver = Resolver(self.modules)
         self.hierarchy = Hierarchy(self.resolver)
         self.constants = Constants(self.resolver, self.hierarchy)

@@ -8,36 +8,14 @@ from posixpath import basename, dirname, join
 
 from provekit_lsp.languages.protocol import Sources
 from provekit_lsp.languages.python.reading.files import File, file_of
-from provekit_lsp.languages.syntax.memo import Recent
+from provekit_lsp.languages.syntax.mentions import mentioning
 
 _INIT = "__init__.py"
-_WORD = re.compile(rb"[\w\x80-\xff]+")
-
-
-class WordIndex:
-    """Says whether a text has a word. It indexes a text once that has been searched often."""
-
-    _SEARCHES_BEFORE_INDEXING = 30
-
-    def __init__(self) -> None:
-        self._known: Recent[bytes, int | frozenset[bytes]] = Recent(12_000_000)
-
-    def has(self, text: bytes, word: bytes) -> bool:
-        known = self._known.get(text) or 0
-        if isinstance(known, frozenset):
-            return word in known
-        if known < self._SEARCHES_BEFORE_INDEXING:
-            self._known.put(text, known + 1, len(text))
-        else:
-            words = frozenset(_WORD.findall(text))
-            self._known.put(text, words, len(text))
-        return word in text and any(_stands_alone(text, word))
 
 
 class Modules:
-    def __init__(self, sources: Sources, words: WordIndex) -> None:
+    def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._words = words
         self._texts: dict[str, bytes | None] = {}
         self._files: dict[str, File | None] = {}
         self._found: dict[tuple[str, str], str | None] = {}
@@ -67,11 +45,8 @@ class Modules:
 
     def mentioning(self, word: str) -> list[str]:
         if word not in self._mentions:
-            wanted = word.encode()
-            texts = ((path, self._text(path)) for path in self._paths)
-            self._mentions[word] = [
-                p for p, text in texts if text and self._words.has(text, wanted)
-            ]
+            found = mentioning(self._sources, word)
+            self._mentions[word] = [path for path in found if path.endswith(".py")]
         return self._mentions[word]
 
     def _text(self, path: str) -> bytes | None:
@@ -143,11 +118,3 @@ def _ancestors(folder: str) -> Iterator[str]:
         yield folder
         folder = dirname(folder)
     yield ""
-
-
-def _stands_alone(text: bytes, word: bytes) -> Iterator[bool]:
-    at = text.find(word)
-    while at >= 0:
-        end = at + len(word)
-        yield not _WORD.search(text[max(at - 1, 0) : at] + text[end : end + 1])
-        at = text.find(word, end)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from provekit_lsp.languages.language import TYPESCRIPT
 from provekit_lsp.languages.protocol import Sources
 from provekit_lsp.languages.syntax.memo import Recent
+from provekit_lsp.languages.syntax.mentions import mentioning
 from provekit_lsp.languages.typescript.modules.chunks import Chunk
 from provekit_lsp.languages.typescript.modules.module import Module
 from provekit_lsp.languages.typescript.modules.resolution import Resolver
@@ -66,10 +67,8 @@ class Files:
             return None
         return self._modules.put(path, self._shelf.module(path, text), len(text) + 1)
 
-    def mentioning(self, *words: str) -> Iterator[Module]:
-        """The modules whose text holds all the words. No other file is parsed."""
-        needles = [word.encode("utf-8", "replace") for word in words]
-        for path in self._sources.paths():
-            text = self.text(path) if path.endswith(TYPESCRIPT.suffixes) else None
-            if text and all(each in text for each in needles) and (module := self.module(path)):
+    def mentioning(self, word: str) -> Iterator[Module]:
+        """The modules whose text holds the word. No other file is parsed."""
+        for path in mentioning(self._sources, word):
+            if path.endswith(TYPESCRIPT.suffixes) and (module := self.module(path)):
                 yield module
