@@ -25,7 +25,8 @@ def try_mutants(context: JobContext, seeds: range, prove: bool) -> dict[int, str
         try:
             _read(damaged)
             notices = damaged.report().notices if prove else ()
-            failures |= {seed: it.message for it in notices if it.kind is NoticeKind.INTERNAL_ERROR}
+            if crashes := [it.message for it in notices if it.kind is NoticeKind.INTERNAL_ERROR]:
+                failures[seed] = crashes[0]
         except Exception as error:
             failures[seed] = describe_crash(error)
     return failures
@@ -43,4 +44,4 @@ def _read(context: JobContext) -> None:
             project.class_(unit.owner)
         for name in {node.name for node in walk(unit.function) if isinstance(node, Global)}:
             project.binding(path, name)
-    replaying_of(context.language).open(context.sources, project).answer(path)
+    replaying_of(context.language).open(context.sources, project, {}).answer(path)

@@ -12,7 +12,6 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from provekit_lsp.analysis.cache.files import FileCache
 from provekit_lsp.analysis.cache.store import Store
 from provekit_lsp.analysis.dependencies import Dependencies
 from provekit_lsp.analysis.files.snapshot import Snapshot
@@ -143,7 +142,6 @@ class Analysis:
             batch = Batch(
                 session=session,
                 pool=self._pool,
-                files=FileCache(session),
                 dependencies=Dependencies() if sources else self._dependencies,
                 overran=self._overran,
                 stages=stages,

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from provekit_lsp.analysis.cache.memo import Memo
 from provekit_lsp.analysis.checking.derivations import Derivations
-from provekit_lsp.analysis.checking.view import EditedSources, FileProject, RemoteSources, View
+from provekit_lsp.analysis.checking.sources import EditedSources, RemoteSources, WatchedSources
 from provekit_lsp.analysis.reports import FileReport, Stage
 from provekit_lsp.analysis.workers.messages import Link, Setup
 from provekit_lsp.analysis.workspace import require_language
@@ -18,7 +18,8 @@ from provekit_lsp.ir.proofs import Proof, Suggestions
 from provekit_lsp.ir.runs import Runner
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.language import Language
-from provekit_lsp.languages.protocol import Sources
+from provekit_lsp.languages.protocol import Project
+from provekit_lsp.languages.syntax.mentions import Searchable
 
 if TYPE_CHECKING:
     from provekit_lsp.analysis.policy.decide import Examined
@@ -27,10 +28,11 @@ if TYPE_CHECKING:
 class JobContext:
     """One file, in one snapshot of its project. Proofs and runs go through the cache."""
 
-    def __init__(self, link: Link, setup: Setup, view: View, memo: Memo) -> None:
+    def __init__(self, link: Link, setup: Setup, view: Searchable, memo: Memo) -> None:
         self.link = link
         self.setup = setup
         self.view = view
+        self.sources = WatchedSources(view)
         self.memo = memo
         self.root = setup.root
         self.path = setup.path
@@ -42,19 +44,17 @@ class JobContext:
         return require_language(self.root / self.path)
 
     @cached_property
-    def project(self) -> FileProject:
-        return FileProject(self.view, self.language)
+    def project(self) -> Project:
+        """Opened for this job alone, so that `sources` learn what its results depend on."""
+        return self.language.front_end().open(self.sources)
 
     @cached_property
     def derived(self) -> Derivations:
-        return Derivations(self.setup, self.language, self.project, self.memo)
+        return Derivations(self)
 
-    @property
-    def sources(self) -> Sources:
-        return self.project.sources
-
-    def runner(self) -> Runner:
-        return self.derived.runner()
+    def runner(self, ensures: Mapping[Ref, Sequence[str]] | None = None) -> Runner:
+        """Its runs also evaluate `ensures`, as if the source stated them."""
+        return self.derived.runner(ensures)
 
     def proof(self, ref: Ref, suggestions: Suggestions | None = None) -> Proof:
         return self.derived.proof(ref, suggestions or Suggestions()).value
@@ -76,7 +76,7 @@ class JobContext:
 
     def with_text(self, path: str, text: bytes) -> JobContext:
         """A copy in which one file is replaced or added."""
-        edited = View(EditedSources(self.view.sources, {path: text}))
+        edited = EditedSources(self.view, path, text)
         return JobContext(self.link, self.setup, edited, self.memo)
 
     def at(self, path: str) -> JobContext:
@@ -87,7 +87,7 @@ class JobContext:
         self.link.ask("progress", value)
 
 
-_view: tuple[int, View] | None = None
+_view: tuple[int, Searchable] | None = None
 _memo: tuple[int, Memo] | None = None
 
 
@@ -97,7 +97,7 @@ def enter(
     """Where every job starts. A worker keeps its view and its memo from one job to the next."""
     global _view, _memo
     if _view is None or _view[0] != setup.view:
-        _view = (setup.view, View(RemoteSources(link)))
+        _view = (setup.view, RemoteSources(link))
     if _memo is None or _memo[0] != setup.epoch:
         _memo = (setup.epoch, Memo(link))
     return job(JobContext(link, setup, _view[1], _memo[1]), *arguments)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from provekit_lsp.analysis.cache.files import FileCache
+from provekit_lsp.analysis.cache.files import find_report, keep_report
 from provekit_lsp.analysis.checking.request import Reply, Request
 from provekit_lsp.analysis.dependencies import Dependencies
 from provekit_lsp.analysis.errors import JobCrashError, JobTimeoutError
@@ -13,7 +13,7 @@ from provekit_lsp.analysis.files.decoding import TooLarge, Unreadable
 from provekit_lsp.analysis.files.generated import reason_to_skip
 from provekit_lsp.analysis.reports import FileReport, Notice, NoticeKind, Stage, Status
 from provekit_lsp.analysis.tasks import Priority, Task
-from provekit_lsp.analysis.workers.host import Host, Session
+from provekit_lsp.analysis.workers.host import Session
 from provekit_lsp.analysis.workers.messages import Activity, Failure
 from provekit_lsp.analysis.workers.pool import Pool
 from provekit_lsp.analysis.workers.process import Worker
@@ -32,7 +32,6 @@ class Batch:
 
     session: Session
     pool: Pool
-    files: FileCache
     dependencies: Dependencies
     overran: dict[Path, dict[Activity, Failure]]
     stages: tuple[Stage, ...]
@@ -71,7 +70,7 @@ class FileCheck:
             self.batch.dependencies.note(Reply(blank), self.batch.session.snapshot)
             self._deliver(blank)
             self.task.finish(blank)
-        elif known := self._stored(blank, worker):
+        elif known := find_report(self.batch.session, blank):
             self._conclude(known)
         elif len(self.batch.stages) > 1 or self._overran_before():
             self._solver_first(worker)
@@ -113,7 +112,7 @@ class FileCheck:
             self.batch.dependencies.note(reply, self.batch.session.snapshot)
         report = self._publish(reply, final=review is None)
         if keep:
-            self.batch.files.keep(reply)
+            keep_report(self.batch.session, reply)
         self.batch.session.store.flush()
         if review is None:
             self.task.finish(report)
@@ -156,12 +155,6 @@ class FileCheck:
             stage=self.batch.stages[-1],
             notices=(refusal,) if refusal else notices,
         )
-
-    def _stored(self, blank: FileReport, worker: Worker) -> Reply | None:
-        try:
-            return self.batch.files.find(blank, Host(self.batch.session, worker))
-        except (JobCrashError, JobTimeoutError):
-            return None
 
     def _solve(self, request: Request, worker: Worker, session: Session | None = None) -> Reply:
         supervisor = Supervisor(session or self.batch.session, self.batch.pool, self.path, request)

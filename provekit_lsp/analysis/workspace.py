@@ -5,14 +5,13 @@ import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.files.decoding import normalize_text
 from provekit_lsp.analysis.files.discovery import source_files
 from provekit_lsp.analysis.files.disk import Disk
-from provekit_lsp.analysis.files.ignoring import Ignores, Patterns
+from provekit_lsp.analysis.files.ignoring import Ignores, match_patterns
 from provekit_lsp.analysis.files.roots import Root, find_root
 from provekit_lsp.analysis.files.snapshot import Snapshot
 from provekit_lsp.analysis.settings.project import Settings, load_settings
@@ -55,25 +54,17 @@ class Workspace:
         if language_of(path.name) is None or not absolute(path).is_relative_to(self.root):
             return False
         relative = self.relative(path)
-        hidden = self._ignores.hidden_part(relative, is_folder=False)
+        hidden = Ignores(self.root).hidden_part(relative, is_folder=False)
         return hidden is None and not self.excludes(relative)
 
     def excludes(self, path: str) -> bool:
         """An excluded file is not checked, but is still read for the files that use it."""
-        return bool(self._excluded.match(path))
+        return bool(match_patterns(self.settings.exclude, path))
 
     def sources(self, named: Iterable[str] = (), texts: Mapping[str, bytes] = {}) -> Snapshot:
         inside = (item for item in self._overlays.items() if item[0].is_relative_to(self.root))
         unsaved = {self.relative(file): text for file, text in inside}
-        return Snapshot(_Saved(self), {**unsaved, **texts}, named)
-
-    @cached_property
-    def _ignores(self) -> Ignores:
-        return Ignores(self.root)
-
-    @cached_property
-    def _excluded(self) -> Patterns:
-        return Patterns(self.settings.exclude)
+        return Snapshot(_Saved(self), {**unsaved, **texts}, named, self._disk.words)
 
 
 @dataclass(frozen=True)
@@ -84,7 +75,7 @@ class _Saved:
         return self.workspace._disk.read(path)
 
     def paths(self) -> Sequence[str]:
-        return sorted(source_files(self.workspace.root, packages_only=self.workspace.lone))
+        return self.workspace._disk.paths(packages_only=self.workspace.lone)
 
 
 class Workspaces:
@@ -138,7 +129,9 @@ class Workspaces:
             self._folders = tuple(dict.fromkeys((*self._folders, folder)))
         outer = self.of(folder)
         start = "" if folder == outer.root else outer.relative(folder)
-        paths = (path for path in source_files(outer.root, start) if not outer.excludes(path))
+        paths = (
+            path for path in source_files(outer._disk.ignores(), start) if not outer.excludes(path)
+        )
         # A folder further down may be a project with excludes of its own.
         for inner, files in self.group(outer.root / path for path in paths):
             yield from (file for file in files if not inner.excludes(inner.relative(file)))

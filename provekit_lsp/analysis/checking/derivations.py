@@ -3,36 +3,47 @@
 The prover and the runners are slow to import, so a job that finds everything cached never does.
 """
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from provekit_lsp.analysis.cache.memo import Memo
 from provekit_lsp.analysis.cache.traces import Question, Traced, Tracer, digest_of
-from provekit_lsp.analysis.checking.view import FileProject
 from provekit_lsp.analysis.errors import describe_crash
 from provekit_lsp.analysis.evidence.facts import Evidence
-from provekit_lsp.analysis.workers.messages import Activity, Setup
+from provekit_lsp.analysis.observe.records import observed
+from provekit_lsp.analysis.workers.messages import Activity
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.proofs import Proof, Suggestions, Summary
 from provekit_lsp.ir.runs import Runner
 from provekit_lsp.ir.source import Ref
-from provekit_lsp.languages.language import Language
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.protocol import Project
 from provekit_lsp.languages.spelling import spelling_of
 
+if TYPE_CHECKING:
+    from provekit_lsp.analysis.context import JobContext
+
 T = TypeVar("T")
+
+_OWN_QUESTIONS = ("summary", "invariants", "text", "observed")
 
 
 class Derivations:
     """Answers every question that a trace can hold, for one job. It is also a `Derived`."""
 
-    def __init__(self, setup: Setup, language: Language, project: FileProject, memo: Memo) -> None:
-        self._setup = setup
-        self._language = language
-        self._project = project
-        self._memo = memo
+    def __init__(self, context: JobContext) -> None:
+        self._link = context.link
+        self._setup = context.setup
+        self._language = context.language
+        self._view = context.view
+        self._sources = context.sources
+        self._project = context.project
+        self._memo = context.memo
+        self._conditions = context.user.run_conditions(context.root)
         self._answers: dict[Question, tuple[Any, str]] = {}
         self.lost: dict[Ref, str] = {}
         """The summaries and invariants that could not be derived, and why."""
@@ -41,7 +52,7 @@ class Derivations:
         known = self._answers.get(question)
         if known is None:
             name, *arguments = question
-            owner = self if name in ("summary", "invariants", "text") else self._project
+            owner = self if name in _OWN_QUESTIONS else self._project
             value = getattr(owner, name)(*arguments)
             known = self._answers[question] = (value, digest_of(value))
         return known
@@ -63,8 +74,11 @@ class Derivations:
         return self._derive(Activity("invariants", cls), infer, ())
 
     def text(self, path: str) -> str:
-        text = self._project.sources.read(path)
+        text = self._sources.read(path)
         return "" if text is None else blake2b(text, digest_size=16).hexdigest()
+
+    def observed(self, ref: Ref) -> tuple[Witness, ...]:
+        return observed(self._setup.user.cache_dir, self._setup.root, ref)
 
     def proof(self, ref: Ref, suggestions: Suggestions) -> Traced[Proof]:
         effort = self._setup.settings.effort
@@ -85,14 +99,14 @@ class Derivations:
 
             runner = self.runner()
             spelling = spelling_of(self._language)
-            examples = spelling.examples(self._project, self._project.sources, outline.ref)
+            examples = spelling.examples(self._project, self._sources, outline.ref)
             evidence = gather(
                 tracer,
                 self._language,
                 proof.value,
                 runner,
                 public=outline.public,
-                observed=examples,
+                observed=(*tracer.ask("observed", outline.ref), *examples),
                 ask_again=partial(
                     proving.other_counterexamples, tracer, self._language, outline.ref, tracer
                 ),
@@ -110,29 +124,29 @@ class Derivations:
         known = self._memo.recall(self.evidence_key(outline, proof))
         return None if known is None else known.value
 
-    def runner(self) -> Runner:
+    def runner(self, ensures: Mapping[Ref, Sequence[str]] | None = None) -> Runner:
         from provekit_lsp.analysis.running import open_runner
 
         # A runner rereads whatever its warm processes hold, which is no dependency of this file.
-        unwatched, user = self._unwatched, self._setup.user
+        user = self._setup.user
         return open_runner(
             self._language,
-            unwatched.sources,
-            unwatched,
+            self._view,
+            self._unwatched,
             trusted=user.trusts(self._setup.root),
             interpreter=user.interpreter or None,
+            ensures=ensures,
         )
 
     @cached_property
-    def _unwatched(self) -> FileProject:
-        return FileProject(self._project.view, self._language)
+    def _unwatched(self) -> Project:
+        return self._language.front_end().open(self._view)
 
     def proof_key(self, ref: Ref, suggestions: Suggestions) -> str:
         return _key(self._setup.salt, "proof", ref, self.answer(("unit", ref))[1], suggestions)
 
     def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
-        conditions = self._setup.user.run_conditions(self._setup.root)
-        return _key(self._setup.salt, "runs", proof.stamp, outline.public, conditions)
+        return _key(self._setup.salt, "runs", proof.stamp, outline.public, self._conditions)
 
     def _derive(self, activity: Activity, derive: Callable[[Tracer], T], nothing: T) -> T:
         """A callee that cannot be summarised promises nothing. Its callers are still checked."""

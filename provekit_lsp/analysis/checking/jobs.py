@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from provekit_lsp.analysis.cache.traces import Trace, holds
-from provekit_lsp.analysis.checking.view import FileProject
 from provekit_lsp.analysis.context import JobContext
 from provekit_lsp.analysis.reports import ReportedCheck
 from provekit_lsp.ir.proofs import CheckId
@@ -25,23 +23,23 @@ def rerun(context: JobContext, check: ReportedCheck) -> str:
     return rerun(context.project, context.language, context.runner(), check)
 
 
-def rescan(context: JobContext, scan: Trace) -> frozenset[str] | None:
-    """If the whole project still gives these answers, the paths that they are now read from."""
-    return frozenset(context.view.scanned.reads) if holds(scan, context.derived) else None
+def imports(context: JobContext, paths: Sequence[str]) -> dict[str, frozenset[str]]:
+    """What these files import, and so on to the end.
 
-
-def imports(context: JobContext, paths: Sequence[str]) -> dict[str, tuple[frozenset[str], ...]]:
-    """For each file: those that it imports, and every path that was tried in finding them."""
-    found: dict[str, tuple[frozenset[str], ...]] = {}
+    Files that were only looked for count too, which finds the importers of a deleted one.
+    """
+    found: dict[str, frozenset[str]] = {}
     pending = list(paths)
     while pending:
         path = pending.pop()
-        language = language_of(path)
-        if path not in found and language and context.view.sources.read(path) is not None:
+        if path not in found and language_of(path) and context.sources.read(path) is not None:
             context.progress()
-            project = FileProject(context.view, language)
-            found[path] = (frozenset(project.imports(path)), frozenset(project.sources.reads))
-            pending += found[path][0]
+            own = context.at(path)
+            imported = own.project.imports(path)
+            tried = [argument for method, argument in own.sources.reads if method == "read"]
+            others = (it for it in tried if not language_of(it) or own.view.read(it) is None)
+            found[path] = frozenset((*imported, *others))
+            pending += imported
     return found
 
 

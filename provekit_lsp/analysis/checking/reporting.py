@@ -76,13 +76,11 @@ def report_file(context: JobContext, request: Request) -> Reply:
         functions=tuple(functions),
         notices=tuple(notices),
     )
-    scanned = context.view.scanned.reads if project.scan_trace else ()
     repeatable = not (context.derived.lost or principles.notices) and all(
         map(_is_repeatable, results)
     )
     has_runs = any(result.evidence is not None for result in results)
-    reads = frozenset(project.sources.reads)
-    return Reply(report, reads, project.scan_trace, frozenset(scanned), repeatable, has_runs)
+    return Reply(report, frozenset(context.sources.reads), repeatable, has_runs)
 
 
 def _decide(context: JobContext, results: Sequence[UnitResult]) -> dict[Ref, Sequence[Finding]]:

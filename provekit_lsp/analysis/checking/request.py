@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from provekit_lsp.analysis.cache.traces import Trace
+from provekit_lsp.analysis.files.snapshot import Read
 from provekit_lsp.analysis.reports import FileReport, Stage
 from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.source import Ref
@@ -25,16 +25,13 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    """A report, and the paths that it was read from.
+    """A report, and what was read to make it.
 
-    `scan` holds the questions that went to the whole project, and `scanned` the paths that they
-    read. A report is `repeatable` unless a crash or a clock had a part in it. `has_runs` says
-    that it shows the runs of at least one function.
+    It is `repeatable` unless a crash or a clock had a part in it. `has_runs` says that it shows the
+    runs of at least one function.
     """
 
     report: FileReport
-    reads: frozenset[str] = frozenset()
-    scan: Trace = ()
-    scanned: frozenset[str] = frozenset()
+    reads: frozenset[Read] = frozenset()
     repeatable: bool = True
     has_runs: bool = False

@@ -8,17 +8,18 @@ from provekit_lsp.analysis.files.ignoring import Ignores
 from provekit_lsp.languages.language import language_of
 
 
-def source_files(root: Path, folder: str = "", *, packages_only: bool = False) -> Iterator[str]:
+def source_files(
+    ignores: Ignores, folder: str = "", *, packages_only: bool = False
+) -> Iterator[str]:
     """The source files under a folder of a project, as POSIX paths from its root, in no order.
 
     As in git, a link to a folder is not followed, so a loop of links is harmless. With
     `packages_only`, the walk enters no folder that is not a Python package.
     """
-    ignores = Ignores(root)
     pending = [folder]
     while pending:
         current = pending.pop()
-        for entry in _entries(root / current):
+        for entry in _entries(ignores.root / current):
             path = f"{current}/{entry.name}" if current else entry.name
             if entry.is_dir(follow_symlinks=False):
                 wanted = not packages_only or is_package(Path(entry.path))

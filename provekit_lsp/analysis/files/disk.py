@@ -2,14 +2,20 @@
 
 import errno
 import os
+import re
 import stat
 import time
 from pathlib import Path
 
 from provekit_lsp.analysis.files.decoding import MAX_FILE_BYTES, TooLarge, Unreadable, normalize
+from provekit_lsp.analysis.files.discovery import source_files
+from provekit_lsp.analysis.files.ignoring import Ignores
+from provekit_lsp.analysis.files.words import WordIndex
 
 # Some file systems keep times to two seconds, so a younger file may change without a trace.
 _SETTLED_NANOSECONDS = 2 * 10**9
+# An import must not lead ProveKit to files outside the project.
+_OUTSIDE = re.compile(r"^([A-Za-z]:)?[/\\]|(^|[/\\])\.\.([/\\]|$)")
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)
 
 
@@ -18,10 +24,14 @@ class Disk:
 
     def __init__(self, root: Path) -> None:
         self._root = str(root)
+        self._ignores = Ignores(root)
+        self.words = WordIndex()
         self._known: dict[str, tuple[tuple[int, ...], bytes]] = {}
 
     def read(self, path: str) -> bytes | None:
         """The normalised text, or None if there is no such file. Raises `Unreadable`."""
+        if _OUTSIDE.search(path):
+            return None
         try:
             return self._read(path, os.path.join(self._root, path))
         except ValueError:
@@ -31,6 +41,15 @@ class Disk:
             if error.errno in _ABSENT:
                 return None
             raise Unreadable((error.strerror or str(error)).lower()) from None
+
+    def paths(self, *, packages_only: bool) -> list[str]:
+        return sorted(source_files(self.ignores(), packages_only=packages_only))
+
+    def ignores(self) -> Ignores:
+        """Matching is slow, so its results are kept until an ignore file changes."""
+        if self._ignores.is_outdated():
+            self._ignores = Ignores(self._ignores.root)
+        return self._ignores
 
     def _read(self, path: str, file: str) -> bytes | None:
         status = os.stat(file)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,20 +16,16 @@ _INSTALLED = frozenset({"node_modules", "bower_components", "site-packages", "__
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
-class Patterns:
-    """Lines in the syntax of .gitignore. Like git, this passes over one that makes no sense."""
+def match_patterns(lines: tuple[str, ...], path: str) -> bool | None:
+    """True if lines in the syntax of .gitignore ignore a path, and False if one takes it back.
 
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._spec = _compile([line for line in lines if line.strip()])
-
-    def match(self, path: str) -> bool | None:
-        """True if ignored, False if a `!` line takes it back. A folder's path ends in a slash."""
-        return None if self._spec is None else self._spec.check_file(path).include
+    A folder's path ends in a slash. Like git, this passes over a line that makes no sense.
+    """
+    return _compile(lines).check_file(path).include if lines else None
 
 
-def _compile(lines: list[str]) -> GitIgnoreSpec | None:
-    if not lines:
-        return None
+@lru_cache(maxsize=256)
+def _compile(lines: tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec  # Slow to import, and many projects have no patterns.
 
     patterns: list[Any] = []
@@ -43,20 +39,20 @@ class Ignores:
     """The ignore files under one root, each read when it is first needed."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
-        self._patterns: dict[str, Patterns] = {}
+        self.root = root
+        self._lines: dict[str, tuple[str, ...]] = {}
+        self._verdicts: dict[tuple[str, bool], bool] = {}
+
+    def is_outdated(self) -> bool:
+        return any(self._read(folder) != lines for folder, lines in self._lines.copy().items())
 
     def hides(self, path: str, *, is_folder: bool) -> bool:
         """Whether an entry is left out, given that the folder which holds it is not."""
-        folder, _, name = path.rpartition("/")
-        if is_folder and self._is_installed(path, name):
+        if is_folder and self._is_installed(path):
             return True
-        while True:
-            below = path[len(folder) :].lstrip("/") + ("/" if is_folder else "")
-            verdict = self._patterns_of(folder).match(below)
-            if verdict is not None or not folder:
-                return bool(verdict)
-            folder = folder.rpartition("/")[0]
+        if (path, is_folder) not in self._verdicts:
+            self._verdicts[path, is_folder] = self._matches(path, "/" if is_folder else "")
+        return self._verdicts[path, is_folder]
 
     def hidden_part(self, path: str, *, is_folder: bool) -> str | None:
         """The outermost part of a path that is left out, if any is."""
@@ -67,21 +63,32 @@ class Ignores:
                 return prefix
         return None
 
-    def _is_installed(self, path: str, name: str) -> bool:
+    def _is_installed(self, path: str) -> bool:
+        name = path.rpartition("/")[2]
         if name.startswith(".") or name in _INSTALLED:
             return True
-        return any(os.path.exists(f"{self._root}/{path}/{m}") for m in _ENVIRONMENT_MARKERS)
+        return any(os.path.exists(f"{self.root}/{path}/{m}") for m in _ENVIRONMENT_MARKERS)
 
-    def _patterns_of(self, folder: str) -> Patterns:
-        if folder not in self._patterns:
-            local = [] if folder else _lines(self._root / ".git" / "info" / "exclude")
-            self._patterns[folder] = Patterns(local + _lines(self._root / folder / ".gitignore"))
-        return self._patterns[folder]
+    def _matches(self, path: str, ending: str) -> bool:
+        """The nearest ignore file that has an opinion decides."""
+        folder = path
+        while folder:
+            folder = folder.rpartition("/")[0]
+            if folder not in self._lines:
+                self._lines[folder] = self._read(folder)
+            below = path[len(folder) :].lstrip("/") + ending
+            if (verdict := match_patterns(self._lines[folder], below)) is not None:
+                return verdict
+        return False
+
+    def _read(self, folder: str) -> tuple[str, ...]:
+        local = () if folder else _lines(f"{self.root}/.git/info/exclude")
+        return local + _lines(f"{self.root}/{folder}/.gitignore")
 
 
-def _lines(file: Path) -> list[str]:
+def _lines(file: str) -> tuple[str, ...]:
     try:
-        text = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
+        text = Path(file).read_text("utf-8-sig", "replace") if os.path.isfile(file) else ""
     except OSError:
-        return []
-    return [line for line in text.split("\n") if not line.startswith("#")]
+        return ()
+    return tuple(line for line in text.split("\n") if line.strip() and not line.startswith("#"))

@@ -1,7 +1,9 @@
 """The main process's side of a job: it serves files and the cache, and keeps the deadline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -30,6 +32,11 @@ class Session:
     timeout: float
     notify: Callable[[Notice], None]
     failures: dict[Activity, Failure] = field(default_factory=dict)
+
+    @cached_property
+    def file_salt(self) -> str:
+        """A whole report depends on every setting, where a proof depends only on the effort."""
+        return digest(engine_digest(), self.workspace.settings)
 
     def setup(self, path: str) -> Setup:
         root, settings = self.workspace.root, self.workspace.settings
@@ -64,7 +71,12 @@ class Host:
         return self.session.snapshot.read(path)
 
     def paths(self) -> Sequence[str]:
-        return self.session.snapshot.paths()
+        with self._clock_stopped():
+            return self.session.snapshot.paths()
+
+    def mentioning(self, word: str) -> Sequence[str]:
+        with self._clock_stopped():
+            return self.session.snapshot.mentioning(word)
 
     def fetch(self, keys: Sequence[str]) -> list[bytes | None]:
         return [self.session.store.get(key) for key in keys]
@@ -92,6 +104,13 @@ class Host:
     def idle_seconds(self) -> float:
         """The time allowed between activities."""
         return self.session.timeout
+
+    @contextmanager
+    def _clock_stopped(self) -> Iterator[None]:
+        """Walking a large project is no function's own time."""
+        self.worker.allow(None)
+        yield
+        self._extend_deadline()
 
     def _extend_deadline(self) -> None:
         self.worker.allow(self.session.timeout if self.activities else self.idle_seconds())

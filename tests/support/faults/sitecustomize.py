@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from provekit_lsp.analysis import proving
-from provekit_lsp.analysis.checking.view import FileProject
+from provekit_lsp.languages.python.project import PythonProject
 
 
 def _sabotage(owner, method, stage):
@@ -29,4 +29,4 @@ def _sabotage(owner, method, stage):
 
 
 _sabotage(proving, "prove_unit", "proof")
-_sabotage(FileProject, "unit", "lowering")
+_sabotage(PythonProject, "unit", "lowering")
