@@ -153,6 +153,7 @@ class Options:
     process, and so the state of modules, unless `fresh` is set: confirm a failure that way.
     `absent` is one of `Run.falsy`, to be read as a test for None, null or undefined. `seed` moves
     the clock and the random numbers. With `contracts` off, stated claims are not evaluated.
+    Without `shows_receiver`, the receiver is left out of `Returned.arguments`.
     """
 
     steps: int = 20_000
@@ -161,6 +162,7 @@ class Options:
     absent: Place | None = None
     seed: int = 0
     contracts: bool = True
+    shows_receiver: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -138,6 +138,7 @@ def options(of: Options) -> Json:
         "absent": place(of.absent),
         "seed": of.seed,
         "contracts": of.contracts,
+        "shows_receiver": of.shows_receiver,
     }
 
 

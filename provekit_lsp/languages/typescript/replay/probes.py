@@ -276,7 +276,10 @@ class Prober(Eraser):
         replaced = {listed: self._arguments(site, node)}
         if nodes.dotted(callee) in _ASSERTIONS:
             return f"$$after($$d, $$assertion{replaced[listed]})"
-        if callee.type == "identifier" and not _is_in_optional_chain(node):
+        if bare(callee).type not in nodes.ACCESSES and _is_optional(node):
+            # QuickJS cannot compile `f?.(...items)`, though it can when `f` is a property.
+            replaced[callee] = f"$$pass([{self.emit(callee)}])[0]"
+        elif callee.type == "identifier":
             replaced[callee] = self._defined(node, callee)
         call = self.copy(node, replaced)
         is_link = _is_in_optional_chain(node) and _is_followed(node)
@@ -319,10 +322,14 @@ def _name_of(function: Node) -> Node:
 def _is_in_optional_chain(node: Node) -> bool:
     """Whether a `?.` at or before this link may cut the chain short."""
     while node.type in (*_LINKS, "non_null_expression"):
-        if has_token(node, "optional_chain") or has_token(node, "?."):
+        if _is_optional(node):
             return True
         node = node.children[0]
     return False
+
+
+def _is_optional(link: Node) -> bool:
+    return has_token(link, "optional_chain") or has_token(link, "?.")
 
 
 def _is_composed(text: Node) -> bool:

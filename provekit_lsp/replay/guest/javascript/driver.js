@@ -58,7 +58,7 @@ class Call {
   step = null;
   #shared = new Map();
 
-  *make({ entry, invariants, receiver: recipe, arguments: [given], then }) {
+  *make({ entry, invariants, receiver: recipe, arguments: [given], then }, showsReceiver) {
     const invoke = this.#entry(entry);
     this.stage = "receiver";
     const receiver = yield* this.#value(recipe, true);
@@ -73,7 +73,7 @@ class Call {
     if (subject && entry.public) checkInvariants(invariants, subject, entry.place);
     const results = [];
     for (const each of later) results.push(yield* finish(first(...each), inputs));
-    const shown = { result: snapshot(later.length ? results : first), arguments: snapshot(inputs) };
+    const shown = { result: snapshot(later.length ? results : first), arguments: snapshot(showsReceiver ? inputs : values) };
     failOnEscape([shown.result, shown.arguments]);
     return { kind: "returned", ...shown };
   }
@@ -261,7 +261,7 @@ function start(job, options) {
     const wanted = String(options.absent);
     run.absent = { has: (site) => String(placeOf(site)) === wanted };
   }
-  current = { call, report, steps: job.script ? runScript(job, report) : call.make(job), outcome: null };
+  current = { call, report, steps: job.script ? runScript(job, report) : call.make(job, options.shows_receiver), outcome: null };
   resume("next");
   return current.outcome && conclude();
 }

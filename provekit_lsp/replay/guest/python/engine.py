@@ -69,7 +69,8 @@ class PythonEngine:
         call = Call(self._loader, job)
         result, error = self._attempt(call.make, options)
         if error is None:
-            shown = {"result": snapshot(result), "arguments": snapshot(call.inputs)}
+            hidden = job["receiver"] is not None and not options["shows_receiver"]
+            shown = {"result": snapshot(result), "arguments": snapshot(call.inputs[hidden:])}
             return {"outcome": {"kind": "returned", **shown}}
         if isinstance(error, RecursionError):
             error = self._endless_recursion(job, options, error) or error

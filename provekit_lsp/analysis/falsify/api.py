@@ -1,0 +1,143 @@
+"""Start a hunt, for the server and the command line. Nothing here waits for a worker."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from provekit_lsp.analysis.api import Analysis
+from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.analysis.falsify.log import Log
+from provekit_lsp.analysis.falsify.results import (
+    Attempt,
+    Generator,
+    Named,
+    Progress,
+    Request,
+    Result,
+    Suite,
+    Verdict,
+)
+from provekit_lsp.analysis.tasks import Priority, Task
+from provekit_lsp.analysis.workspace import require_language
+
+if TYPE_CHECKING:
+    from provekit_lsp.analysis.model.session import ModelSession
+
+MODEL_ATTEMPTS = 3
+_JOBS = "provekit_lsp.analysis.falsify.jobs"
+_SILENT_SECONDS = 90.0
+_LONGEST_SUMMARY = 200
+
+OnProgress = Callable[[Progress], None]
+
+
+def falsify(
+    analysis: Analysis, request: Request, *, on_progress: OnProgress = lambda _: None
+) -> Task[Result]:
+    """`on_progress` is called on another thread. Cancelling the task ends the hunt."""
+    _require_runs(analysis, request.target)
+    model = analysis.model() if Generator.MODEL in request.generators else None
+    if model is None and request.generators == (Generator.MODEL,):
+        raise AnalysisError("the model generator needs a model: set PROVEKIT_MODEL")
+    hunt = _Hunt(analysis, request, on_progress)
+    threading.Thread(target=hunt.run, args=(model,), name="falsify", daemon=True).start()
+    return hunt.task
+
+
+def build_suite(
+    analysis: Analysis,
+    request: Request,
+    faulty: Sequence[Named] = (),
+    *,
+    on_progress: OnProgress = lambda _: None,
+) -> Task[Suite]:
+    """Tests of the target that fail on the `faulty` versions or, with none, on its mutants."""
+    _require_runs(analysis, request.target)
+    return _submit(analysis, "suite", request, tuple(faulty), on_progress=on_progress)
+
+
+def _require_runs(analysis: Analysis, target: Named) -> None:
+    require_language(target.file)
+    if not analysis.user.replay:
+        raise AnalysisError("falsify has to run the code, but `replay` is off in your settings")
+
+
+def _submit(
+    analysis: Analysis,
+    job: str,
+    request: Request,
+    *more: object,
+    on_progress: Callable[[Any], None],
+) -> Task[Any]:
+    return analysis.run(
+        f"{_JOBS}:{job}",
+        request.target.file,
+        request,
+        *more,
+        on_progress=on_progress,
+        timeout=_SILENT_SECONDS,
+        priority=Priority.BACKGROUND,
+    )
+
+
+class _Hunt:
+    def __init__(self, analysis: Analysis, request: Request, on_progress: OnProgress) -> None:
+        self.task: Task[Result] = Task()
+        self._analysis = analysis
+        self._request = request
+        self._on_progress = on_progress
+        self._log = Log(request, analysis.user.cache_dir)
+
+    def run(self, model: "ModelSession | None") -> None:
+        try:
+            result: Result = self._job("hunt")
+            if model and not result.kill and not result.proven:
+                result = self._ask(model, result)
+            self.task.finish(result)
+        except CancelledError:
+            self.task.cancel()
+        except Exception as error:
+            self.task.fail(error)
+
+    def _ask(self, model: "ModelSession", result: Result) -> Result:
+        # These are slow to import, and most hunts have no model.
+        from provekit_lsp.llm.faults import ModelFault
+        from provekit_lsp.llm.roles import generator
+
+        brief = self._job("brief")
+        for number in range(1, MODEL_ATTEMPTS + 1):
+            self._on_progress(Progress(f"asking the model, attempt {number}", 1.0))
+            try:
+                program = generator.write_generator(model.client, brief)
+            except ModelFault as fault:
+                model.report(fault)
+                counts = Counter([Verdict.GEN_FAILED])
+                failed = Attempt(Generator.MODEL, number, 0, Verdict.GEN_FAILED, counts, str(fault))
+                self._log.add(replace(result, attempts=(failed,)))
+                return replace(result, attempts=(*result.attempts, failed))
+            tried: Result = self._job("try_program", number, program)
+            self._log.add(tried)
+            result = replace(tried, attempts=result.attempts + tried.attempts)
+            if result.kill:
+                break
+            [attempt] = tried.attempts
+            # Any other detail could tell what a reference did.
+            summary = attempt.detail if attempt.verdict is Verdict.GEN_FAILED else attempt.call
+            feedback = generator.Attempt(attempt.verdict.value, summary[:_LONGEST_SUMMARY])
+            brief = replace(brief, attempts=(*brief.attempts, feedback))
+        return result
+
+    def _job(self, job: str, *more: object) -> Any:
+        step = _submit(self._analysis, job, self._request, *more, on_progress=self._heard)
+        self.task.own(step)
+        return step.result()
+
+    def _heard(self, news: Progress | Result) -> None:
+        """Attempts are logged as they end, so that a cancelled hunt leaves its record too."""
+        if isinstance(news, Result):
+            self._log.add(news)
+        else:
+            self._on_progress(news)

@@ -1,0 +1,166 @@
+"""Holds inputs to the types and preconditions, runs the target and the oracle, and compares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from provekit_lsp.analysis.evidence.endings import ending
+from provekit_lsp.analysis.falsify.results import DISPUTE, Verdict
+from provekit_lsp.analysis.falsify.versions import Version
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.runs import Failed, Options, Outcome, Rejected, Returned, Run, Stopped
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.replay.search.fairness import Fairness, Fit, Shape
+from provekit_lsp.replay.search.shrink import shrink
+
+_OPTIONS = Options(steps=20_000, seconds=1.0)
+_SHRINK_RUNS = 1500
+_CONTRACTS = (Rule.POSTCONDITION, Rule.INVARIANT, Rule.PRECONDITION, Rule.ASSERTION)
+_ACCIDENTS = ("TypeError", "AttributeError", "NameError", "OverflowError")
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """`run` is the target's, and `expected` the first reference's."""
+
+    witness: Witness
+    verdict: Verdict
+    run: Run
+    expected: Run | None = None
+    detail: str = ""
+
+
+class Checker:
+    """Without references, the oracle is the target's own contracts and the default rules."""
+
+    def __init__(self, target: Version, references: Sequence[Version], tolerance: float) -> None:
+        self.target = target
+        self.references = references
+        self._tolerance = tolerance
+        self._fairness = Fairness(target.signatures)
+        self._their_fairness = [Fairness(each.signatures) for each in references]
+        self._options = replace(_OPTIONS, shows_receiver=all(map(target.has_fields_of, references)))
+        self._working_shapes: set[Shape] = set()
+
+    def judge(self, witnesses: Sequence[Witness]) -> list[Judgement]:
+        """A kill has been seen twice, the second time from fresh state."""
+        judgements = self._judge(witnesses, self._options)
+        for index, first in enumerate(judgements):
+            if first.verdict is Verdict.KILL:
+                judgements[index] = self._confirmed(first.witness)
+                if judgements[index].verdict is Verdict.KILL:
+                    return judgements[: index + 1]
+        return judgements
+
+    def kills(self, witnesses: Sequence[Witness]) -> list[Judgement]:
+        """All the kills among these, unconfirmed."""
+        judgements = self._judge(witnesses, self._options)
+        return [each for each in judgements if each.verdict is Verdict.KILL]
+
+    def shrunk(self, kill: Judgement) -> Judgement:
+        def killing(witnesses: Sequence[Witness]) -> list[Witness]:
+            return [each.witness for each in self.kills(witnesses)]
+
+        smallest = self._confirmed(shrink(kill.witness, killing, _SHRINK_RUNS))
+        return smallest if smallest.verdict is Verdict.KILL else kill
+
+    def _confirmed(self, witness: Witness) -> Judgement:
+        [alone] = self._judge([witness], self._options)
+        runs = [run for run in (alone.run, alone.expected) if run]
+        if alone.verdict is not Verdict.KILL or not any(run.unsteady for run in runs):
+            return alone
+        [again] = self._judge([witness], replace(self._options, seed=1))
+        is_steady = not alone.expected or (
+            again.expected and self._agree(alone.expected.outcome, again.expected.outcome)
+        )
+        if again.verdict is Verdict.KILL and is_steady:
+            return alone
+        detail = "the outcome depends on the clock or on random numbers"
+        return replace(alone, verdict=Verdict.INCONCLUSIVE, detail=detail)
+
+    def _judge(self, witnesses: Sequence[Witness], options: Options) -> list[Judgement]:
+        calls = [
+            [each, *(r.adopt(each, self.target) for r in self.references)] for each in witnesses
+        ]
+        fair = [each for each in calls if self._fits_types(each)]
+        versions = (self.target, *self.references)
+        columns = [
+            version.runner.run([each[column] for each in fair], options)
+            for column, version in enumerate(versions)
+        ]
+        runs = {
+            id(each[0]): row for each, row in zip(fair, zip(*columns, strict=True), strict=True)
+        }
+        return [self._judgement(each, runs.get(id(each))) for each in witnesses]
+
+    def _fits_types(self, calls: Sequence[Witness]) -> bool:
+        pairs = zip((self._fairness, *self._their_fairness), calls, strict=True)
+        return all(fairness.judge(call)[0] is not Fit.WRONG for fairness, call in pairs)
+
+    def _judgement(self, witness: Witness, runs: Sequence[Run] | None) -> Judgement:
+        if runs is None:
+            misfit = Rejected(reason="the input does not fit the types")
+            return Judgement(witness, Verdict.INVALID, Run(misfit), detail=misfit.reason)
+        outcome, *expected = (run.outcome for run in runs)
+        verdict, detail = _unfit([outcome, *expected]) or (
+            self._against(outcome, expected) if expected else self._by_contracts(witness, outcome)
+        )
+        return Judgement(witness, verdict, runs[0], runs[1] if expected else None, detail)
+
+    def _against(self, outcome: Outcome, expected: Sequence[Outcome]) -> tuple[Verdict, str]:
+        for reference, theirs in zip(self.references, expected, strict=True):
+            if isinstance(theirs, Failed) and not is_refusal(theirs):
+                return Verdict.UNUSABLE, f"{reference.label} itself {ending(theirs)}"
+        for reference, theirs in zip(self.references[1:], expected[1:], strict=True):
+            if not self._agree(expected[0], theirs):
+                first = f"{self.references[0].label} {ending(expected[0])}"
+                return (
+                    Verdict.UNUSABLE,
+                    f"{DISPUTE}: {first}, and {reference.label} {ending(theirs)}",
+                )
+        return (Verdict.SURVIVED if self._agree(outcome, expected[0]) else Verdict.KILL), ""
+
+    def _by_contracts(self, witness: Witness, outcome: Outcome) -> tuple[Verdict, str]:
+        fit, shape = self._fairness.judge(witness)
+        if not isinstance(outcome, Failed):
+            self._working_shapes.add(shape)
+            return Verdict.SURVIVED, ""
+        unit = self.target.project.unit(witness.function)
+        documented = {"*", outcome.exception, *outcome.bases}.intersection(
+            unit.function.raises if unit else ()
+        )
+        if is_refusal(outcome) or (documented and outcome.exception):
+            return Verdict.SURVIVED, ""
+        is_typed = fit is Fit.DECLARED or any(shape <= each for each in self._working_shapes)
+        if outcome.rule is None or not (is_typed or outcome.rule in _CONTRACTS):
+            return Verdict.INVALID, f"the input may be of the wrong type: it {ending(outcome)}"
+        return Verdict.KILL, ""
+
+    def _agree(self, ours: Outcome, theirs: Outcome) -> bool:
+        if isinstance(ours, Returned) and isinstance(theirs, Returned):
+            pairs = ((ours.result, theirs.result), (ours.arguments, theirs.arguments))
+            return all(one.matches(other, self._tolerance) for one, other in pairs)
+        if not isinstance(ours, Failed) or not isinstance(theirs, Failed):
+            return False
+        # Wording may change. But a crash is no refusal, just because their classes are the same.
+        is_crash = ours.rule is not None and ours.message != theirs.message
+        return theirs.exception in (ours.exception, *ours.bases[:-1]) and not is_crash
+
+
+def is_refusal(failure: Failed) -> bool:
+    """An exception that the code raises on purpose, or that a parser or a library does."""
+    return failure.rule is None and (failure.explicit or failure.exception not in _ACCIDENTS)
+
+
+def _unfit(outcomes: Sequence[Outcome]) -> tuple[Verdict, str] | None:
+    for outcome in outcomes:
+        if isinstance(outcome, Rejected):
+            return (
+                Verdict.INVALID,
+                f"the input breaks {outcome.claim}" if outcome.claim else outcome.reason,
+            )
+    for outcome in outcomes:
+        if isinstance(outcome, Stopped):
+            return Verdict.INCONCLUSIVE, f"the run stopped: {outcome.detail}"
+        if isinstance(outcome, Failed) and outcome.step is not None:
+            return Verdict.INVALID, f"building the receiver {ending(outcome)}"
+    return None

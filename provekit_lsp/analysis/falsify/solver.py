@@ -1,0 +1,57 @@
+"""The solver as a generator: it is asked where two versions differ, or where a check fails."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from provekit_lsp.analysis import proving
+from provekit_lsp.analysis.falsify.hunt import Hunt
+from provekit_lsp.analysis.falsify.results import Attempt, Generator, Verdict
+from provekit_lsp.analysis.falsify.versions import Version
+from provekit_lsp.ir import proofs
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.values import Witness
+
+_MOST_ATTEMPTS = 12
+
+Prove = Callable[[Ref], proofs.Proof]
+
+
+def solver_attempts(hunt: Hunt, prove: Prove) -> list[Attempt]:
+    """One attempt for each input that the solver gives, up to the first kill."""
+    target, references = hunt.checker.target, hunt.checker.references
+    answers = [
+        _differences(target, references[0], unit.ref, prove)
+        if references
+        else _failures(prove(unit.ref))
+        for unit in target.units
+    ]
+    witnesses = {repr(each): each for _, found in answers for each in found}
+    attempts = []
+    for number, witness in enumerate(list(witnesses.values())[:_MOST_ATTEMPTS], 1):
+        attempts.append(hunt.given(Generator.SOLVER, number, [witness]))
+        if hunt.kill:
+            return attempts
+    nothing = Attempt(Generator.SOLVER, len(attempts) + 1, 0, Verdict.GEN_FAILED)
+    if all(proven for proven, _ in answers):
+        return [*attempts, replace(nothing, verdict=Verdict.SURVIVED, proven=True)]
+    return attempts or [replace(nothing, detail="the solver found neither an input nor a proof")]
+
+
+def _differences(
+    target: Version, reference: Version, ref: Ref, prove: Prove
+) -> tuple[bool, list[Witness]]:
+    theirs = (reference.project, reference.counterpart(ref, target))
+    comparison = proving.compare(target.language, (target.project, ref), theirs)
+    if comparison.equal:
+        return True, []
+    # An input that breaks one of the target's own checks is likely to show a difference too.
+    return False, [*comparison.witnesses, *_failures(prove(ref))[1]]
+
+
+def _failures(proof: proofs.Proof) -> tuple[bool, list[Witness]]:
+    proven = all(
+        each.verdict is proofs.Verdict.PROVEN and not each.vacuous for each in proof.checks
+    )
+    examples = [example for check in proof.checks for example in check.counterexamples]
+    examples.sort(key=lambda example: not example.exact)
+    return proven and bool(proof.checks) and not proof.gave_up, [each.witness for each in examples]

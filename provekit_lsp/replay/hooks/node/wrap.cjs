@@ -1,0 +1,41 @@
+// Rewrites a module so that its top-level functions report their calls. No line moves.
+"use strict";
+
+const path = require("node:path");
+const { fileURLToPath } = require("node:url");
+
+const DECLARED = /^(?:export\s+(?:default\s+)?)?(?:async\s+)?function\b[\s*]*([\w$]+)/gm;
+const ASSIGNED = /^((?:export\s+)?)const(\s+([\w$]+)\s*=\s*(?:async\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>))/gm;
+const PRELUDE = /^(?:#!.*\n)?(?:(?:\s|\/\/.*\n|\/\*[^]*?\*\/)*(["'])use strict\1;?)?/;
+
+/** A file's path from the project's root, if it is the project's own. */
+function ownPath(file) {
+  const absolute = file.startsWith("file:") ? fileURLToPath(file) : file;
+  const parts = path.relative(process.env.PROVEKIT_OBSERVE_ROOT, absolute).split(path.sep);
+  const isOwn = path.isAbsolute(absolute) && parts[0] !== ".." && !parts.includes("node_modules");
+  return isOwn ? parts.join("/") : "";
+}
+
+function wrapFunctions(source, file) {
+  if (!ownPath(file)) return source;
+  // A match may lie in a comment or a string, so each assignment is allowed to fail.
+  const wrap = (name) =>
+    `try { if (typeof ${name} === "function") ` +
+    `${name} = provekitWrap(${JSON.stringify(file)}, "${name}", ${name}); } catch {}`;
+  const hoisted = Array.from(source.matchAll(DECLARED), (found) => wrap(found[1]));
+  const later = [];
+  const rebindable = source.replace(ASSIGNED, (whole, exported, rest, name, at) => {
+    const isInTemplate = source.slice(0, at).split("`").length % 2 === 0;
+    return isInTemplate ? whole : later.push(wrap(name)) && `${exported}let  ${rest}`;
+  });
+  const started = rebindable.replace(PRELUDE, (prelude) => `${prelude};${hoisted.join("")}`);
+  return `${started}\n;${later.join("")}`;
+}
+
+async function load(url, context, nextLoad) {
+  const loaded = await nextLoad(url, context);
+  if (!loaded.format?.startsWith("module") || !loaded.source) return loaded;
+  return { ...loaded, source: wrapFunctions(Buffer.from(loaded.source).toString(), url) };
+}
+
+module.exports = { load, ownPath, wrapFunctions };
