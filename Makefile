@@ -7,7 +7,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; d
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; \
 	done)
 
-.PHONY: help install demo test test-editors test-reports accuracy check-self lint format docs
+.PHONY: help install demo test test-editors test-reports accuracy soundness check-self lint format docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -31,6 +31,10 @@ test-reports: $(READY) ## Test the HTML report in Chromium, and SARIF against it
 
 accuracy: $(READY) ## Score the corpus; fail on a false proof or alarm, or a figure under its floor
 	$(BIN)/python -m benchmarks.accuracy corpus
+
+soundness: $(READY) ## Hunt for a false proof in 20,000 generated programs a language (slow)
+	$(BIN)/python -m tests.soundness.long_run python
+	$(BIN)/python -m tests.soundness.long_run typescript
 
 check-self: $(READY) ## Check ProveKit with ProveKit
 	$(BIN)/provekit check provekit_lsp
@@ -66,3 +70,8 @@ $(PEERS)/.installed: benchmarks/peers.txt | $(BIN)/pip
 	$(BIN)/python -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
 	touch $@
+
+.PHONY: benchmark-peers
+benchmark-peers: $(READY) $(PEERS)/.installed ## Run the corpus through CrossHair, basedpyright and tsc
+	npm install --prefix $(PEERS) --no-save --silent typescript@7.1.2 @types/node@26.6.12
+	$(BIN)/python -m benchmarks.peers --peers $(PEERS) $(TOOLS)

@@ -1,6 +1,5 @@
 """What commands share: their common options, and an analysis that shows its progress."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -67,15 +66,21 @@ def check_files(
 ) -> list[FileReport]:
     """The files' final reports, in a stable order."""
     with progress("Checking", len(files)) as advance:
-
-        def count(report: FileReport) -> None:
-            if report.final:
-                advance()
-
-        # A listener gets a report at each stage, which is work to spare if nobody is watching.
-        listener = count if sys.stderr.isatty() else None
-        reports = analysis.check(files, on_report=listener, until=until, sources=sources).result()
+        task = analysis.check(
+            files,
+            on_report=lambda report: advance() if report.final else None,
+            staged=False,
+            until=until,
+            sources=sources,
+        )
+        reports = task.result()
+    report_model_usage(analysis)
     return sorted(reports, key=lambda report: report.file)
+
+
+def report_model_usage(analysis: Analysis) -> None:
+    if usage := analysis.model_usage():
+        warn(f"model: {usage}")
 
 
 def require_results(reports: Sequence[FileReport]) -> None:

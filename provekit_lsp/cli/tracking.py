@@ -25,6 +25,7 @@ from provekit_lsp.cli.session import (
     check_files,
     find_files,
     open_analysis,
+    report_model_usage,
 )
 from provekit_lsp.cli.terminal import columns, counted, progress, say, warn
 
@@ -163,7 +164,10 @@ def _fill(ledger: Ledger, analysis: Analysis, files: list[Path], timeout: float 
     ledger.save()
     arrived: SimpleQueue[FileReport | None] = SimpleQueue()
     task = analysis.check(
-        files, on_report=lambda each: arrived.put(each) if each.final else None, timeout=timeout
+        files,
+        on_report=lambda report: arrived.put(report) if report.final else None,
+        staged=False,
+        timeout=timeout,
     )
     task.add_done_callback(lambda _: arrived.put(None))
     with progress("Proving", len(files)) as advance:
@@ -177,6 +181,7 @@ def _fill(ledger: Ledger, analysis: Analysis, files: list[Path], timeout: float 
             ledger.save()
     task.result()
     ledger.finish()
+    report_model_usage(analysis)
 
 
 def _next_batch(arrived: SimpleQueue[FileReport | None]) -> list[FileReport | None]:

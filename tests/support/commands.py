@@ -12,11 +12,11 @@ from tests.support.checking import write_files
 PROVEKIT = [sys.executable, "-P", "-m", "provekit_lsp"]
 
 UNGUARDED = """
-    def mean(scores: list[float]) -> float:
+    def mean(scores: list[float]):
         return sum(scores) / len(scores)
 """
 GUARDED = """
-    def share(total: int, people: int) -> int:
+    def share(total: int, people: int):
         if people <= 0:
             return 0
         return total // people

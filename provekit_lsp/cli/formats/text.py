@@ -6,6 +6,7 @@ from provekit_lsp.analysis.baseline import SILENCED_BY_BASELINE
 from provekit_lsp.analysis.placed import Placed
 from provekit_lsp.analysis.positions import Lines
 from provekit_lsp.analysis.reports import Counts, ReportedCheck, Severity, Status
+from provekit_lsp.analysis.wording import statement
 from provekit_lsp.cli.formats.results import Results, place
 from provekit_lsp.cli.terminal import counted, paint, width
 from provekit_lsp.ir.proofs import Verdict
@@ -56,7 +57,7 @@ def headline(placed: Placed) -> str:
     label = f"{check.severity if check.is_shown else check.verdict}[{check.rule}]"
     silenced = f" (silenced by {check.silenced})" if check.silenced else ""
     where = paint(place(placed.path(), check.location), "bold")
-    return f"{where}: {paint(label, _style(check))}: {paint(check.message + silenced)}"
+    return f"{where}: {paint(label, _style(check))}: {paint(_gist(check) + silenced)}"
 
 
 def excerpt(placed: Placed) -> list[str]:
@@ -124,6 +125,15 @@ def totals(results: Results) -> list[str]:
         work += f" ({noted})"
     checks = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
     return [f"{findings}.", f"{work}: {checks or 'nothing to prove'}."]
+
+
+def _gist(check: ReportedCheck) -> str:
+    """The message, or where that would only repeat the verdict, what is left of it."""
+    if check.is_shown or check.verdict is Verdict.VIOLATED:
+        return check.message
+    if check.verdict is Verdict.REQUIRES and check.requires:
+        return check.requires
+    return f"{statement(check)} ({check.reason})" if check.reason else statement(check)
 
 
 def _style(check: ReportedCheck) -> str:
