@@ -37,9 +37,8 @@ def observe(
             return
         recorded = record(analysis, workspace, command)
     if recorded.calls:
-        warn(
-            f"recorded {counted(recorded.calls, 'call')} of {counted(recorded.functions, 'function')}"
-        )
+        functions = counted(recorded.functions, "function")
+        warn(f"recorded {counted(recorded.calls, 'call')} of {functions}")
     else:
         warn(f"recorded no calls of functions under {workspace.root}")
     raise typer.Exit(recorded.status)

@@ -1,7 +1,6 @@
 """Start a hunt, for the server and the command line. Nothing here waits for a worker."""
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import replace
@@ -18,7 +17,6 @@ from provekit_lsp.analysis.falsify.results import (
     Request,
     Result,
     Suite,
-    Verdict,
 )
 from provekit_lsp.analysis.tasks import Priority, Task
 from provekit_lsp.analysis.workspace import require_language
@@ -26,10 +24,8 @@ from provekit_lsp.analysis.workspace import require_language
 if TYPE_CHECKING:
     from provekit_lsp.analysis.model.session import ModelSession
 
-MODEL_ATTEMPTS = 3
 _JOBS = "provekit_lsp.analysis.falsify.jobs"
 _SILENT_SECONDS = 90.0
-_LONGEST_SUMMARY = 200
 
 OnProgress = Callable[[Progress], None]
 
@@ -103,32 +99,21 @@ class _Hunt:
             self.task.fail(error)
 
     def _ask(self, model: "ModelSession", result: Result) -> Result:
-        # These are slow to import, and most hunts have no model.
-        from provekit_lsp.llm.faults import ModelFault
-        from provekit_lsp.llm.roles import generator
+        # This is slow to import, and most hunts have no model.
+        from provekit_lsp.analysis.falsify.asking import model_attempts
 
-        brief = self._job("brief")
-        for number in range(1, MODEL_ATTEMPTS + 1):
-            self._on_progress(Progress(f"asking the model, attempt {number}", 1.0))
-            try:
-                program = generator.write_generator(model.client, brief)
-            except ModelFault as fault:
-                model.report(fault)
-                counts = Counter([Verdict.GEN_FAILED])
-                failed = Attempt(Generator.MODEL, number, 0, Verdict.GEN_FAILED, counts, str(fault))
-                self._log.add(replace(result, attempts=(failed,)))
-                return replace(result, attempts=(*result.attempts, failed))
-            tried: Result = self._job("try_program", number, program)
-            self._log.add(tried)
-            result = replace(tried, attempts=result.attempts + tried.attempts)
-            if result.kill:
-                break
-            [attempt] = tried.attempts
-            # Any other detail could tell what a reference did.
-            summary = attempt.detail if attempt.verdict is Verdict.GEN_FAILED else attempt.call
-            feedback = generator.Attempt(attempt.verdict.value, summary[:_LONGEST_SUMMARY])
-            brief = replace(brief, attempts=(*brief.attempts, feedback))
-        return result
+        tried = [result]
+
+        def try_program(number: int, program: str) -> Attempt:
+            tried.append(self._job("try_program", number, program))
+            return tried[-1].attempts[0]
+
+        attempts = list(result.attempts)
+        self._on_progress(Progress("asking the model", 1.0))
+        for attempt in model_attempts(model.client, self._job("brief"), try_program, model.report):
+            self._log.add(replace(result, attempts=(attempt,)))
+            attempts.append(attempt)
+        return replace(result, attempts=tuple(attempts), kill=tried[-1].kill)
 
     def _job(self, job: str, *more: object) -> Any:
         step = _submit(self._analysis, job, self._request, *more, on_progress=self._heard)

@@ -15,7 +15,8 @@ from provekit_lsp.languages.spelling import spelling_of
 
 _STRING = re.compile(r"""b?'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _LITERAL = re.compile(
-    r"(?:[\s\0\[\]{}(),:]|[\w$]+: |None|True|False|set\(|null|undefined|true|false|new (?:Map|Set))*"
+    r"(?:[\s\0\[\]{}(),:]|[\w$]+: "
+    r"|None|True|False|set\(|null|undefined|true|false|new Map|new Set)*+"
 )
 
 

@@ -1,5 +1,6 @@
 """The solver as a generator: it is asked where two versions differ, or where a check fails."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ Prove = Callable[[Ref], proofs.Proof]
 def solver_attempts(hunt: Hunt, prove: Prove) -> list[Attempt]:
     """One attempt for each input that the solver gives, up to the first kill."""
     target, references = hunt.checker.target, hunt.checker.references
+    started = time.monotonic()
     answers = [
         _differences(target, references[0], unit.ref, prove)
         if references
@@ -26,12 +28,15 @@ def solver_attempts(hunt: Hunt, prove: Prove) -> list[Attempt]:
         for unit in target.units
     ]
     witnesses = {repr(each): each for _, found in answers for each in found}
-    attempts = []
+    solving = time.monotonic() - started
+    attempts: list[Attempt] = []
     for number, witness in enumerate(list(witnesses.values())[:_MOST_ATTEMPTS], 1):
-        attempts.append(hunt.given(Generator.SOLVER, number, [witness]))
+        attempt = hunt.given(Generator.SOLVER, number, [witness])
+        attempts.append(replace(attempt, seconds=attempt.seconds + solving))
+        solving = 0.0
         if hunt.kill:
             return attempts
-    nothing = Attempt(Generator.SOLVER, len(attempts) + 1, 0, Verdict.GEN_FAILED)
+    nothing = Attempt(Generator.SOLVER, len(attempts) + 1, 0, Verdict.GEN_FAILED, seconds=solving)
     if all(proven for proven, _ in answers):
         return [*attempts, replace(nothing, verdict=Verdict.SURVIVED, proven=True)]
     return attempts or [replace(nothing, detail="the solver found neither an input nor a proof")]

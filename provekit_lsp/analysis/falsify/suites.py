@@ -46,7 +46,7 @@ def cover(
     checkers = [Checker(each, [right], tolerance) for each in faulty]
     found: dict[str, Witness] = {}
     for index, checker in enumerate(checkers):
-        if on_version(index) and not _tests(checker, right, list(found.values())):
+        if on_version(index) and not tests_that_kill(checker, right, list(found.values())):
             hunt = Hunt(checker)
             list(hunt.searches(seed, INPUTS_AN_ATTEMPT))
             if hunt.kill:
@@ -57,7 +57,7 @@ def cover(
     kills: dict[int, set[int]] = {number: set() for number in range(len(inputs))}
     for index, checker in enumerate(checkers):
         on_version(len(checkers))
-        for number, case in _tests(checker, right, inputs).items():
+        for number, case in tests_that_kill(checker, right, inputs).items():
             # One input can call for different tests, such as a result's and a claim's.
             if cases.setdefault(number, case) == case:
                 kills[number].add(index)
@@ -65,7 +65,7 @@ def cover(
     return Cover(tuple(cases[n] for n in chosen), frozenset().union(*kills.values()))
 
 
-def _tests(checker: Checker, right: Version, inputs: list[Witness]) -> dict[int, TestCase]:
+def tests_that_kill(checker: Checker, right: Version, inputs: list[Witness]) -> dict[int, TestCase]:
     """For each input that kills the checker's target, the test of the right version that does."""
     adopted = [checker.target.adopt(each, right) for each in inputs]
     kills: dict[int, Judgement] = {id(each.witness): each for each in checker.kills(adopted)}

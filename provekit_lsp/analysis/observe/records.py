@@ -94,7 +94,7 @@ def _decoded(file: Path, stamp: tuple[int, int]) -> Mapping[str, tuple[Witness, 
         version, _, body = file.read_bytes().partition(b"\n")
         if int(version) > VERSION:
             raise AnalysisError(
-                f"{file} was recorded by a newer ProveKit. Upgrade, or run `provekit observe --clear`."
+                f"{file} is from a newer ProveKit. Upgrade, or run `provekit observe --clear`."
             )
         return {
             name: tuple(each for each in calls if isinstance(each, Witness))

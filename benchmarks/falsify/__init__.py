@@ -1,0 +1,1 @@
+"""How often each generator of `provekit falsify` kills a faulty version."""
