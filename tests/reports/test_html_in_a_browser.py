@@ -84,6 +84,13 @@ def test_a_finding_leads_to_its_source_and_witness(page):
     page.wait_for_selector("#by-file")
 
 
+def test_a_proof_opens_from_its_line(page):
+    page.get_by_role("link", name="bills.py").click()
+    assert page.locator(".note").count() == 0
+    page.locator(".line", has_text="total // people").get_by_role("button").click()
+    assert "proven division-by-zero" in page.inner_text(".note")
+
+
 def test_user_text_stays_text(page):
     page.locator("#by-file").get_by_role("link", name=ODD_NAME).click()
     assert page.inner_text("#source mark") == f'1 // (n * len("{MARKUP}"))'

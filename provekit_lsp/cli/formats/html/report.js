@@ -166,8 +166,10 @@ function source(file, currentLine) {
     }
     const className = `line ${worst(here) ?? ""} ${index === currentLine ? "current" : ""}`;
     const code = element("span", {}, ...marked(text, here));
-    listing.append(element("div", { className }, link(file, index, `${index + 1}`), code));
-    listing.append(...here.map(note));
+    const line = element("div", { className }, link(file, index, `${index + 1}`), code);
+    listing.append(line, ...here.filter((check) => check.severity).map(note));
+    const quiet = here.filter((check) => !check.severity);
+    if (quiet.length > 0) line.append(notesButton(quiet, line));
   }
   const title = element("span", {}, element("a", { href: "#" }, "All files"), ` / ${file.path}`);
   const notices = file.notices.map((text) => element("p", { className: "faint" }, text));
@@ -185,6 +187,24 @@ function marked(text, checks) {
     const piece = text.slice(from, stop);
     return verdict ? element("mark", { className: verdict }, piece) : piece;
   });
+}
+
+/** What is no finding would bury the code, so it waits behind a count at the end of its line. */
+function notesButton(checks, line) {
+  const counts = tally(checks);
+  const parts = VERDICTS.filter((verdict) => counts[verdict]).map((verdict) =>
+    element("span", { className: `badge ${verdict}` }, ` ${SYMBOLS[verdict]}${counts[verdict]}`),
+  );
+  let notes = null;
+  const onclick = () => {
+    notes ??= element("div", {}, ...checks.map(note));
+    if (notes.isConnected) notes.remove();
+    else line.after(notes);
+    button.ariaExpanded = String(notes.isConnected);
+  };
+  const title = "Show or hide this line's checks";
+  const button = element("button", { onclick, title, ariaExpanded: "false" }, ...parts);
+  return button;
 }
 
 function note(check) {
