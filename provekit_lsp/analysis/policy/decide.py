@@ -31,7 +31,7 @@ def decide(project: Project, language: Language, units: Sequence[Examined]) -> F
 
 def _one_alarm_each(findings: Findings) -> Findings:
     """Several entries that reach one failing operation share the alarm of the nearest."""
-    groups: dict[tuple[str, Node, str, Node | None], list[Finding]] = defaultdict(list)
+    groups: dict[tuple[str, Node, str], list[Finding]] = defaultdict(list)
     for finding in (each for unit in findings.values() for each in unit):
         if finding.severity is not Severity.NONE:
             groups[_operation(finding)].append(finding)
@@ -46,13 +46,11 @@ def _one_alarm_each(findings: Findings) -> Findings:
     return {ref: tuple(changed.get(id(f), f) for f in unit) for ref, unit in findings.items()}
 
 
-def _operation(finding: Finding) -> tuple[str, Node, str, Node | None]:
+def _operation(finding: Finding) -> tuple[str, Node, str]:
     if finding.rule == Rule.VACUOUS_PROOF:
         entry = (*finding.id.calls, finding.id.node)[0].unit
-        return finding.rule, Node(entry, 0), "", None
-    # A call that fails whatever the input is a mistake of its own.
-    is_own = finding.severity is Severity.ERROR and finding.mark in finding.id.calls[:1]
-    return finding.rule, finding.id.node, finding.id.claim, finding.mark if is_own else None
+        return finding.rule, Node(entry, 0), ""
+    return finding.rule, finding.mark, finding.id.claim
 
 
 def _precedence(finding: Finding) -> tuple[int, bool, bool, int, int]:

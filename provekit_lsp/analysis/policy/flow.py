@@ -82,10 +82,13 @@ class Flow:
         )
         return is_parameter and self.name(frame, expression) not in self.assigned
 
-    def is_tested(self, expression: code.Expr) -> bool:
-        """Whether an earlier test looks at its size or value, or at what it is cut from."""
+    def is_tested(self, expression: code.Expr, *, by_owner: bool = True) -> bool:
+        """Whether an earlier test looks at its size or value, or at what it is cut from.
+
+        With `by_owner`, a test such as `self.is_empty()` counts for each of the object's fields.
+        """
         names = self.measured(expression)
-        owners = {(unit, path.rpartition(".")[0]) for unit, path in names}
+        owners = {(unit, path.rpartition(".")[0]) for unit, path in names if by_owner}
         return not self._tested.isdisjoint(names | owners)
 
     def guards(self) -> Iterator[tuple[Frame, code.Expr]]:
@@ -115,7 +118,7 @@ class Flow:
     def _read(self, frame: Frame) -> None:
         is_before = True
         self.tests += [(frame, claim.test) for claim in frame.unit.function.requires]
-        for node in walk(frame.unit.function.body):
+        for node in _up_to(frame.unit.function.body, frame.operation):
             is_before &= node is not frame.operation
             match node:
                 case code.Assign(target, value) if name := self.name(frame, target):
@@ -219,6 +222,16 @@ class Flow:
                 inner = items
         for part in inner:
             yield from self._probed(frame, part)
+
+
+def _up_to(body: code.Block, operation: object) -> Iterator[object]:
+    """All that may run before an operation: the rest of its statement too, which may loop."""
+    for statement in body:
+        nodes = list(walk(statement))
+        yield from nodes
+        is_here = any(node is operation for node in nodes)
+        if is_here and not any(isinstance(node, code.Closure) for node in nodes):
+            return
 
 
 def _frame(program: Program, node: Node) -> Frame | None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from provekit_lsp.analysis.evidence.defaults import defaultings
+from provekit_lsp.analysis.evidence.defaults import access_path, defaultings
 from provekit_lsp.analysis.policy.flow import RECEIVER, Flow
 from provekit_lsp.analysis.policy.lookups import demanded_by_lookup
 from provekit_lsp.ir import code, types
@@ -44,6 +44,10 @@ def excuse(case: Case) -> str:
         return f"{name} is expected to fail this way"
     if case.check.rule in _ABOUT_NUMBERS and _demands_sign(case):
         return "it demands a sign that the code never tests"
+    if "UnicodeError" in case.exceptions:
+        return "a codec refuses the text"
+    if _is_internal(case.flow.entry.ref.path) and not _is_guarded(case):
+        return "the module is private, so its needs go to its callers"
     if _only_forwards(case):
         return "it only passes its arguments on to a function that is checked in its own file"
     match case.check.rule:
@@ -67,6 +71,16 @@ def _is_documented(case: Case) -> bool:
         name.rpartition(".")[2] for f in case.flow.frames for name in f.unit.function.raises
     }
     return any(name in documented for name in case.exceptions if name not in _TOO_GENERAL)
+
+
+def _is_internal(path: str) -> bool:
+    return any(re.match("_[^_]", part) for part in path.split("/"))
+
+
+def _is_guarded(case: Case) -> bool:
+    """Whether the code tries to rule the failure out, or the failure is not about its inputs."""
+    operands = _dereferenced(case.flow.last.operation)
+    return not operands or any(map(case.flow.is_tested, operands))
 
 
 def _only_forwards(case: Case) -> bool:
@@ -99,6 +113,8 @@ def _lookup(case: Case, operation: object) -> str:
 
 def _absent_value(case: Case) -> str:
     flow = case.flow
+    if any(isinstance(part, Callback) and part.echoes is not None for part in parts(case.witness)):
+        return "the caller's function may not return what is expected of it"
     for operand in _dereferenced(flow.last.operation):
         value = flow.last.declared.definition(operand)
         if reason := _unset_field(case, value):
@@ -184,15 +200,25 @@ def _assertion(case: Case) -> str:
         return (
             "" if is_typed and flow.last.unit is flow.entry else "the assertion refuses the input"
         )
-    names = flow.sources(check.test)
-    locals_read = {
-        name for name in flow.names(flow.last, check.test) if name[0] and "." not in name[1]
-    }
-    is_input = all(name in flow.last.declared.parameters for _, name in locals_read)
-    is_unchanged = names.isdisjoint(flow.assigned) and not _follows_a_change(flow, check)
-    if is_input and is_unchanged and flow.is_from_caller(check.test):
+    read = (part for part in walk(check.test) if isinstance(part, code.Local | code.Attribute))
+    is_input = all(_is_unchanged_input(flow, part) for part in read)
+    if is_input and not _follows_a_change(flow, check) and flow.is_from_caller(check.test):
         return "the assertion states what the function needs of its caller"
     return ""
+
+
+def _is_unchanged_input(flow: Flow, expression: code.Expr) -> bool:
+    """A parameter or a field, as it was passed or after a conversion such as `n = int(n)`."""
+    value = flow.last.declared.definition(expression)
+    name = flow.name(flow.last, value)
+    if name is None:
+        return isinstance(expression, code.Attribute) or access_path(expression).startswith("%")
+    if name in flow.assigned:
+        return all(
+            isinstance(new, code.Call) and [flow.name(frame, a) for a in new.arguments] == [name]
+            for frame, new in flow.values[name]
+        )
+    return access_path(value).partition(".")[0] in flow.last.declared.parameters
 
 
 def _follows_a_change(flow: Flow, check: code.Check) -> bool:

@@ -1,6 +1,6 @@
 """Tells a lookup that demands a shape of its input from one whose guard or arithmetic is wrong."""
 
-from provekit_lsp.analysis.policy.flow import Flow, Frame
+from provekit_lsp.analysis.policy.flow import RECEIVER, Flow, Frame
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.program import ClassKind, FunctionBinding, Program
 from provekit_lsp.ir.types import Basic
@@ -38,6 +38,8 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
         case code.Call(code.Attribute(_, "exec" | "match")):
             return False  # The pattern, and not the caller, says which groups there are.
     name = flow.name(flow.last, container)
+    if name == RECEIVER:
+        return True
     positions = [
         _constant(node.key)
         for node in walk(flow.last.unit.function.body)
@@ -69,7 +71,7 @@ def _asked_key(node: object) -> object:
 def _forwards_key(program: Program, flow: Flow, container: code.Expr, key: code.Expr) -> bool:
     # When the caller passes both, a test of the key alone cannot be meant to keep it in range.
     is_passed = flow.is_from_caller(container) and not flow.inputs.isdisjoint(flow.measured(key))
-    if flow.is_tested(container) or (flow.is_tested(key) and not is_passed):
+    if flow.is_tested(container, by_owner=not is_passed) or (flow.is_tested(key) and not is_passed):
         return False
     if not flow.is_from_caller(key):
         is_fixed_range = not flow.iterated.isdisjoint(flow.sources(key))

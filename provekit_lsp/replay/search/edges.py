@@ -1,21 +1,21 @@
 """The boundary cases next to a witness: one value at a time made empty, zero or alone."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from provekit_lsp.ir.values import Collection, Mapping, Shared, Witness
 from provekit_lsp.replay.search.anatomy import Part, children, rewrite, with_children
 
 
-def edges_of(witness: Witness) -> Iterator[Witness]:
-    """Outer values come before those inside them."""
-    yield rewrite(witness, lambda part: next(_edges(part), part))
+def edges_of(witness: Witness, marks: Sequence[str]) -> Iterator[Witness]:
+    """Outer values come before those inside them. `marks` are tried in the place of strings."""
+    yield rewrite(witness, lambda part: next(_edges(part, ()), part))
     pending: deque[tuple[Part, Callable[[Part], Part]]] = deque([(witness, lambda part: part)])
     while pending:
         part, rebuild = pending.popleft()
-        for edge in _edges(part):
-            if isinstance(changed := rebuild(edge), Witness):
+        for edge in _edges(part, marks):
+            if edge != part and isinstance(changed := rebuild(edge), Witness):
                 yield changed
         if not isinstance(part, Shared):
             for index, child in enumerate(children(part)):
@@ -28,7 +28,7 @@ def _replace_child(rebuild: Callable[[Part], Part], parent: Part, index: int, ne
     return rebuild(with_children(parent, inner))
 
 
-def _edges(part: Part) -> Iterator[Part]:
+def _edges(part: Part, marks: Sequence[str]) -> Iterator[Part]:
     match part:
         case bool():
             yield not part
@@ -37,7 +37,7 @@ def _edges(part: Part) -> Iterator[Part]:
         case float():
             yield from (0.0, 1.0, -1.0, 0.5)
         case str():
-            yield from ("", " ")
+            yield from ("", " ", *marks, part[:-1], *(part + mark for mark in marks[:2]))
         case bytes():
             yield b""
         case Collection(kind, items):

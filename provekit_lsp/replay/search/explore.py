@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 from provekit_lsp.ir.program import Unit
@@ -19,6 +20,7 @@ from provekit_lsp.replay.search.signatures import Signatures
 OPTIONS = Options(steps=5000, seconds=0.5)
 
 _ROUND = 32
+_MOST_EDGES = 48
 _COST_OF_A_STOP = 12
 _STOPS_TO_GIVE_UP = 6
 _FINAL = (Cause.NOT_LOADED, Cause.UNTRUSTED)
@@ -58,6 +60,7 @@ class Search:
         self._covered: dict[bool, set[int]] = {True: set(), False: set()}
         self._parents: dict[bool, list[Witness]] = {True: [], False: []}
         self._reach: dict[Kind, set[int]] = {}
+        self._unexplored: list[Iterator[Witness]] = []
         self._stops = 0
         self._spent = 0
         self._spent_at_progress = 0
@@ -90,16 +93,16 @@ class Search:
             self.attempt(self._plainest())
 
     def explore(self, budget: Budget) -> None:
-        """Push the best inputs to their edges, one value at a time, and then mutate at random."""
-        for parent in (self._parents[True] or self._parents[False])[-2:]:
-            self.attempt(list(edges_of(parent))[: min(_ROUND, budget.runs)])
+        """Try the edges of each input that reached new code, and mutations of it."""
+        self.attempt(self._edges(min(_ROUND, budget.runs)))
         self._spent_at_progress = self._spent
         self.is_hopeless |= not self._parents[True] and self._stops >= _STOPS_TO_GIVE_UP
         while not self.is_hopeless and self._spent < budget.runs:
             if self._spent - self._spent_at_progress >= budget.patience:
                 break
             spent = self._spent
-            self.attempt(self._next() for _ in range(_ROUND))
+            edges = self._edges(_ROUND // 2)
+            self.attempt([*edges, *(self._next() for _ in range(_ROUND - len(edges)))])
             self._spent = max(self._spent, spent + _ROUND // 2)
 
     def is_trusted(self, trial: Trial) -> bool:
@@ -107,7 +110,7 @@ class Search:
         if trial.fit >= Fit.GUESSED:
             return True
         way = trial.run.coverage & self._covered[True]
-        return way == trial.run.coverage and all(
+        return bool(self._parents[True]) and all(
             kind in self._reach and (not is_argument(kind) or way <= self._reach[kind])
             for kind in trial.shape
         )
@@ -125,6 +128,17 @@ class Search:
             and ("NotImplemented" in each.exception or name in each.message)
             for each in outcomes
         )
+
+    def _edges(self, count: int) -> list[Witness]:
+        """Those of the latest parent come first."""
+        found: list[Witness] = []
+        while self._unexplored and len(found) < count:
+            edge = next(self._unexplored[-1], None)
+            if edge is None:
+                self._unexplored.pop()
+            elif repr(edge) not in self._known:
+                found.append(edge)
+        return found
 
     def _next(self) -> Witness:
         returned = bool(self._parents[True]) and self._random.random() < 0.8
@@ -154,7 +168,10 @@ class Search:
             if returned or not coverage <= self._covered[True]:
                 self._spent_at_progress = self._spent
             self._covered[returned] |= coverage
-            self._parents[returned].append(_without_failing_step(trial))
+            parent = _without_failing_step(trial)
+            self._parents[returned].append(parent)
+            edges = islice(edges_of(parent, self._scalars.hints.marks), _MOST_EDGES)
+            self._unexplored.insert(len(self._unexplored) if returned else 0, edges)
 
 
 def _returned(trial: Trial) -> bool:

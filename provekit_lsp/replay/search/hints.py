@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.program import ClassBinding, ConstantBinding, FunctionBinding, Program, Unit
@@ -11,18 +12,23 @@ from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.replay.search.patterns import matching_strings
 
+T = TypeVar("T")
+
+_MOST_MARKS = 4
 _MOST_DEFINITIONS = 12
 _MOST_HINTS = 80
 _LONGEST_STRING = 60
+_SEARCHES = ("startswith", "endswith", "split", "find", "indexof", "includes", "partition")
 _PATTERN_SIGNS = ("\\d", "\\w", "\\s", "]+", "]*", "]{", "(?", ".*", ".+", ")?")
 
 
 @dataclass
 class Hints:
-    """Ordered by nearness to the entry, and without repeats."""
+    """Ordered by nearness to the entry, and without repeats. `marks` are the entry's own texts."""
 
     numbers: list[int | float] = field(default_factory=list)
     strings: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
 
     def learn(self, values: Iterable[object]) -> None:
         for value in values:
@@ -34,14 +40,14 @@ class Hints:
                 _add(self.numbers, value)
 
 
-def _add(known: list, value: object) -> None:  # type: ignore[type-arg]
+def _add(known: list[T], value: T) -> None:
     if len(known) < _MOST_HINTS and value not in known:
         known.append(value)
 
 
 def hints_for(program: Program, unit: Unit) -> Hints:
     """The literals of a unit, and of the nearest constants and functions that it names."""
-    hints = Hints()
+    hints = Hints(marks=list(dict.fromkeys(_marks(unit.function)))[:_MOST_MARKS])
     pending: deque[tuple[str, object]] = deque([(unit.ref.path, unit.function)])
     seen = {unit.ref}
     for _ in range(_MOST_DEFINITIONS):
@@ -56,6 +62,21 @@ def hints_for(program: Program, unit: Unit) -> Hints:
                 if found := body or ((callee := program.unit(ref)) and callee.function):
                     pending.append((ref.path, found))
     return hints
+
+
+def _marks(function: code.Function) -> Iterator[str]:
+    """The texts that a function compares with or looks for. Scanners do so by character code."""
+    for node in walk(function.body):
+        operands: tuple[code.Expr, ...] = ()
+        if isinstance(node, code.Operator) and node.name in ("==", "!=", "===", "!==", "in"):
+            operands = node.operands
+        elif isinstance(node, code.Call) and isinstance(node.callee, code.Attribute):
+            operands = node.arguments[:1] if node.callee.name.lower() in _SEARCHES else ()
+        for value in (each.value for each in operands if isinstance(each, code.Const)):
+            if isinstance(value, str) and value:
+                yield value
+            elif isinstance(value, int) and 32 <= value < 127:
+                yield chr(value)
 
 
 def _literals(nodes: list[object]) -> Iterator[object]:

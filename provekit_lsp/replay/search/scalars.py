@@ -1,8 +1,11 @@
 """Draws and changes numbers and strings, favouring boundaries and the code's own literals."""
 
 from random import Random
+from typing import TypeVar
 
 from provekit_lsp.replay.search.hints import Hints
+
+T = TypeVar("T")
 
 _SMALL = (0, 1, 0, 1, 2, 3, -1, 2, 5, 10)
 _ROUND = (4, 7, -2, 12, 24, 31, 60, 100, 101, 255, 256, 360, 1000, -100)
@@ -44,7 +47,7 @@ class Scalars:
         return self.random.randint(1, self.random.choice((100, 10_000))) / 100
 
     def _literal(self) -> int | float:
-        value = self.random.choice(self.hints.numbers)
+        value = self._near(self.hints.numbers)
         return value if abs(value) <= (2**64 if self.bold else _MODEST) else 1
 
     def string(self) -> str:
@@ -59,14 +62,15 @@ class Scalars:
 
     def _piece(self) -> str:
         roll = self.random.random()
-        if roll < 0.55 and self.hints.strings:
-            return self.random.choice(self.hints.strings)
-        if roll < 0.65 and self.hints.numbers:
-            # Scanners often compare character codes.
-            point = self.random.choice(self.hints.numbers)
-            if isinstance(point, int) and 9 <= point < 127:
-                return chr(point)
+        if roll < 0.2 and self.hints.marks:
+            return self.random.choice(self.hints.marks)
+        if roll < 0.6 and self.hints.strings:
+            return self._near(self.hints.strings)
         return self.random.choice(_CHARACTERS)
+
+    def _near(self, hints: list[T]) -> T:
+        """Earlier hints come from nearer the entry, and are likelier."""
+        return hints[int(self.random.random() ** 2 * len(hints))]
 
     def near_integer(self, value: int) -> int:
         nearby = (value + 1, value - 1, value * 2, value // 2, -value, 0, value + self.integer())
