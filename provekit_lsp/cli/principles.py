@@ -12,7 +12,14 @@ from provekit_lsp.analysis.placed import shown_path
 from provekit_lsp.analysis.principles.statistics import Standing, State, survey
 from provekit_lsp.analysis.reports import Stage
 from provekit_lsp.analysis.settings.reading import suggestion
-from provekit_lsp.cli.session import Paths, Trust, check_files, find_files, open_analysis
+from provekit_lsp.cli.session import (
+    Paths,
+    Trust,
+    check_files,
+    find_files,
+    open_analysis,
+    report_model_usage,
+)
 from provekit_lsp.cli.terminal import columns, counted, say
 from provekit_lsp.rules.principles.principle import render
 
@@ -73,6 +80,7 @@ def learn(paths: Paths = None, trust: Trust = False) -> None:
             say(f"{place}: {result}")
             seen, kept = seen + 1, kept + bool(lesson.file)
         say(f"Learned {counted(kept, 'principle')} from {counted(seen, 'reproduced finding')}.")
+        report_model_usage(analysis)
 
 
 def _print_table(rows: list[tuple[Standing, str]]) -> None:

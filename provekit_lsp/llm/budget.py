@@ -56,9 +56,9 @@ class Budget:
         with self._lock:
             spent = self._last_hour()
             for name, used, limit in (
-                ("max_calls", spent.calls, self._limits.max_calls),
-                ("max_tokens", spent.tokens, self._limits.max_tokens),
-                ("max_cost", spent.cost, self._limits.max_cost),
+                ("max-calls", spent.calls, self._limits.max_calls),
+                ("max-tokens", spent.tokens, self._limits.max_tokens),
+                ("max-cost", spent.cost, self._limits.max_cost),
             ):
                 if used >= limit:
                     raise BudgetSpent(

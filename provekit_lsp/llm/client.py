@@ -57,7 +57,7 @@ class ModelClient:
         response = self._send(request)
         if response.truncated:
             limit = self.settings.limits.reply_tokens
-            raise BadReply(f"{model}'s reply was cut off (model.reply_tokens is {limit}).")
+            raise BadReply(f"{model}'s reply was cut off (model.reply-tokens is {limit}).")
         text = redact(response.text)
         reply = parse(model, text, schema)
         if self._cache is not None:

@@ -64,7 +64,7 @@ def read_model_settings(
     table: Mapping[str, object], environ: Mapping[str, str]
 ) -> ModelSettings | None:
     """Combine the user's `[model]` table with the environment, which wins. None means no model."""
-    known = ["name", "api_base", "roles", *(limit.name for limit in fields(Limits))]
+    known = ["name", "api-base", "roles", *(_key(limit.name) for limit in fields(Limits))]
     for key in table:
         if key not in known:
             raise ModelSettingsError(f"model.{key} is not a setting; there are {', '.join(known)}")
@@ -74,7 +74,7 @@ def read_model_settings(
     name = environ.get("PROVEKIT_MODEL", _text("name", table.get("name", ""))).strip()
     if not name:
         return None
-    base = environ.get("PROVEKIT_API_BASE") or _text("api_base", table.get("api_base", ""))
+    base = environ.get("PROVEKIT_API_BASE") or _text("api-base", table.get("api-base", ""))
     if base and not base.startswith(("http://", "https://")):
         raise ModelSettingsError("the model's API base must start with http:// or https://")
     return ModelSettings(name, base or None, tuple(sorted(roles.items())), limits)
@@ -94,14 +94,18 @@ def _roles(table: object) -> dict[Role, str]:
 def _limits(table: Mapping[str, object]) -> Limits:
     given: dict[str, Any] = {}
     for limit in fields(Limits):
-        value = table.get(limit.name, limit.default)
+        value = table.get(key := _key(limit.name), limit.default)
         whole, zero = limit.type is int, limit.name in _MAY_BE_ZERO
         if not _is_amount(value, whole=whole) or (value == 0 and not zero):
             kind = "a whole number" if whole else "a number"
             least = "of 0 or more" if zero else "above 0"
-            raise ModelSettingsError(f"model.{limit.name} must be {kind} {least}, not {value!r}")
+            raise ModelSettingsError(f"model.{key} must be {kind} {least}, not {value!r}")
         given[limit.name] = value
     return Limits(**given)
+
+
+def _key(field_name: str) -> str:
+    return field_name.replace("_", "-")
 
 
 def _is_amount(value: object, *, whole: bool) -> bool:

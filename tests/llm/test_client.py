@@ -126,7 +126,7 @@ def test_nothing_is_sent_once_the_budget_is_spent(server, limit):
     client = ModelClient(replace(server.settings(**limit), name="openai/gpt-4o"))
     write_generator(client, BRIEF)
     write_generator(client, BRIEF)
-    with pytest.raises(BudgetSpent, match=next(iter(limit))):
+    with pytest.raises(BudgetSpent, match=next(iter(limit)).replace("_", "-")):
         write_generator(client, BRIEF)
     assert len(server.received) == 2
     assert client.usage.cost > 0

@@ -31,7 +31,7 @@ def test_each_role_falls_back_to_its_neighbour_and_then_to_the_name():
         ({"timeout": float("nan")}, "model.timeout must be a number above 0"),
         ({"retries": 1.5}, "model.retries must be a whole number of 0 or more"),
         ({"concurrency": True}, "model.concurrency must be a whole number above 0"),
-        ({"name": "a/b", "api_base": "localhost"}, "must start with http"),
+        ({"name": "a/b", "api-base": "localhost"}, "must start with http"),
     ],
 )
 def test_a_bad_setting_is_named(table, message):

@@ -158,3 +158,15 @@ def _completion(model, text, finish_reason):
             "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
         }
     ).encode()
+
+
+def claims(*expressions, **changes):
+    """A reply for `derive`, in which each claim has a well-cited reason."""
+    cited = {"reason": "The name says so.", "lines": [1], "names": []} | changes
+    return {"claims": [{"expression": expression, **cited} for expression in expressions]}
+
+
+def opinion(note, **changes):
+    """A reply for `judge` that says the same of every check."""
+    said = {"note": note, "justified": True, "agrees": True} | changes
+    return lambda brief: {"opinions": [{"id": each["id"], **said} for each in brief["checks"]]}

@@ -21,6 +21,7 @@ from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.harness import harness_syntax_of
 from provekit_lsp.languages.language import language_of
 from provekit_lsp.languages.queries import queries_of
+from provekit_lsp.languages.syntax.mentions import mentioning
 from provekit_lsp.llm.text import shorten
 
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/|(^|/)test_[^/]*$|[._](test|spec)\.\w+$")
@@ -59,7 +60,9 @@ def find_rigging(context: JobContext, ref: Ref, harness: str) -> str:
 
 
 def run_harness(context: JobContext, ref: Ref, check: CheckId, harness: str) -> HarnessRun:
-    run = context.runner().script(Script(ref.path, harness, counted=ref), Options(fresh=True))
+    suggested = (check.claim,) if check.rule is Rule.SUGGESTED_CLAIM else ()
+    runner = context.runner({ref: suggested})
+    run = runner.script(Script(ref.path, harness, counted=ref), Options(fresh=True))
     outcome = run.outcome
     if isinstance(outcome, Stopped) and outcome.cause in (Cause.TIME, Cause.MEMORY):
         result, what = HarnessOutcome.TIMEOUT, ending(outcome)
@@ -97,7 +100,7 @@ def _called_as(context: JobContext, ref: Ref) -> str:
 
 def _test_excerpts(context: JobContext, name: str) -> Iterator[str]:
     call = re.compile(rf"\b{re.escape(name)}\(")
-    for path in context.sources.paths():
+    for path in mentioning(context.sources, name):
         if _TEST_FILE.search(path) and language_of(path) == context.language:
             lines = (context.sources.read(path) or b"").decode(errors="replace").split("\n")
             shown = 0

@@ -6,14 +6,13 @@ from provekit_lsp.analysis.model.auditing import find_rigging, project_tests, ru
 from provekit_lsp.analysis.model.consultation import Consultation
 from provekit_lsp.analysis.model.subject import Checked
 from provekit_lsp.ir.advice import HarnessOutcome, HarnessRun
-from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.llm.roles.harness import AuditBrief, HarnessBrief, audit_harness, write_harness
 from provekit_lsp.llm.text import shorten
 
 
 def add_harnesses(consultation: Consultation) -> None:
     subject = consultation.subject
-    proven = [each for each in subject.checks if each.finding.verdict is Verdict.PROVEN]
+    proven = [each for each in subject.checks if each.is_real_proof]
     claims_first = sorted(proven, key=lambda each: not each.finding.id.claim)
     checks = claims_first[: consultation.client.settings.limits.harnesses]
     if not (subject.obstacle and checks):

@@ -6,7 +6,6 @@ from provekit_lsp.analysis.model.consultation import Consultation
 from provekit_lsp.analysis.model.subject import Checked
 from provekit_lsp.analysis.reports import Severity
 from provekit_lsp.ir.advice import Judgement
-from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.llm.roles.judge import JudgeBrief, judge_checks
 from provekit_lsp.llm.text import shorten
 
@@ -35,7 +34,7 @@ def add_judgements(consultation: Consultation) -> None:
 
 
 def _is_decided(check: Checked) -> bool:
-    return check.finding.severity is not Severity.NONE or check.finding.verdict is Verdict.PROVEN
+    return check.finding.severity is not Severity.NONE or check.is_real_proof
 
 
 def _importance(check: Checked) -> tuple[bool, bool]:

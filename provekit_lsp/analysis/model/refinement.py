@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from provekit_lsp.analysis.model.assumptions import flaw_in_assumption, unknown_calls
 from provekit_lsp.analysis.model.consultation import Consultation
-from provekit_lsp.analysis.model.subject import Checked, Subject
+from provekit_lsp.analysis.model.subject import Checked
 from provekit_lsp.ir.advice import Judgement
 from provekit_lsp.ir.proofs import CheckId, Verdict
 from provekit_lsp.llm.roles.refine import RefineBrief, Refinement, refine_witness
@@ -41,28 +41,17 @@ def _is_refinable(check: Checked) -> bool:
 
 def _adopt(consultation: Consultation, check: Checked, reply: Refinement) -> str:
     """Add the assumption to the advice, or say why not."""
-    before, text = consultation.subject, reply.assumption.strip()
-    if problem := consultation.access.run(flaw_in_assumption, before.ref, reply.callee, text):
+    ref, text = consultation.subject.ref, reply.assumption.strip()
+    if problem := consultation.access.run(flaw_in_assumption, ref, reply.callee, text):
         return problem
     assumptions = (*consultation.advice.assumptions, (reply.callee, text))
     advice = replace(consultation.advice, assumptions=assumptions)
     after = consultation.try_advice(advice)
-    if problem := _unfair_change(before, after, check.finding.id):
-        return problem
+    same = (each.finding for each in after.checks if each.finding.id == check.finding.id)
+    if {finding.verdict for finding in same} != {Verdict.REQUIRES}:
+        return "does not settle the check, or contradicts the code"
     consultation.advice, consultation.subject = advice, after
     return ""
-
-
-def _unfair_change(before: Subject, after: Subject, wanted: CheckId) -> str:
-    """All that an assumption may do is to turn unknowns into `requires`."""
-    old, new = (
-        {(it.finding.id, it.finding.rule): it.finding.verdict for it in subject.checks}
-        for subject in (before, after)
-    )
-    changes = {(old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}
-    if changes - {(Verdict.UNKNOWN, Verdict.REQUIRES)}:
-        return "contradicts the code, or changes a check that was decided"
-    return "" if new.get((wanted, wanted.rule)) is Verdict.REQUIRES else "does not settle the check"
 
 
 def _note(consultation: Consultation, check: CheckId, reply: Refinement) -> None:

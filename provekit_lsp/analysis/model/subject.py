@@ -12,7 +12,7 @@ from provekit_lsp.analysis.reports import Finding
 from provekit_lsp.ir import code
 from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.program import FunctionBinding, Outline, Unit
-from provekit_lsp.ir.proofs import Proof
+from provekit_lsp.ir.proofs import Proof, Verdict
 from provekit_lsp.ir.runs import Cause, Options, Returned, Stopped
 from provekit_lsp.ir.source import NO_SITE, Node, Ref, Span
 from provekit_lsp.ir.values import Witness
@@ -37,6 +37,12 @@ class Checked:
     finding: Finding
     text: CheckText
     is_open: bool
+
+    @property
+    def is_real_proof(self) -> bool:
+        """A proof that needs no guard and is of no claim is not worth a request."""
+        finding = self.finding
+        return finding.verdict is Verdict.PROVEN and bool(finding.guards or finding.id.claim)
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,7 @@ def text_at(context: JobContext, path: str, span: Span) -> str:
 def fair_inputs(context: JobContext, proof: Proof) -> list[Witness]:
     """The solver's samples, and the boundary cases next to the first."""
     fairness = Fairness(signatures_for(context.project, context.language, proof.unit.path))
-    edges = islice(edges_of(proof.samples[0]), _MOST_RUNS) if proof.samples else ()
+    edges = islice(edges_of(proof.samples[0], ()), _MOST_RUNS) if proof.samples else ()
     distinct = {repr(each): each for each in chain(proof.samples[:3], edges, proof.samples[3:])}
     return [each for each in distinct.values() if fairness.judge(each)[0] is not Fit.WRONG]
 

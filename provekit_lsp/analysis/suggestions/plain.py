@@ -123,13 +123,14 @@ class _Reader:
         return bool(values) and not is_parameter and all(_is_local(v, name) for v in values)
 
     def _is_changed_after(self, name: str, signal: Signal) -> bool:
-        """Whether a later line than the next one assigns it, so that the words were about then."""
-        return any(
-            (span := self._span(target.site)).start > signal.span.end
-            and not self._is_beside(signal.span, span)
-            for target in self._targets()
-            if _is_local(target, name)
-        )
+        """Whether it is assigned again after the line that the words are about."""
+        for step in walk(self.unit.function.body):
+            if isinstance(step, code.Assign) and _is_local(step.target, name):
+                sites = {getattr(node, "site", NO_SITE) for node in walk(step)} - {NO_SITE}
+                span = min(map(self._span, sites), default=signal.span)
+                if span.start > signal.span.end and not self._is_beside(signal.span, span):
+                    return True
+        return False
 
     def _about_result(self, statement: Statement) -> str | None:
         if statement.quality is not Quality.PRESENT and not self._always_gives_value():

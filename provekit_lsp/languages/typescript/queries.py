@@ -6,7 +6,7 @@ from provekit_lsp.ir.source import Edit
 from provekit_lsp.languages.queries import Queries
 from provekit_lsp.languages.syntax.queries import TreeQueries, insert
 from provekit_lsp.languages.syntax.trees import Trees
-from provekit_lsp.languages.typescript.parsing import Dialect, dialect_of, grammar
+from provekit_lsp.languages.typescript.parsing import dialect_of, trees_of
 
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
 
@@ -27,12 +27,8 @@ class TypeScriptQueries(TreeQueries):
         }
     )
 
-    def __init__(self) -> None:
-        self._trees: dict[Dialect, Trees] = {}
-
     def trees(self, path: str) -> Trees:
-        dialect = dialect_of(path)
-        return self._trees.setdefault(dialect, Trees(grammar(dialect)))
+        return trees_of(dialect_of(path))
 
     def before_statement(self, text: bytes, node: Node, call: str) -> tuple[Edit, ...]:
         if node.type == "statement_block":
