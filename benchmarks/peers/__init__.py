@@ -1,0 +1,1 @@
+"""The corpus of before/after pairs through other tools."""
