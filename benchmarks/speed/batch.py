@@ -71,7 +71,7 @@ def _project(bench: Bench, lines: int) -> tuple[Path, int]:
 
 
 def _basedpyright(bench: Bench) -> Taken:
-    command = [bench.peers / "basedpyright", "--pythonpath", sys.executable, "--outputjson"]
+    command = [str(bench.peers / "basedpyright"), "--pythonpath", sys.executable, "--outputjson"]
     taken = _time(command, bench.once(_project, bench.lines)[0], bench.environment())
     if not json.loads(taken.output)["summary"]["filesAnalyzed"]:
         raise RuntimeError("basedpyright checked nothing")
@@ -80,14 +80,14 @@ def _basedpyright(bench: Bench) -> Taken:
 
 def _cold_and_warm(bench: Bench, lines: int, flags: tuple[str, ...]) -> tuple[Taken, Taken]:
     root, environment = bench.once(_project, lines)[0], bench.environment()
-    command = [OUR_PROGRAMS / "provekit", "check", "--format", "sarif", *flags]
+    command = [str(OUR_PROGRAMS / "provekit"), "check", "--format", "sarif", *flags]
     cold, warm = _time(command, root, environment), _time(command, root, environment)
     if not json.loads(cold.output)["runs"][0]["properties"]["checked"]:
         raise RuntimeError("ProveKit solved nothing in a cold check")
     return cold, warm
 
 
-def _time(command: Sequence[Path | str], root: Path, environment: Mapping[str, str]) -> Taken:
+def _time(command: Sequence[str], root: Path, environment: Mapping[str, str]) -> Taken:
     peak, started = 0.0, time.perf_counter()
     with (
         tempfile.TemporaryFile() as output,

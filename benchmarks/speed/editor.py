@@ -15,7 +15,7 @@ from benchmarks.speed.bench import (
     duration,
     resident_megabytes,
 )
-from benchmarks.speed.client import Client
+from benchmarks.speed.client import Client, Message
 
 _EMPTY_SERVER = "from pygls.lsp.server import LanguageServer; LanguageServer('x', '1').start_io()"
 _SMALL, _LARGE = 40, 400
@@ -119,7 +119,7 @@ def _open_sample(client: Client, root: Path, functions: int) -> Path:
     return file
 
 
-def _answer_time(client: Client, method: str, params: dict[str, object]) -> float:
+def _answer_time(client: Client, method: str, params: Message) -> float:
     time.sleep(0.05)
     started = time.perf_counter()
     if not client.request(method, params):

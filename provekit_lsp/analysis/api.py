@@ -116,6 +116,7 @@ class Analysis:
         *,
         on_report: Callable[[FileReport], None] | None = None,
         staged: bool = True,
+        previous: bytes | None = None,
         until: Stage = Stage.MODEL,
         priority: Priority = Priority.NORMAL,
         timeout: float | None = None,
@@ -125,7 +126,8 @@ class Analysis:
 
         `on_report` is called on another thread as each stage ends. Unless `staged`, the solver's
         results wait for the runs, which saves some work. `timeout` is in seconds for each function.
-        `sources` stand in for the disk, with paths from the project's root.
+        `sources` stand in for the disk, with paths from the project's root. Given a file's
+        `previous` text, a partial report on the edited functions may come first.
         """
         wanted = list(dict.fromkeys(map(absolute, files)))
         for file in wanted:
@@ -146,6 +148,7 @@ class Analysis:
                 overran=self._overran,
                 stages=stages,
                 priority=priority,
+                previous=previous,
                 on_report=on_report,
                 review=review,
             )

@@ -36,6 +36,7 @@ class Batch:
     overran: dict[Path, dict[Activity, Failure]]
     stages: tuple[Stage, ...]
     priority: Priority
+    previous: bytes | None
     on_report: Callable[[FileReport], None] | None
     review: "Callable[[FileCheck, FileReport], Task[FileReport]] | None"
 
@@ -75,14 +76,16 @@ class FileCheck:
         elif len(self.batch.stages) > 1 or self._overran_before():
             self._solver_first(worker)
         else:
-            self._last_stage(worker)
+            self._last_stage(worker, self.batch.previous)
 
     def _solver_first(self, worker: Worker) -> None:
         """Functions that overran last time are only tried again once the others have been shown."""
         session = self.batch.session
         if overran := self._overran_before():
             session = replace(session, failures=dict(overran))
-        reply = self._solve(Request(Stage.SOLVER, final=False), worker, session)
+        reply = self._solve(
+            Request(Stage.SOLVER, final=False, previous=self.batch.previous), worker, session
+        )
         self._publish(reply, final=False)
         if not self.batch.pool.for_editor:
             self._submit(self._last_stage, self.batch.priority)
@@ -99,8 +102,8 @@ class FileCheck:
         self._publish(self._solve(Request(Stage.RUNS, final=False), worker), final=False)
         self._last_stage(worker)
 
-    def _last_stage(self, worker: Worker) -> None:
-        reply = self._solve(Request(self.batch.stages[-1]), worker)
+    def _last_stage(self, worker: Worker, previous: bytes | None = None) -> None:
+        reply = self._solve(Request(self.batch.stages[-1], previous=previous), worker)
         failures = self.batch.session.failures.copy().items()
         overran = {what: why for what, why in failures if why.status is Status.TIMEOUT}
         self.batch.overran[self._file] = {} if reply.repeatable else overran
@@ -159,7 +162,7 @@ class FileCheck:
     def _solve(self, request: Request, worker: Worker, session: Session | None = None) -> Reply:
         supervisor = Supervisor(session or self.batch.session, self.batch.pool, self.path, request)
         try:
-            return supervisor.report(worker)
+            return supervisor.report(worker, self._deliver)
         except (JobCrashError, JobTimeoutError) as error:
             return Reply(self._blank(_file_failure(error)), repeatable=False)
         finally:

@@ -192,7 +192,8 @@ class FileReport:
     """One file as it was checked. `text` is what the spans index; `final` means no stage follows.
 
     `functions` is in source order, with the module's own code first. A file that was skipped or
-    could not be read has none, and a notice that says why.
+    could not be read has none, and a notice that says why. A `partial` report goes ahead of the
+    whole one, and has only the edited functions, with the checks on their own operations.
     """
 
     root: Path
@@ -201,6 +202,7 @@ class FileReport:
     text: bytes = b""
     stage: Stage = Stage.SOLVER
     final: bool = True
+    partial: bool = False
     functions: tuple[FunctionReport, ...] = ()
     notices: tuple[Notice, ...] = ()
 

@@ -11,7 +11,7 @@ IGNORE = "provekit: ignore[division-by-zero] never empty"
         ("a.py", f"def f(n: int):\n    return 1 / n  # {IGNORE}\n"),
         ("a.py", f"def f(n: int):\n    return 1 / n  # noqa: X1  # {IGNORE}\n"),
         ("a.py", f"def f(n: int):\n    # {IGNORE}\n    # and more\n    return 1 / n\n"),
-        ("a.py", f"def f(n: int):  # {IGNORE}\n    print(n)\n    return 1 / n\n"),
+        ("a.py", f"def f(n: int):  # {IGNORE}\n    m = n\n    return 1 / n\n"),
         ("a.py", f"def f(n: int):\n    return (1 /\n        n)  # {IGNORE}\n"),
         ("a.ts", f"export function f(n: number) {{\n  // {IGNORE}\n  return 1 / n;\n}}\n"),
         ("a.ts", f"export function f(n: number) {{\n  return 1 / n; /* {IGNORE} */\n}}\n"),
@@ -27,7 +27,7 @@ def test_a_comment_silences_its_finding(name, text):
 @pytest.mark.parametrize(
     ("line", "notice"),
     [
-        (f"print(n)  # {IGNORE}\n    return 1 / n", "no division-by-zero finding here"),
+        (f"m = n  # {IGNORE}\n    return 1 / n", "no division-by-zero finding here"),
         ("return 1 / n  # provekit: ignore[missing-key]", "no missing-key finding here"),
         ("return 1 / n  # provekit: ignore[divide-by-zero]", "Did you mean `division-by-zero`?"),
         ("return 1 / n  # provekit: ignore", "names no rule"),

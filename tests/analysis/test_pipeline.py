@@ -6,7 +6,7 @@ from provekit_lsp.analysis.api import Analysis
 from provekit_lsp.analysis.files.decoding import MAX_FILE_BYTES
 from provekit_lsp.analysis.reports import NoticeKind, Replay, Severity, Stage, Status
 from provekit_lsp.analysis.workspace import untitled_path
-from tests.support.checking import check, shared_analysis, write_files
+from tests.support.checking import Checked, check, shared_analysis, write_files
 
 PYTHON = "def mean(é: list[float]) -> float:\n    return len('😀') + sum(é) / len(é)\n"
 TYPESCRIPT = "export function size(é?: string) {\n    return '😀' + é.length;\n}\n"
@@ -71,7 +71,7 @@ def test_a_refused_file_is_named_and_the_rest_is_checked(content, kind, cause):
     ("body", "kind", "cause"),
     [
         ("return n +* 2", NoticeKind.SYNTAX_ERROR, "syntax error"),
-        ("return " + "(" * 900 + "n" + " + 1)" * 900, NoticeKind.SKIPPED, "`bad`"),
+        ("return n" + " + 1" * 5000, NoticeKind.SKIPPED, "`bad`"),
         ("n += 1\n    " * 30_000, NoticeKind.SKIPPED, "longer than"),
         ("\n<<<<<<< a\n    n\n=======\n    -n\n>>>>>>> b", NoticeKind.SYNTAX_ERROR, "merge"),
     ],
@@ -105,7 +105,7 @@ def test_settings_change_a_findings_severity_and_no_proofs(level, found):
 def test_a_fingerprint_survives_moves_and_edits_and_tells_twins_apart():
     body = "    if a:\n        return 1 / n\n    return 1 / n\n"
     before = check({"a.py": f"def f(a: bool, n: int):\n{body}"}).findings
-    after = check({"a.py": f"{SAFE}\ndef f(a: bool, n: int):\n    print(n + 1)\n{body}"}).findings
+    after = check({"a.py": f"{SAFE}\ndef f(a: bool, n: int):\n    m = n + 1\n{body}"}).findings
     assert len({it.fingerprint for it in before}) == 2
     assert [it.fingerprint for it in after] == [it.fingerprint for it in before]
 
@@ -115,7 +115,7 @@ def test_the_solver_reports_before_the_runs(tmp_path):
     seen = []
     last = shared_analysis(True).check([tmp_path / "staged.py"], on_report=seen.append).result(60)
     assert [(it.stage, it.final) for it in seen] == [(Stage.SOLVER, False), (Stage.RUNS, True)]
-    assert [next(it.checks()).replay for it in seen] == [Replay.NOT_RUN, Replay.REPRODUCED]
+    assert [Checked([it]).findings[0].replay for it in seen] == [Replay.NOT_RUN, Replay.REPRODUCED]
     assert last == seen[1:]
 
 
@@ -125,7 +125,7 @@ def test_an_untitled_buffer_is_checked_and_explained():
         analysis.set_overlay(file, PYTHON)
         (report,) = analysis.check([file]).result(60)
         analysis.set_overlay(file, SAFE)
-        (finding,) = report.checks()
+        (finding,) = Checked([report]).findings
         assert "(check-sat" in analysis.smt_text(
             report, report.functions[1].ref, finding.id
         ).result(60)
@@ -143,3 +143,14 @@ def test_other_sources_stand_in_for_the_disk(tmp_path):
     write_files(tmp_path, {"a.py": SAFE})
     (report,) = shared_analysis(False).check([tmp_path / "a.py"], sources=Old()).result(60)
     assert [it.ref.name for it in report.functions] == ["<module>", "mean"]
+
+
+def test_the_edited_function_of_a_long_file_is_reported_first(tmp_path):
+    others = [SAFE.replace("half", f"half_{n}") for n in range(12)]
+    before, after = ("".join([*others[:5], it, *others[5:]]) for it in (SAFE, PYTHON))
+    file, seen = write_files(tmp_path, {"a.py": after}) / "a.py", []
+    shared_analysis(False).check([file], on_report=seen.append, previous=before.encode()).result(60)
+    partial, whole = seen
+    assert (partial.partial, whole.partial) == (True, False)
+    assert Checked([partial]).findings == Checked([whole]).findings != []
+    assert len(partial.functions) <= 3 < len(whole.functions)

@@ -33,7 +33,6 @@ class Memo:
         answers: Answers,
         activity: Activity,
         compute: Callable[[Tracer], T],
-        keep: Callable[[T], bool] = lambda _: True,
     ) -> Traced[T]:
         """`compute` may read only what `key` covers, and what it asks of its tracer."""
         known = self.recall(key)
@@ -48,7 +47,7 @@ class Memo:
         try:
             value = compute(tracer)
             entry = Traced(value, tracer.trace, digest(key, tracer.trace), perf_counter() - started)
-            if keep(value):
+            if entry.repeatable:
                 data = encode(entry)
                 self._decoded.put(key, entry, len(data))
                 self._link.tell("keep", key, data)

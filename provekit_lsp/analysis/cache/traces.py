@@ -31,6 +31,11 @@ class Traced(Generic[T_co]):
     stamp: str
     seconds: float
 
+    @property
+    def repeatable(self) -> bool:
+        """A value that a wall clock cut short says so, and is never kept."""
+        return bool(getattr(self.value, "cacheable", True))
+
 
 class Answers(Protocol):
     def answer(self, question: Question) -> tuple[Any, str]:

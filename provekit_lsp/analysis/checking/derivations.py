@@ -10,10 +10,12 @@ from functools import cached_property, lru_cache, partial
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from provekit_lsp.analysis.assuming import prove_assuming
 from provekit_lsp.analysis.cache.traces import Question, Traced, Tracer, digest_of
 from provekit_lsp.analysis.errors import describe_crash
 from provekit_lsp.analysis.evidence.facts import Evidence
 from provekit_lsp.analysis.observe.records import observed
+from provekit_lsp.analysis.reports import Notice, NoticeKind
 from provekit_lsp.analysis.workers.messages import Activity
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline
@@ -45,6 +47,8 @@ class Derivations:
         self._memo = context.memo
         self._conditions = context.user.run_conditions(context.root)
         self._answers: dict[Question, tuple[Any, str]] = {}
+        self.hurried = False
+        """Whether a wall clock cut some work short, which may then differ another time."""
         self.lost: dict[Ref, str] = {}
         """The summaries and invariants that could not be derived, and why."""
 
@@ -86,11 +90,10 @@ class Derivations:
         def prove(tracer: Tracer) -> Proof:
             from provekit_lsp.analysis import proving
 
-            return proving.prove_unit(
-                tracer, self._language, ref, tracer, effort=effort, suggestions=suggestions
-            )
+            alone = partial(proving.prove_unit, tracer, self._language, ref, tracer, effort=effort)
+            return prove_assuming(lambda given: alone(suggestions=given), suggestions)
 
-        return self._memo.get(self.proof_key(ref, suggestions), self, Activity("proof", ref), prove)
+        return self._get(self.proof_key(ref, suggestions), Activity("proof", ref), prove)
 
     def evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence:
         def run(tracer: Tracer) -> Evidence:
@@ -112,12 +115,15 @@ class Derivations:
                 ),
                 effort=self._setup.settings.effort,
             )
+            if evidence.untrusted:
+                message = f"Python code is not being run: {evidence.obstacle}."
+                self._link.tell("notify", Notice(NoticeKind.ENVIRONMENT, message))
             for path in sorted({outline.ref.path, *runner.files()}):
                 tracer.ask("text", path)
             return evidence
 
         key, activity = self.evidence_key(outline, proof), Activity("runs", outline.ref)
-        return self._memo.get(key, self, activity, run, lambda found: found.cacheable).value
+        return self._get(key, activity, run).value
 
     def earlier_evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence | None:
         """What the runs last found for this very proof, though code that they ran has changed."""
@@ -148,6 +154,11 @@ class Derivations:
     def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
         return _key(self._setup.salt, "runs", proof.stamp, outline.public, self._conditions)
 
+    def _get(self, key: str, activity: Activity, compute: Callable[[Tracer], T]) -> Traced[T]:
+        found = self._memo.get(key, self, activity, compute)
+        self.hurried |= not found.repeatable
+        return found
+
     def _derive(self, activity: Activity, derive: Callable[[Tracer], T], nothing: T) -> T:
         """A callee that cannot be summarised promises nothing. Its callers are still checked."""
         ref = activity.ref
@@ -157,7 +168,7 @@ class Derivations:
         own = self.answer(("unit" if activity.kind == "summary" else "class_", ref))[1]
         key = _key(self._setup.salt, activity, own)
         try:
-            found = self._memo.get(key, self, activity, derive)
+            found = self._get(key, activity, derive)
         except Exception as error:
             self.lost[ref] = describe_crash(error)
             return nothing

@@ -15,11 +15,13 @@ class Request:
     that they still hold, so that it comes soon and findings do not flicker.
 
     A `careful` check announces even the reading of each function, to find one that kills workers.
+    Given the `previous` text, the worker first sends a partial report on what was edited.
     """
 
     stage: Stage
     final: bool = True
     careful: bool = False
+    previous: bytes | None = None
     advice: Mapping[Ref, Advice] = field(default_factory=dict)
 
 

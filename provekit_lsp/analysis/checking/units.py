@@ -42,9 +42,11 @@ class UnitResult:
         return Examined(self.outline, proof, self.evidence, self.advice)
 
 
-def check_units(context: JobContext, request: Request) -> list[UnitResult]:
-    """Check every unit in source order, leaving to helpers those that they took first."""
-    results = _read_all(context, request)
+def check_units(
+    context: JobContext, request: Request, units: Sequence[Outline]
+) -> list[UnitResult]:
+    """Check units in source order, leaving to helpers those that they took first."""
+    results = _read_all(context, request, units)
     taken = [result for result in results if not _complete(context, request, result)]
     if taken:
         context.setup.failures.update(context.link.ask("wait_for_helpers"))
@@ -57,7 +59,8 @@ def check_units(context: JobContext, request: Request) -> list[UnitResult]:
 
 def help_with_units(context: JobContext, request: Request) -> None:
     """Fill the cache from the end of the file, while another worker starts at its head."""
-    for result in reversed(_read_all(context, request)):
+    units = context.project.outline(context.path).units
+    for result in reversed(_read_all(context, request, units)):
         _complete(context, request, result)
 
 
@@ -68,8 +71,8 @@ def examine(context: JobContext, outline: Outline, advice: Advice) -> Examined:
     return result.examined()
 
 
-def _read_all(context: JobContext, request: Request) -> list[UnitResult]:
-    results = [_read(context, request, it) for it in context.project.outline(context.path).units]
+def _read_all(context: JobContext, request: Request, units: Sequence[Outline]) -> list[UnitResult]:
+    results = [_read(context, request, it) for it in units]
     context.memo.prefetch(
         context.derived.proof_key(result.outline.ref, result.advice.suggestions)
         for result in results

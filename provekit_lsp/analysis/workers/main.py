@@ -48,6 +48,8 @@ class Link:
         try:
             while True:
                 self._run(self._messages.get())
+                if self._messages.empty():
+                    _prepare_next_job()
         finally:
             _exit()
 
@@ -76,6 +78,13 @@ class Link:
 
     def _finish(self, kind: str, value: object) -> None:
         channel.send(self._outbox, (kind, value, _resident_bytes() > _RETIRING_BYTES))
+
+
+def _prepare_next_job() -> None:
+    """Do now, while nobody waits, what the next proof would otherwise begin with."""
+    gc.collect(0)
+    if proving := sys.modules.get("provekit_lsp.analysis.proving"):
+        proving.prepare()
 
 
 def _take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import Any
 
 from provekit_lsp.analysis.workers.host import Host, Session
 from provekit_lsp.analysis.workers.messages import Activity, Failure
@@ -57,8 +58,16 @@ class Board:
 
 
 class SharingHost(Host):
-    def __init__(self, session: Session, worker: Worker, board: Board, *, lead: bool) -> None:
-        super().__init__(session, worker)
+    def __init__(
+        self,
+        session: Session,
+        worker: Worker,
+        board: Board,
+        on_progress: Callable[[Any], None] | None = None,
+        *,
+        lead: bool,
+    ) -> None:
+        super().__init__(session, worker, on_progress)
         self._board = board
         self._lead = lead
 

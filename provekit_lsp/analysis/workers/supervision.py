@@ -1,10 +1,11 @@
 """Getting a file's report from the workers, whatever happens to them on the way."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from provekit_lsp.analysis.checking.request import Reply, Request
 from provekit_lsp.analysis.errors import JobCrashError, JobTimeoutError
-from provekit_lsp.analysis.reports import Status
+from provekit_lsp.analysis.reports import FileReport, Status
 from provekit_lsp.analysis.tasks import Priority
 from provekit_lsp.analysis.workers.host import Host, Session
 from provekit_lsp.analysis.workers.messages import Activity, Failure
@@ -37,9 +38,9 @@ class Supervisor:
     def solved(self) -> set[Ref]:
         return self._board.solved
 
-    def report(self, worker: Worker) -> Reply:
+    def report(self, worker: Worker, on_partial: Callable[[FileReport], None]) -> Reply:
         """Raises `JobCrashError` or `JobTimeoutError` if the fault is in no single function."""
-        host = SharingHost(self._session, worker, self._board, lead=True)
+        host = SharingHost(self._session, worker, self._board, on_partial, lead=True)
         unexplained = 0
         try:
             while True:
