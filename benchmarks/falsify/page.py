@@ -83,8 +83,8 @@ def _notes(figures: dict[str, Any]) -> Iterator[str]:
         f"Suites of {suite['tests']} tests in all, frozen on half of the faulty versions, "
         f"kill {killed} of the other {suite['held out']}."
     )
-    wrong = figures["false kills"]
-    yield f"False kills among {figures['copies']} same or reformatted copies: {', '.join(wrong) or 0}."
+    wrong = ", ".join(figures["false kills"]) or 0
+    yield f"False kills among {figures['copies']} same or reformatted copies: {wrong}."
     wrong = figures["proven equal and killed"]
     yield f"Proven equal: {figures['proven equal']}. Of those, killed: {', '.join(wrong) or 0}."
 

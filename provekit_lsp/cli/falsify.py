@@ -143,13 +143,13 @@ def _show(result: Result, request: Request, format: Format) -> None:
     line = Lines(kill.text).position(kill.span.start).line + 1 if kill else None
     file = shown_path(request.target.file)
     if format is Format.JSON:
-        shown = kill and {"call": kill.call, "outcome": kill.outcome, "expected": kill.expected}
+        told = kill and {"call": kill.call, "outcome": kill.outcome, "expected": kill.expected}
         fields = {
             "version": VERSION,
             "verdict": result.verdict,
             "message": result.message,
             "proven": result.proven,
-            "kill": shown and {**shown, "path": file, "line": line},
+            "kill": dict[str, object](told, path=file, line=line) if told else None,
             "attempts": [attempt_fields(each) for each in result.attempts],
         }
         print(json.dumps(fields, indent=2))

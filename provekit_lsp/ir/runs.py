@@ -203,3 +203,6 @@ class Runner(Protocol):
 
     def files(self) -> frozenset[str]:
         """The paths that runs have read or looked for so far, for the key of a cached result."""
+
+    def entered(self) -> frozenset[Place] | None:
+        """A place in each function that runs or their loading may have entered, if known."""

@@ -11,7 +11,17 @@ from weakref import WeakKeyDictionary
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.replayable import Entry, Replayable
-from provekit_lsp.ir.runs import Cause, Failed, Options, Returned, Run, Script, ScriptRun, Stopped
+from provekit_lsp.ir.runs import (
+    Cause,
+    Failed,
+    Options,
+    Place,
+    Returned,
+    Run,
+    Script,
+    ScriptRun,
+    Stopped,
+)
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.replay import pool, support, wire
 from provekit_lsp.replay.process import Guest, Lost
@@ -37,6 +47,7 @@ class ConfinedRunner:
         self._interpreter = own or sys.executable
         self._checked: WeakKeyDictionary[Guest, int] = WeakKeyDictionary()
         self._questions: set[str] = set()
+        self._entered: set[Place] | None = set()
         self._keeps_warm = True
 
     def run(self, witnesses: Sequence[Witness], options: Options = _DEFAULTS) -> list[Run]:
@@ -75,6 +86,9 @@ class ConfinedRunner:
         questions = self._questions | self._encoder.paths
         return frozenset(path for each in questions for path in self._program.files(each))
 
+    def entered(self) -> frozenset[Place] | None:
+        return None if self._entered is None else frozenset(self._entered)
+
     def _entry(self, witness: Witness) -> Entry | Stopped:
         if self._refusal:
             return self._refusal
@@ -105,7 +119,11 @@ class ConfinedRunner:
                 self._program.engine, self._interpreter, confined=confined, fits=self._fits
             ) as guest:
                 used = bool(guest.fingerprints)
-                self._exchange(guest, jobs, batch)
+                try:
+                    self._exchange(guest, jobs, batch)
+                except Lost:
+                    self._lose_track(guest)
+                    raise
                 self._checked[guest] = len(guest.fingerprints)
         except OSError as error:
             batch.stop(Cause.NOT_LOADED, f"{self._interpreter} could not be started: {error}")
@@ -161,16 +179,23 @@ class ConfinedRunner:
                 elif "done" in message and len(batch.runs) > wanted - len(jobs):
                     guest.needs = list(message["done"])
                     self._questions.update(map(str, message["files"]))
+                    if self._entered is not None:
+                        self._entered.update(map(wire.read_place, message["entered"]))
                     return
                 elif "fault" in message:
                     raise Lost(wire.text(message["fault"])[:300])
                 elif "died" in message:
-                    self._questions.update(guest.fingerprints)
+                    self._lose_track(guest)
                     if len(batch.runs) < wanted:
                         batch.stop(*_death(int(message["died"])))
                     return
             except (KeyError, TypeError, ValueError, AttributeError):
                 raise Lost from None
+
+    def _lose_track(self, guest: Guest) -> None:
+        """A child that has not said what it used may have used anything."""
+        self._questions.update(guest.fingerprints)
+        self._entered = None
 
     def _answer(self, guest: Guest, question: str) -> object:
         if question not in guest.fingerprints:

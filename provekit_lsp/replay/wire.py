@@ -148,9 +148,9 @@ def run(message: Json) -> Run:
         _outcome(message["outcome"]),
         frozenset(map(int, message.get("coverage", ()))),
         tuple(each for each in message.get("operands", ()) if type(each) in (int, float, str)),
-        tuple(map(_place, message.get("falsy", ()))),
+        tuple(map(read_place, message.get("falsy", ()))),
         bool(message.get("unsteady")),
-        tuple(map(_place, message.get("absorbed", ()))),
+        tuple(map(read_place, message.get("absorbed", ()))),
     )
 
 
@@ -165,8 +165,8 @@ def _outcome(message: Json) -> Outcome:
             return Stopped(Cause(message["cause"]), text(message["detail"]))
     return Failed(
         Rule(message["rule"]) if message["rule"] else None,
-        _place(message["place"]),
-        tuple(map(_place, message["calls"])),
+        read_place(message["place"]),
+        tuple(map(read_place, message["calls"])),
         text(message.get("exception")),
         tuple(map(text, message.get("bases", ()))),
         text(message.get("message")),
@@ -186,7 +186,7 @@ def _snapshot(message: Json) -> Snapshot:
     return Snapshot(text(template), tuple(map(str, numbers)))
 
 
-def _place(message: Json) -> Place:
+def read_place(message: Json) -> Place:
     path, start, end = message
     return Place(str(path), Span(int(start), int(end)))
 

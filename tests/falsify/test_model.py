@@ -20,7 +20,7 @@ FILES = {
             hidden_local = size[0] * size[1]
             return min(hidden_local, 5000)
     ''',
-    "old.py": "def area(size: tuple[int, int]) -> int:\n    secret = 1\n    return size[0] * size[1]",
+    "old.py": "def area(size):\n    secret = 1\n    return size[0] * size[1]",
 }
 
 

@@ -24,7 +24,7 @@ def _value(data: Any, of: types.Type, plain_objects: bool) -> Value:
             if isinstance(option, types.Set | types.Sequence):
                 items = tuple(_value(each, option.item, plain_objects) for each in data)
                 kind = "set" if isinstance(option, types.Set) else option.kind
-                return Collection(kind if kind in ("set", "tuple", "deque") else "list", items)  # type: ignore[arg-type]
+                return Collection(kind if kind in ("set", "tuple", "deque") else "list", items)
         return Collection(
             "list", tuple(_value(each, types.Basic.ANY, plain_objects) for each in data)
         )

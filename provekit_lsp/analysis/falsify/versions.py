@@ -1,12 +1,11 @@
 """A function as it stands in one view of a project, and how its calls carry over to another."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 
-from provekit_lsp.analysis.checking.view import EditedSources
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.evidence.gather import signatures_for
 from provekit_lsp.ir import types
@@ -18,6 +17,7 @@ from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.ir.values import Constructed, EnumMember, Witness
 from provekit_lsp.languages.language import Language
 from provekit_lsp.languages.protocol import Project, Sources
+from provekit_lsp.languages.syntax.mentions import mentioning
 from provekit_lsp.replay.search.anatomy import Part, rewrite
 from provekit_lsp.replay.search.generate import needs_receiver
 from provekit_lsp.replay.search.signatures import Signatures, is_optional
@@ -55,7 +55,7 @@ class Version:
         return version
 
     def with_text(self, label: str, text: bytes) -> "Version":
-        sources = EditedSources(self.sources, {self.ref.path: text})
+        sources = _Edited(self.sources, self.ref.path, text)
         project = self.language.front_end().open(sources)
         return replace(self, label=label, sources=sources, project=project)
 
@@ -133,6 +133,24 @@ class Version:
         classes = [each.owner and each.project.class_(each.owner) for each in (self, other)]
         shapes = [cls and (cls.ref.name, {f.name for f in cls.fields}) for cls in classes]
         return shapes[0] == shapes[1]
+
+
+@dataclass(frozen=True)
+class _Edited:
+    """Sources with one file changed, in nothing that the index of its words could notice."""
+
+    base: Sources
+    path: str
+    text: bytes
+
+    def read(self, path: str) -> bytes | None:
+        return self.text if path == self.path else self.base.read(path)
+
+    def paths(self) -> Sequence[str]:
+        return self.base.paths()
+
+    def mentioning(self, word: str) -> Sequence[str]:
+        return mentioning(self.base, word)
 
 
 def require_same_signatures(target: Version, reference: Version) -> None:

@@ -52,6 +52,9 @@ class Engine(Protocol):
     def loaded(self) -> list[Json]:
         """What this child had to load."""
 
+    def entered(self) -> list[Json]:
+        """A place in each function that this child's runs, or any loading, has entered."""
+
     def files(self, paths: list[str]) -> list[str]:
         """The questions that loading these files has led to."""
 

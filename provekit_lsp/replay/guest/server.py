@@ -61,7 +61,8 @@ def _serve(link: Link, engine: Engine, request: Json, parent: int, child_filter:
             overruns -= run.get("overran", False)
             if not overruns or run.get("spoilt"):
                 break
-        link.send(done=engine.loaded(), files=engine.files(request["paths"]))
+        files = engine.files(request["paths"])
+        link.send(done=engine.loaded(), files=files, entered=engine.entered())
         os._exit(_FINISHED)
     except Exception as error:
         link.send(fault=_described(error))

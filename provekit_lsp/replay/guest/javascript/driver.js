@@ -6,7 +6,8 @@ const OUT_OF_STACK = "it ran out of stack";
 /** The outcome for an error that says nothing about the code, or else null. */
 function stopOf(error) {
   if (error instanceof Halt) return error.outcome;
-  if (error === null && run.lastThrow?.error !== null) return stopped("memory", "it ran out of memory");
+  if (error === null && run.lastThrow?.error !== null)
+    return stopped("memory", "it ran out of memory");
   if (!(error instanceof Error) || origins.has(error)) return null;
   const { message } = error;
   if (/out of memory|string too long|invalid string length/i.test(message)) {
@@ -19,7 +20,8 @@ function stopOf(error) {
 
 function ruleOf(error) {
   if (assertionErrors.has(error)) return "assertion";
-  if (error instanceof RangeError) return /division by zero/i.test(error.message) ? "division-by-zero" : "domain-error";
+  if (error instanceof RangeError)
+    return /division by zero/i.test(error.message) ? "division-by-zero" : "domain-error";
   if (error instanceof ReferenceError) return "unbound-variable";
   if (!(error instanceof TypeError)) return null;
   if (/empty array/i.test(error.message)) return "empty-sequence";
@@ -73,7 +75,10 @@ class Call {
     if (subject && entry.public) checkInvariants(invariants, subject, entry.place);
     const results = [];
     for (const each of later) results.push(yield* finish(first(...each), inputs));
-    const shown = { result: snapshot(later.length ? results : first), arguments: snapshot(showsReceiver ? inputs : values) };
+    const shown = {
+      result: snapshot(later.length ? results : first),
+      arguments: snapshot(showsReceiver ? inputs : values),
+    };
     failOnEscape([shown.result, shown.arguments]);
     return { kind: "returned", ...shown };
   }
@@ -101,7 +106,9 @@ class Call {
       // The method that stands at this place is wanted, even if the receiver overrides it.
       const own = receiver && Object.getOwnPropertyDescriptor(holder.prototype ?? {}, member);
       const target = own?.[access] ?? own?.value;
-      return target ? target.apply(receiver, values) : takeStep(receiver ?? holder, member, access, values);
+      return target
+        ? target.apply(receiver, values)
+        : takeStep(receiver ?? holder, member, access, values);
     };
   }
 
@@ -152,7 +159,8 @@ class Call {
         return tag === "dict" ? new Map(entries) : Object.fromEntries(entries);
       }
       case "shared":
-        if (!this.#shared.has(first)) this.#shared.set(first, yield* this.#value(second, isReceiver));
+        if (!this.#shared.has(first))
+          this.#shared.set(first, yield* this.#value(second, isReceiver));
         return this.#shared.get(first);
       case "new":
         return yield* this.#construct(first, isReceiver);
@@ -197,7 +205,7 @@ function* finish(made, inputs) {
   const tag = outside.has(value) ? "" : value?.[Symbol.toStringTag];
   if (/Generator$|Iterator/.test(tag) && !inputs.includes(value)) {
     const iterator = value;
-    for (value = []; value.length < MOST_ITEMS; ) {
+    for (value = []; value.length < MOST_ITEMS;) {
       run.depth = 0;
       const next = tag === "AsyncGenerator" ? yield iterator.next() : iterator.next();
       if (next.done) break;
@@ -216,7 +224,10 @@ function checkInvariants(invariants, subject, place) {
     const compile = () => {
       const source = `function () { return (${text}\n); }`;
       const evaluate = text.includes(".#") && lent.get(subject.constructor);
-      compiledInvariants.set(key, evaluate ? evaluate(`(${source})`) : moduleAt(path).compile(source));
+      compiledInvariants.set(
+        key,
+        evaluate ? evaluate(`(${source})`) : moduleAt(path).compile(source),
+      );
       return compiledInvariants.get(key);
     };
     const holds = () => (compiledInvariants.get(key) ?? compile()).call(subject);
@@ -230,7 +241,8 @@ function checkInvariants(invariants, subject, place) {
 function failOnEscape(snapshots) {
   if (!run.faults.length) return;
   const text = snapshots.flat(2).join(" ");
-  const escapes = ({ made }) => text.includes("NaN") || (made === made && text.includes("Infinity"));
+  const escapes = ({ made }) =>
+    text.includes("NaN") || (made === made && text.includes("Infinity"));
   const found = run.faults.find(escapes);
   if (found) throw halt(found.outcome);
 }
@@ -261,7 +273,12 @@ function start(job, options) {
     const wanted = String(options.absent);
     run.absent = { has: (site) => String(placeOf(site)) === wanted };
   }
-  current = { call, report, steps: job.script ? runScript(job, report) : call.make(job, options.shows_receiver), outcome: null };
+  current = {
+    call,
+    report,
+    steps: job.script ? runScript(job, report) : call.make(job, options.shows_receiver),
+    outcome: null,
+  };
   resume("next");
   return current.outcome && conclude();
 }
@@ -271,7 +288,11 @@ function resume(method, value) {
   try {
     const next = active.steps[method](value);
     if (next.done) active.outcome = run.halted?.outcome ?? next.value;
-    else next.value.then((v) => active === current && resume("next", v), (e) => active === current && resume("throw", e));
+    else
+      next.value.then(
+        (v) => active === current && resume("next", v),
+        (e) => active === current && resume("throw", e),
+      );
   } catch (error) {
     active.outcome = describe(error);
   }
@@ -281,7 +302,8 @@ function resume(method, value) {
 function advance() {
   try {
     if (!current.outcome && fireTimer()) return null;
-    current.outcome ??= run.halted?.outcome ?? stopped("time", "it waits for something that never happens");
+    current.outcome ??=
+      run.halted?.outcome ?? stopped("time", "it waits for something that never happens");
   } catch (error) {
     current.outcome = describe(error);
   }
@@ -327,7 +349,9 @@ function files(paths) {
   return [...found];
 }
 
-const COMMANDS = { start, advance, load, files, loaded: () => loadedNeeds };
+const loaded = () => loadedNeeds;
+const entered = () => [...everEntered].map(placeOf);
+const COMMANDS = { start, advance, load, files, loaded, entered };
 
 function command(text) {
   const [name, ...given] = JSON.parse(text);

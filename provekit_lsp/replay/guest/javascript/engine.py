@@ -42,6 +42,9 @@ class JavaScriptEngine:
     def loaded(self) -> list[Json]:
         return self._tell("loaded")  # type: ignore[no-any-return]
 
+    def entered(self) -> list[Json]:
+        return self._tell("entered")  # type: ignore[no-any-return]
+
     def files(self, paths: list[str]) -> list[str]:
         return self._tell("files", paths)  # type: ignore[no-any-return]
 

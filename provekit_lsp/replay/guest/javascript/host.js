@@ -17,7 +17,8 @@ function readClock() {
 
 Date.now = readClock;
 globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
-  construct: (target, given, made) => Reflect.construct(target, given.length ? given : [readClock()], made),
+  construct: (target, given, made) =>
+    Reflect.construct(target, given.length ? given : [readClock()], made),
   apply: (target) => String(new target(readClock())),
 });
 Object.defineProperty(globalThis, "performance", { value: { now: () => readClock() - EPOCH } });
@@ -51,7 +52,8 @@ function cancel(handle) {
 
 function print(...values) {
   for (const value of values) run.written += typeof value === "string" ? value.length + 1 : 8;
-  if (run.written > MOST_OUTPUT) throw halt(stopped("blocked", "it wrote more than 1 MB of output"));
+  if (run.written > MOST_OUTPUT)
+    throw halt(stopped("blocked", "it wrote more than 1 MB of output"));
 }
 
 Object.assign(globalThis, {
@@ -87,7 +89,11 @@ function watchMath(name, isFault, rule) {
 for (const name of ["sqrt", "log", "log2", "log10", "log1p", "asin", "acos", "acosh", "atanh"]) {
   watchMath(name, (given) => Number.isFinite(given[0]), "domain-error");
 }
-watchMath("pow", (given, made) => given.every(Number.isFinite) && (made !== made || !given[0]), "domain-error");
+watchMath(
+  "pow",
+  (given, made) => given.every(Number.isFinite) && (made !== made || !given[0]),
+  "domain-error",
+);
 watchMath("max", (given) => !given.length, "empty-sequence");
 watchMath("min", (given) => !given.length, "empty-sequence");
 

@@ -136,7 +136,9 @@ class Module {
 
   #catchUp(limit) {
     for (;;) {
-      const waiting = [...this.#wanted].filter((index) => index < limit && !this.#started.has(index));
+      const waiting = [...this.#wanted].filter(
+        (index) => index < limit && !this.#started.has(index),
+      );
       if (!waiting.length) return;
       this.#run(Math.min(...waiting));
     }
@@ -152,10 +154,15 @@ class Module {
       `${merges ? `var ${name} = $$earlier[${at}];` : ""}
       $$bind(${JSON.stringify(name)}, { get: () => ${name}, set: ($$value) => { ${name} = $$value; } });`;
     try {
-      const statement = this.compile(`function ($$bind, $$earlier) { ${binds.map(lend).join("")}${code}\n}`);
+      const statement = this.compile(
+        `function ($$bind, $$earlier) { ${binds.map(lend).join("")}${code}\n}`,
+      );
       const bind = (name, variable) => this.#variables.set(name, variable);
       statement.call(this.es ? undefined : this.common.exports, bind, earlier);
-      this.#results.set(index, new Map(binds.map((name) => [name, this.#variables.get(name).get()])));
+      this.#results.set(
+        index,
+        new Map(binds.map((name) => [name, this.#variables.get(name).get()])),
+      );
     } catch (error) {
       this.#spoil(index, describe(error));
       freshLoad();
@@ -174,7 +181,8 @@ class Module {
       Reflect.defineProperty(this.common.exports, exported, { get, configurable: true });
       return;
     }
-    for (const [name, needs] of this.needs) if (needs.includes(index)) this.#failures.set(name, stop);
+    for (const [name, needs] of this.needs)
+      if (needs.includes(index)) this.#failures.set(name, stop);
   }
 
   /** The value of an expression in the module's scope. `with` is what makes names load on demand. */

@@ -7,6 +7,8 @@ const WATCHED_DEPTH = 200;
 
 /** The place of each probe, and what else is known there, by the probe's number. */
 const sites = new Map();
+/** The functions that have ever been called in this process. */
+const everEntered = new Set();
 /** Where each thrown object came from. */
 const origins = new WeakMap();
 
@@ -148,6 +150,7 @@ const lent = new WeakMap();
 
 const hooks = {
   enter(site) {
+    everEntered.add(site);
     run.coverage.add(site);
     if (--run.steps < 0) overrun();
     if (run.depth > WATCHED_DEPTH) run.watch ??= new Watch();
@@ -219,7 +222,11 @@ const hooks = {
   },
   power(site, depth, left, right) {
     const made = left ** right;
-    if (Number.isFinite(left) && Number.isFinite(right) && (made !== made || (left === 0 && right < 0))) {
+    if (
+      Number.isFinite(left) &&
+      Number.isFinite(right) &&
+      (made !== made || (left === 0 && right < 0))
+    ) {
       fault(left ? "domain-error" : "division-by-zero", site, depth, made, `it gives ${made}`);
     }
     return made;
@@ -249,7 +256,11 @@ const hooks = {
 };
 
 function quotient(site, depth, left, right, made) {
-  if (isNonFinite(made) && (right === 0 || right === null || right === false) && !isNonFinite(left)) {
+  if (
+    isNonFinite(made) &&
+    (right === 0 || right === null || right === false) &&
+    !isNonFinite(left)
+  ) {
     fault("division-by-zero", site, depth, made, `it gives ${made}`, String(right));
   }
   return made;

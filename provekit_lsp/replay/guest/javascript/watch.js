@@ -59,7 +59,11 @@ class Watch {
     const { feeding, exposed, linear } = sites.get(site);
     const variables = readAll(readers);
     try {
-      samples.push({ depth, state: stateOf(variables, feeding), decisions: this.#decisionsSince(key) });
+      samples.push({
+        depth,
+        state: stateOf(variables, feeding),
+        decisions: this.#decisionsSince(key),
+      });
     } catch (error) {
       if (error !== OPAQUE) throw error;
       this.#samples.set(key, null);
@@ -68,7 +72,8 @@ class Watch {
     const growable = [...variables.keys()].filter((name) => !exposed.includes(name));
     const pairs = samples.map(({ state, decisions }) => [state, decisions]);
     const verdict = $$judge(JSON.stringify([pairs, growable, linear]));
-    const isShown = (name) => name !== "this" && variables.has(name) && typeof variables.get(name) !== "function";
+    const isShown = (name) =>
+      name !== "this" && variables.has(name) && typeof variables.get(name) !== "function";
     const values = feeding.filter(isShown).map((name) => [name, brief(variables.get(name))]);
     return verdict ? { drifts: verdict === "drifts", values: values.slice(0, 4) } : null;
   }
@@ -92,11 +97,13 @@ function readAll(readers) {
 
 function operandOf(value) {
   if (typeof value === "number") return isNonFinite(value) ? String(value) : value;
-  if (typeof value === "string") return value.length > 200 ? `${value.length} ${digestOf(value)}` : value;
+  if (typeof value === "string")
+    return value.length > 200 ? `${value.length} ${digestOf(value)}` : value;
   return Array.isArray(value) ? `${value.length} items` : typeof value;
 }
 
-const isIterator = (value) => !outside.has(value) && typeof value?.next === "function" && Symbol.iterator in value;
+const isIterator = (value) =>
+  !outside.has(value) && typeof value?.next === "function" && Symbol.iterator in value;
 
 function stateOf(variables, feeding) {
   let left = MOST_NODES;
@@ -110,7 +117,8 @@ function stateOf(variables, feeding) {
   function tree(value) {
     if (--left < 0) throw OPAQUE;
     if (typeof value === "number") return operandOf(value);
-    if (typeof value === "string") return [value.length, value.slice(0, HEAD).split(""), digestOf(value)];
+    if (typeof value === "string")
+      return [value.length, value.slice(0, HEAD).split(""), digestOf(value)];
     if (Object(value) !== value) return String(value);
     if (seen.has(value) || outside.has(value)) return "shared";
     seen.add(value);
@@ -118,7 +126,8 @@ function stateOf(variables, feeding) {
     if (ArrayBuffer.isView(value) || value instanceof Map || value instanceof Set) {
       return sequence(Array.from(value));
     }
-    if (value instanceof Date || value instanceof RegExp) return `${value.valueOf()} ${value.lastIndex}`;
+    if (value instanceof Date || value instanceof RegExp)
+      return `${value.valueOf()} ${value.lastIndex}`;
     if (isIterator(value) || value instanceof WeakMap || hasPrivateState(value)) throw OPAQUE;
     return Object.fromEntries(fieldsOf(value).map(([name, field]) => [name, tree(field)]));
   }

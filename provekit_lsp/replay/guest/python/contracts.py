@@ -21,7 +21,9 @@ enabled = True
 """Off while a claim is evaluated, since it may call the very function that it is about."""
 
 
-def enforce(function: Any, claims: Json, namespace: dict[str, Any]) -> Callable[..., Any]:
+def enforce(
+    function: Any, site: int, claims: Json, namespace: dict[str, Any]
+) -> Callable[..., Any]:
     """Wrap a function in its claims. Its leading asserts are left to run as they stand."""
     requires = [claim for claim in claims["requires"] if not claim["inline"]]
     ensures = [] if inspect.isgeneratorfunction(function) else claims["ensures"]
@@ -30,6 +32,7 @@ def enforce(function: Any, claims: Json, namespace: dict[str, Any]) -> Callable[
     signature = inspect.signature(function)
 
     def enter(arguments: Any, keywords: Any) -> Callable[[Any], Any]:
+        probes.entered.add(site)
         if not enabled:
             return lambda result: result
         bound = signature.bind(*arguments, **keywords)

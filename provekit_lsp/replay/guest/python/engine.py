@@ -49,6 +49,9 @@ class PythonEngine:
     def loaded(self) -> list[Json]:
         return self._loader.needs
 
+    def entered(self) -> list[Json]:
+        return [probes.sites[number].place for number in probes.entered]
+
     def files(self, paths: list[str]) -> list[str]:
         return self._loader.files(paths)
 

@@ -215,5 +215,5 @@ class Module:
         site = probes.sites[number]
         for claims in self.claims:
             if site.start <= claims["at"] < site.end:
-                return lambda function: contracts.enforce(function, claims, self.globals)
+                return lambda function: contracts.enforce(function, number, claims, self.globals)
         return lambda function: function

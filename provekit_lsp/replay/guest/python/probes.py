@@ -33,6 +33,9 @@ _ZEROES = frozenset((int, float, bool, Decimal))
 sites: dict[int, Site] = {}
 """The sites that probes name, by number."""
 
+entered: set[int] = set()
+"""The functions that have ever been called in this process."""
+
 coverage: set[int] = set()
 operands: dict[Any, None] = {}
 falsy: set[int] = set()
@@ -103,6 +106,7 @@ def _watched(method: Callable[..., None], *arguments: object) -> None:
 def call(site: int) -> None:
     global steps
     coverage.add(site)
+    entered.add(site)
     steps -= 1
     if steps < 0:
         _overrun()

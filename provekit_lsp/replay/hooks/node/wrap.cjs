@@ -5,7 +5,8 @@ const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
 const DECLARED = /^(?:export\s+(?:default\s+)?)?(?:async\s+)?function\b[\s*]*([\w$]+)/gm;
-const ASSIGNED = /^((?:export\s+)?)const(\s+([\w$]+)\s*=\s*(?:async\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>))/gm;
+const ASSIGNED =
+  /^((?:export\s+)?)const(\s+([\w$]+)\s*=\s*(?:async\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>))/gm;
 const PRELUDE = /^(?:#!.*\n)?(?:(?:\s|\/\/.*\n|\/\*[^]*?\*\/)*(["'])use strict\1;?)?/;
 
 /** A file's path from the project's root, if it is the project's own. */

@@ -26,7 +26,13 @@ _MOST_OBJECTS = 20_000
 _MOST_NODES = 120
 _LONGEST_TEXT = 400
 _ENDINGS = frozenset(("RETURN_VALUE", "RETURN_CONST", "YIELD_VALUE", "YIELD_FROM", "RESUME"))
-_COLLECTIONS = {list: "list", tuple: "tuple", set: "set", frozenset: "set", deque: "deque"}
+_COLLECTIONS: dict[type, str] = {
+    list: "list",
+    tuple: "tuple",
+    set: "set",
+    frozenset: "set",
+    deque: "deque",
+}
 
 
 class _Unrecordable(Exception):

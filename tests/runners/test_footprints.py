@@ -1,0 +1,60 @@
+"""An edit redoes the runs that it can affect, and no others."""
+
+import pytest
+
+from provekit_lsp.analysis.footprints import Footprints
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.language import language_of
+from tests.support.running import Running
+
+SOURCES = {
+    "main.py": """
+        TABLE = {"a": 1}
+        def unused(x=2):
+            return x + 3
+        def helper():
+            return 4
+        def made():
+            return 5
+        MADE = list(map(lambda f: f(), [made]))
+        def prepare():
+            return 6
+        prepare()
+        def entry():
+            return helper() + TABLE["a"] + MADE[0]
+    """,
+    "main.js": """
+        const TABLE = { a: 1 };
+        function unused(x = 2) { return x + 3; }
+        const helper = () => 4;
+        function made() { return 5; }
+        const MADE = [0].map(made);
+        function prepare() { return 6; }
+        prepare();
+        function entry() { return helper() + TABLE.a + MADE[0]; }
+    """,
+}
+
+
+def footprints(path, text):
+    code = Running({path: text})
+    language = language_of(path)
+    return code, Footprints(language, code.sources, language.front_end().open(code.sources))
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_only_edits_that_a_run_can_see_change_its_footprint(path):
+    code, before = footprints(path, SOURCES[path])
+    assert code.result("entry") == "10"
+    entered = before.entered(code.runner, Ref(path, "entry"))
+
+    def digests(of):
+        return [of.surroundings(path), *map(of.function, entered)]
+
+    def is_seen(old, new):
+        return digests(footprints(path, SOURCES[path].replace(old, new))[1]) != digests(before)
+
+    assert [digit for digit in "123456" if not is_seen(digit, "9")] == ["3"]
+    remark = "# A remark." if path.endswith(".py") else "// A remark."
+    last = "def entry" if path.endswith(".py") else "function entry"
+    assert not is_seen(last, f"{remark}\n\n\n        {last}")
