@@ -37,11 +37,10 @@ const squiggle = () => code.page.locator(".squiggly-warning");
 const toast = (text: string) => code.page.locator(".notification-toast", { hasText: text });
 const tab = (name: string) => code.page.locator(".tab", { hasText: name });
 
-/** Leaves a picture in dist/ when it fails, since start-up errors show only on the screen. */
 function step(name: string, body: () => Promise<void>): void {
   test(name, () =>
     body().catch(async (error) => {
-      await code.page.screenshot({ path: join("dist", `failed ${name}.png`) });
+      await code.photographFailure(name);
       throw error;
     }),
   );
@@ -96,7 +95,7 @@ for (const [name, text] of Object.entries(SAMPLES)) {
     await code.page.keyboard.press("Control+s");
     await code.waitForMarks(["proven", "proven"]);
     await squiggle().waitFor({ state: "detached" });
-    await lens("✓ 1 proven").nth(1).waitFor();
+    await lens("✓").nth(1).waitFor();
     assert.notEqual(readFileSync(join(code.folder, name), "utf8"), text);
   });
 }

@@ -68,6 +68,11 @@ export class Workbench {
     rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
   }
 
+  /** Start-up errors show only on the screen. */
+  async photographFailure(name: string): Promise<void> {
+    await this.page.screenshot({ path: join("dist", `failed ${name}.png`) });
+  }
+
   async open(name: string): Promise<void> {
     const files = this.page.getByRole("tree", { name: "Files Explorer" });
     await this.until(this.page.locator(".tab.active", { hasText: name }), () =>

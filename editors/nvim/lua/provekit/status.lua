@@ -49,6 +49,19 @@ local function draw_signs(buffer)
   end
 end
 
+local function renew_lenses(buffer)
+  -- Neovim 0.11 shows lenses only when asked to, each time.
+  if not vim.lsp.codelens.enable then
+    return vim.lsp.codelens.refresh({ bufnr = buffer })
+  end
+  -- Neovim 0.12 keeps its timer after an edit, and then ignores the refresh that follows a status.
+  local found, capability = pcall(require, 'vim.lsp._capability')
+  local lenses = found and vim.tbl_get(capability, 'all', 'codelens', 'active', buffer)
+  if lenses and lenses.timer and lenses.timer:is_closing() then
+    lenses.timer = nil
+  end
+end
+
 local function attached_buffers()
   return vim.tbl_filter(function(buffer)
     return #vim.lsp.get_clients({ name = 'provekit', bufnr = buffer }) > 0
@@ -62,10 +75,7 @@ function M.update(status)
   for _, buffer in ipairs(attached_buffers()) do
     if vim.api.nvim_buf_get_name(buffer) == path then
       draw_signs(buffer)
-      -- Neovim 0.11 shows lenses only when asked to, each time.
-      if not vim.lsp.codelens.enable then
-        vim.lsp.codelens.refresh({ bufnr = buffer })
-      end
+      renew_lenses(buffer)
       vim.api.nvim_exec_autocmds('User', { pattern = 'ProveKitStatus', data = { buf = buffer } })
       vim.cmd.redrawstatus()
     end

@@ -1,0 +1,3 @@
+from provekit_lsp.server.main import main
+
+main()

@@ -1,0 +1,145 @@
+"""The files that have results on show: those that are open, and those of a workspace check."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pygls.uris import to_fs_path
+
+from provekit_lsp.analysis.files.decoding import Unreadable, normalize
+from provekit_lsp.analysis.positions import Encoding
+from provekit_lsp.analysis.reports import FileReport, Fix
+from provekit_lsp.analysis.workspace import absolute, untitled_path
+from provekit_lsp.languages.language import language_of
+from provekit_lsp.server.text import Text
+from provekit_lsp.server.view import Freshness, PlacedFunction, View
+
+_SUFFIXES = {
+    "python": ".py",
+    "typescript": ".ts",
+    "typescriptreact": ".tsx",
+    "tsx": ".tsx",
+    "javascript": ".js",
+    "javascriptreact": ".jsx",
+    "jsx": ".jsx",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Kill:
+    """What falsify found. It stands while the function, and all that it uses, keep this key."""
+
+    key: str
+    message: str
+    test: Fix | None
+
+
+@dataclass(eq=False)
+class Document:
+    """`path` names it to the analysis, and `file` is its place on disk, if it has one.
+
+    `version` is None unless it is open. `submitted` is the text that the analysis has for it.
+    `listed` keeps its results on show when it is closed, and `forced` has it checked although the
+    project leaves it out. `slow` says that its check has run long enough to show, and `problem`
+    why it has no results.
+    """
+
+    uri: str
+    path: Path
+    file: Path | None
+    version: int | None = None
+    text: Text | None = None
+    submitted: bytes | None = None
+    view: View | None = None
+    listed: bool = False
+    forced: bool = False
+    slow: bool = False
+    problem: str = ""
+    kills: dict[str, Kill] = field(default_factory=dict)
+    check: "asyncio.Task[None] | None" = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.text is not None
+
+    @property
+    def has_unchecked_text(self) -> bool:
+        return self.text is not None and self.text.data != self.submitted
+
+    def matches_disk(self) -> bool:
+        return self.text is not None and self.text.data == saved_data(self.file)
+
+    def edit(self, version: int, text: Text) -> None:
+        self.version, self.text = version, text
+        if self.view:
+            self.view = View(self.view.report, text)
+
+    def show(self, report: FileReport, encoding: Encoding) -> None:
+        self.problem = ""
+        self.view = View(report, self.text or Text(report.text.decode(), encoding))
+
+    def freshness(self, function: PlacedFunction) -> Freshness:
+        if not function.edited:
+            return Freshness.CURRENT
+        return Freshness.RUNNING if self.slow else Freshness.STALE
+
+    def kill_of(self, function: PlacedFunction) -> Kill | None:
+        kill = self.kills.get(function.report.ref.name)
+        return kill if kill and kill.key == function.report.key else None
+
+
+class Documents:
+    """Looked up by path, since clients escape one URI in several ways."""
+
+    def __init__(self) -> None:
+        self._by_path: dict[Path, Document] = {}
+        self._aliases: dict[str, Path] = {}
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(list(self._by_path.values()))
+
+    def at(self, path: Path) -> Document | None:
+        return self._by_path.get(path)
+
+    def find(self, uri: str) -> Document | None:
+        path = self._aliases.get(uri) or file_of(uri)
+        return self._by_path.get(path) if path else None
+
+    def open(self, uri: str, language_id: str) -> Document | None:
+        """None for a file in a language that is not ours."""
+        path = file = file_of(uri)
+        if path is None or language_of(path.name) is None:
+            if language_id not in _SUFFIXES:
+                return None
+            # An untitled buffer, or a script with no suffix, is checked by itself.
+            path = self._aliases[uri] = untitled_path(uri, _SUFFIXES[language_id])
+        document = self._by_path.setdefault(path, Document(uri, path, file))
+        document.uri = uri
+        return document
+
+    def enlist(self, file: Path) -> Document:
+        document = self._by_path.setdefault(file, Document(file.as_uri(), file, file))
+        document.listed = True
+        return document
+
+    def remove(self, document: Document) -> None:
+        self._by_path.pop(document.path, None)
+        self._aliases.pop(document.uri, None)
+
+    def uri_of(self, path: Path) -> str:
+        known = self.at(path)
+        return known.uri if known else path.as_uri()
+
+
+def file_of(uri: str) -> Path | None:
+    path = to_fs_path(uri)
+    return absolute(Path(path)) if path else None
+
+
+def saved_data(file: Path | None) -> bytes | None:
+    """A file's text as the analysis would read it, if it can be read."""
+    try:
+        return normalize(file.name, file.read_bytes()) if file and file.is_file() else None
+    except (OSError, Unreadable):
+        return None

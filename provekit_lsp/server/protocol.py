@@ -1,0 +1,66 @@
+"""pygls's protocol, mended where it departs from the specification or leaks."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.protocol import LanguageServerProtocol
+from pygls.protocol.json_rpc import MsgId, RPCMessage
+
+
+class Protocol(LanguageServerProtocol):
+    @property
+    def was_shut_down(self) -> bool:
+        return self._shutdown
+
+    def send_plain(self, method: str, params: object) -> None:
+        """Notify with data that is already JSON, which spares a slow walk through cattrs."""
+        self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls leaves a malformed request unanswered, and its sender waiting for ever."""
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            if "id" in data and "method" in data:
+                message = f"The parameters of {data['method']} are malformed."
+                self._refuse(data["id"], types.ErrorCodes.InvalidParams, message)
+            raise
+
+    def handle_message(self, message: RPCMessage) -> None:
+        """Requests before `initialize` and after `shutdown` get errors; notifications nothing."""
+        method, request = getattr(message, "method", None), getattr(message, "id", None)
+        early = self._workspace is None and method != types.INITIALIZE
+        if method in (None, types.EXIT) or not (early or self._shutdown):
+            super().handle_message(message)
+        elif request is not None and early:
+            self._refuse(request, types.ErrorCodes.ServerNotInitialized, "Send initialize first.")
+        elif request is not None:
+            self._refuse(request, types.ErrorCodes.InvalidRequest, "The server has shut down.")
+
+    def _execute_handler(
+        self,
+        msg_id: MsgId,
+        handler: Callable[[Any], Any],
+        callback: Callable[[Future[Any]], None],
+        args: tuple[Any, ...] | None = None,
+        kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        """pygls keeps the future of every notification, so memory would grow with each key.
+
+        It also runs a command under an id of its own, out of reach of the request's cancellation.
+        """
+        request = self._request_futures.get(self.msg_id) if self.msg_id is not None else None
+
+        def forget_and_call(future: Future[Any]) -> None:
+            self._request_futures.pop(msg_id, None)
+            callback(future)
+
+        super()._execute_handler(msg_id, handler, forget_and_call, args, kwargs)
+        if request and (step := self._request_futures.get(msg_id)):
+            request.add_done_callback(lambda _: step.cancel())
+
+    def _refuse(self, request: MsgId, code: types.ErrorCodes, message: str) -> None:
+        self._send_response(request, error=types.ResponseError(code=code, message=message))

@@ -1,0 +1,125 @@
+"""Between saves: results follow their lines, and the last word is always right."""
+
+import random
+
+from tests.server.samples import BROKEN_HELPER, CALLER, DIVISION, HELPER, PYTHON
+from tests.support.checking import check
+
+
+def published(buffer):
+    return buffer.client.received("textDocument/publishDiagnostics", buffer.uri)
+
+
+def test_results_follow_their_lines(client, project, sample):
+    buffer = client.open(project / sample.name, sample.text).checked()
+    before = buffer.lenses()
+    buffer.set_text(f"{sample.comment} héllo\n\n\n{buffer.text}")
+
+    client.wait(lambda: published(buffer)[-1]["version"] == buffer.version)
+    (finding,) = client.diagnostics(buffer.uri)
+    assert buffer.at(finding["range"]) == sample.failing
+    assert buffer.lenses() == before
+    assert "Witness" in buffer.hover(sample.failing)
+
+
+def test_only_the_edited_function_is_stale_and_nothing_vanishes(client, project, sample):
+    buffer = client.open(project / sample.name, sample.text).checked()
+    seen = len(published(buffer))
+    buffer.type("return total", "return 1 + total")
+
+    buffer.wait_for_status("share", freshness="stale", verdict="violated")
+    buffer.wait_for_status("rate", freshness="current")
+    assert buffer.lenses()["share"]["title"].startswith("stale · was 1 violated")
+    assert "Stale" in buffer.hover(sample.failing)
+    assert buffer.actions(sample.failing) == []
+    later = client.wait(lambda: published(buffer)[seen:])
+    assert [len(each["diagnostics"]) for each in later] == [1]
+
+    buffer.set_text(sample.text).wait_for_status("share", freshness="current")
+
+
+def test_a_stale_proof_has_no_tick(client, project):
+    buffer = client.open(project / PYTHON.name, PYTHON.text).checked()
+    assert "✓" not in buffer.type("<= 0", "< 0").lenses()["rate"]["title"]
+
+
+def test_a_fix_fits_edits_made_elsewhere(client, project, sample):
+    buffer = client.open(project / sample.name, sample.text).checked()
+    buffer.set_text(f"{sample.comment} 🙂\n\n\n{buffer.text}")
+    assert buffer.apply(buffer.actions(sample.failing)[0]["edit"]).save().wait_for_codes() == []
+
+
+def test_a_deleted_function_loses_its_results(client, project):
+    buffer = client.open(project / PYTHON.name, PYTHON.text).checked()
+    buffer.set_text(PYTHON.text[PYTHON.text.index("def rate") :]).wait_for_codes()
+    assert list(buffer.lenses()) == ["rate"]
+
+
+def test_checking_while_typing_is_a_setting(launch, project):
+    client = launch().initialize([project])
+    buffer = client.open(project / PYTHON.name, PYTHON.fixed).checked()
+    client.configure(checkWhileTyping=True)
+    assert buffer.set_text(PYTHON.text).wait_for_codes(DIVISION)
+
+
+def test_a_reloaded_file_is_checked_without_a_save(client, project):
+    file = project / PYTHON.name
+    buffer = client.open(file, PYTHON.text).checked()
+    file.write_text(PYTHON.fixed)
+    assert buffer.set_text(PYTHON.fixed).wait_for_codes() == []
+
+
+def test_a_newer_save_supersedes_an_older_one(client, project):
+    slow = "".join(f"def f{n}(x: int) -> float:\n    return {n} / (x - {n})\n" for n in range(300))
+    buffer = client.open(project / PYTHON.name, PYTHON.fixed).checked()
+    buffer.set_text(slow).save().set_text(PYTHON.text).save().checked()
+    assert max(len(each["diagnostics"]) for each in published(buffer)) == 1
+    assert list(buffer.lenses()) == ["share", "rate"]
+
+
+def test_requests_are_answered_while_the_solver_runs(launch, project, tmp_path):
+    client = launch(PROVEKIT_CACHE_DIR=str(tmp_path / "cold")).initialize([project])
+    ready = client.open(project / PYTHON.name, PYTHON.text).checked()
+    slow = "".join(f"def f{n}(x: int) -> float:\n    return {n} / (x - {n})\n" for n in range(2000))
+    busy = client.open(project / "busy.py", slow)
+
+    begun = client.wait(lambda: client.received("$/progress"))
+    client.wait(lambda: any("busy.py" in str(each) for each in client.received("$/progress")))
+    assert begun[0]["value"]["kind"] == "begin"
+    assert "Witness" in ready.hover(PYTHON.failing)
+    assert client.received("provekit/status", busy.uri)[-1]["running"]
+
+
+def test_after_a_storm_the_last_result_equals_a_cold_check(client, project):
+    chance = random.Random(7)
+    texts = {
+        "helper.py": [HELPER, BROKEN_HELPER, "def size(:\n", ""],
+        "caller.py": [CALLER, "\n\n" + CALLER, CALLER + "\n\n" + PYTHON.text, CALLER[:-9]],
+    }
+    buffers = {name: client.open(project / name, each[0]) for name, each in texts.items()}
+    for _ in range(300):
+        name = chance.choice(list(texts))
+        buffer = buffers[name].set_text(chance.choice(texts[name]))
+        step = chance.random()
+        if step < 0.6:
+            buffer.save()
+        elif step < 0.7:
+            buffer.close()
+            buffers[name] = client.open(project / name)
+        elif step < 0.9:
+            asked = client.send_request("textDocument/codeLens", buffer.identifier)
+            client.notify("$/cancelRequest", {"id": asked})
+    final = {"caller.py": texts["caller.py"][2], "helper.py": BROKEN_HELPER}
+    for name, text in final.items():
+        buffers[name].set_text(text).save()
+
+    cold = [(each.location.start.line, each.message) for each in check(final, replay=True).findings]
+    assert len(cold) == 2
+
+    def shown():
+        found = client.diagnostics(buffers["caller.py"].uri) or []
+        return [(each["range"]["start"]["line"], each["message"]) for each in found]
+
+    client.wait(lambda: shown() == cold)
+    buffers["helper.py"].checked()
+    assert shown() == cold
