@@ -22,6 +22,7 @@ from provekit_lsp.replay.search import generate
 from provekit_lsp.replay.search.explore import Budget, Search
 from provekit_lsp.replay.search.hints import Hints
 from provekit_lsp.replay.search.scalars import Scalars
+from provekit_lsp.replay.search.signatures import Signatures
 
 INPUTS_AN_ATTEMPT = 1000
 _FINAL = (Cause.NOT_LOADED, Cause.UNTRUSTED)
@@ -79,9 +80,7 @@ class Hunt:
             # A final stop is how a runner tells the search to give up.
             return runs + [Run(Stopped(Cause.NOT_LOADED, ""))] * (len(witnesses) - len(runs))
 
-        search = Search(
-            unit, target.signatures, cast(Runner, _Guide(run)), bold=seed % 2 == 0, seed=seed
-        )
+        search = _SeededSearch(unit, target.signatures, cast(Runner, _Guide(run)), seed)
         search.start_from(
             spelling_of(target.language).examples(target.project, target.sources, unit.ref)
         )
@@ -173,6 +172,14 @@ def _guidance(judgement: Judgement) -> Run:
         coverage=run.coverage | {~each for each in theirs.coverage},
         operands=run.operands + theirs.operands,
     )
+
+
+class _SeededSearch(Search):
+    """Every other seed keeps to modest numbers, which more often meet the preconditions."""
+
+    def __init__(self, unit: Unit, signatures: Signatures, runner: Runner, seed: int) -> None:
+        super().__init__(unit, signatures, runner, bold=seed % 2 == 0)
+        self._random.seed(seed)
 
 
 class _Guide:
