@@ -112,6 +112,8 @@ def test_fields_are_declared_or_guessed_from_every_write_and_use():
             def add(self, step: int):
                 self._count += max(step, 0)
                 self._last = 0.5
+                before = self._count
+                self._seen = before - 1
                 return self.words[0].upper()
     """)
     assert {it.name: (it.type, it.guessed) for it in opened.cls().fields} == {
@@ -119,6 +121,7 @@ def test_fields_are_declared_or_guessed_from_every_write_and_use():
         "name": (STR, True),
         "words": (Sequence(STR, "sequence"), True),
         "_count": (INT, True),
+        "_seen": (INT, True),
         "_last": (either(NONE, FLOAT), True),
     }
     assert opened.function("C.__init__").parameters[2].type == Sequence(STR, "sequence")

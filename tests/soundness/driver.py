@@ -58,15 +58,17 @@ def examine(path, prelude, programs, tally):
 
 
 class File:
-    def __init__(self, path, text):
+    def __init__(self, path, text, effort=1.0):
+        self.effort = effort
         self.path = path
         self.language = language_of(path)
         sources = TextSources({path: text})
         self.text = sources.read(path)
         self.project = self.language.front_end().open(sources)
-        self.runner = open_runner(self.language, sources, self.project, trust=True)
+        self.runner = open_runner(self.language, sources, self.project, trusted=True)
         self.starts = {each.ref: each.span.start for each in self.project.outline(path).units}
         self.derived = Derived(self.project, self.language)
+        self.proofs = {}
 
     def faults(self, program, counts):
         ref = Ref(self.path, program.name)
@@ -99,7 +101,11 @@ class File:
         )
 
     def prove(self, ref):
-        return proving.prove_unit(self.project, self.language, ref, self.derived)
+        if ref not in self.proofs:
+            self.proofs[ref] = proving.prove_unit(
+                self.project, self.language, ref, self.derived, effort=self.effort
+            )
+        return self.proofs[ref]
 
     def reproduces(self, check, outcome):
         if check.id.rule in NOT_SEEN_IN_ONE_RUN:

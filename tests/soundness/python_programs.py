@@ -8,6 +8,7 @@ gave. A prover whose model of any step excludes what CPython really does will pr
 import math
 import re
 import sys
+from collections import deque
 from copy import deepcopy
 from textwrap import indent
 
@@ -71,9 +72,9 @@ EXPRESSIONS = {
     " ($i in @l); ($i in @d); ($s == $s); ($s in $s); $s.startswith($s); $s.endswith($s);"
     " (@l is @l); (@l == $l); (@c is @c); any(k > $i for k in @l);"
     " all(k != $i for k in @l); ($i in TABLE); ($s < $s)",
-    STR: "($s + $s); $s[$i:]; $s[:$i]; @s[$i]; $s.strip(); $s.upper(); $s.replace(',', #s); str($i);"
+    STR: "($s + $s); $s[$i:]; $s[:$i]; @s[$i]; $s.strip(); $s.upper(); $s.replace(',', #s);"
     " $s.split(',')[$i]; $s.split()[0]; f'{@i}{@s}'; ($s or $s); ($s * #i);"
-    " $s.partition(',')[2]; $s[::-1]",
+    " str($i); $s.partition(',')[2]; $s[::-1]",
     LIST: "[$i]; [$i, $i]; ($l + $l); $l[$i:]; $l[:$i]; $l[$i:$i]; @l[::2]; list($l); sorted($l);"
     " [k + $i for k in @l]; [k for k in @l if k > $i]; list(range(#i)); ([$i] * #i); ($l or $l);"
     " ($l if $b else $l); list(@d); [*@l, $i]; list(reversed(@l))",
@@ -294,23 +295,30 @@ def bounded(function, arguments):
 
 def equals(name, value):
     """A test that holds of this value, in terms that the prover models closely."""
-    if isinstance(value, list):
-        items = (f"{name}[{index}] == {item}" for index, item in enumerate(value[:4]))
-        return " and ".join([f"len({name}) == {len(value)}", *items])
-    if isinstance(value, dict):
-        items = (f"{key} in {name} and {name}[{key}] == {item}" for key, item in value.items())
-        return " and ".join([f"len({name}) == {len(value)}", *items])
-    if isinstance(value, float) and not math.isfinite(value):
-        return "False"
-    if hasattr(value, "n"):
-        return f"{name}.n == {value.n}"
-    return f"{name} is None" if value is None else f"{name} == {value!r}"
+    match value:
+        case list() | tuple() | bytes() | deque():
+            parts = [equals(f"{name}[{index}]", item) for index, item in enumerate([*value][:4])]
+        case dict():
+            parts = [f"{k!r} in {name} and {equals(f'{name}[{k!r}]', v)}" for k, v in value.items()]
+        case set() | frozenset():
+            parts = [f"{item!r} in {name}" for item in sorted(value, key=repr)]
+        case float() if not math.isfinite(value):
+            return f"{name} != {name}" if math.isnan(value) else f"{name} == float('{value}')"
+        case int() | float() | str():
+            return f"{name} == {value!r}"
+        case re.Match():
+            return f"{name} is not None and {equals(f'{name}.group()', value.group())}"
+        case _ if hasattr(value, "n"):
+            return f"{name}.n == {value.n}"
+        case _:
+            return f"{name} is None" if value is None else f"{name} is not None"
+    return " and ".join([f"len({name}) == {len(value)}", *parts])
 
 
 def as_arguments(row):
     def value(each):
-        if isinstance(each, list):
-            made = Collection("list", tuple(each))
+        if isinstance(each, list | tuple | set | deque):
+            made = Collection(type(each).__name__, tuple(map(value, each)))
         elif isinstance(each, dict):
             made = Mapping("dict", tuple(each.items()))
         elif isinstance(each, Box):

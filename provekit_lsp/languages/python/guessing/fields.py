@@ -1,7 +1,8 @@
 """What one method shows about the fields of its class."""
 
 import ast
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from provekit_lsp.ir.code import Role
@@ -35,12 +36,13 @@ _RESULTS: dict[str, Type] = {
 }
 _KEEP_NUMBERS = ("builtins.min", "builtins.max", "builtins.abs")
 _NUMBERS = {Basic.BOOL, Basic.INT, Basic.FLOAT}
+_FIELD = "self."
 _MAX_DEPTH = 8
 
 
 @dataclass(frozen=True, slots=True)
 class FieldWrite:
-    """`NEVER` is the type of a write that keeps the field's type, as `self.n -= self.step` does."""
+    """Where the value comes from another field, `type` has a stand-in that `settled` replaces."""
 
     name: str
     type: Type
@@ -50,6 +52,19 @@ class FieldWrite:
 def field_writes(context: Context, method: Def) -> tuple[FieldWrite, ...]:
     positional = [*method.args.posonlyargs, *method.args.args]
     return tuple(_Writes(context, method, positional[0].arg).all()) if positional else ()
+
+
+def settled(name: str, writes: Mapping[str, list[Type]]) -> Type:
+    """Every type that is written to a field, directly or by way of other fields."""
+    names = [name]
+    found: list[Type] = []
+    for each in names:
+        for option in options(union(writes.get(each, [Basic.ANY]))):
+            if not (source := _source_field(option)):
+                found.append(option)
+            elif source not in names:
+                names.append(source)
+    return union(found)
 
 
 def type_of_value(context: Context, node: ast.expr | None) -> Type:
@@ -72,7 +87,10 @@ class _Writes:
         stored = (
             n for n in ast.walk(method) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store
         )
-        rebound = {each.id for each in stored}
+        rebound = Counter(each.id for each in stored)
+        assignments = (each for each in ast.walk(method) if isinstance(each, ast.Assign))
+        pairs = ((dotted(each.targets[0]), each.value) for each in assignments)
+        self._values = {name: value for name, value in pairs if rebound[name] == 1}
         self._types = {
             each.name: _rebound(each.type) if each.name in rebound else each.type
             for each in parameters
@@ -90,13 +108,11 @@ class _Writes:
                     for target, part in _paired(targets, value):
                         if name := self._field(target):
                             explained.add(target)
-                            yield FieldWrite(
-                                name, Basic.ANY if self._field(part) else self._type(part)
-                            )
+                            yield FieldWrite(name, self._type(part))
                 case ast.AugAssign(target, operator, value) if name := self._field(target):
                     explained.add(target)
                     result = self._type(ast.BinOp(target, operator, value))
-                    yield FieldWrite(name, Basic.FLOAT if Basic.FLOAT in options(result) else NEVER)
+                    yield FieldWrite(name, NEVER if result is Basic.ANY else result)
                 case ast.Attribute(ctx=ast.Store()) if node not in explained and self._field(node):
                     yield FieldWrite(self._field(node), Basic.ANY)
 
@@ -112,10 +128,14 @@ class _Writes:
         match node:
             case _ if depth > _MAX_DEPTH:
                 return Basic.ANY
-            case ast.Name(name):
-                return self._types.get(name, Basic.ANY)
+            case ast.Name(name) if name in self._types:
+                return self._types[name]
+            case ast.Name(name) if name in self._values:
+                return of(self._values[name])
             case ast.Attribute() if self._field(node):
-                return NEVER
+                return Opaque(_FIELD + self._field(node))
+            case ast.UnaryOp(ast.USub(), operand):
+                return _arithmetic(ast.Sub(), of(operand))
             case ast.Compare() | ast.UnaryOp(ast.Not()):
                 return Basic.BOOL
             case ast.IfExp(test, then, otherwise):
@@ -148,12 +168,17 @@ def _paired(targets: list[ast.expr], value: ast.expr) -> Iterator[tuple[ast.expr
 
 
 def _arithmetic(operator: ast.operator, operands: Type) -> Type:
-    kinds = set(options(operands))
+    kinds = {each for each in options(operands) if not _source_field(each)}
     if kinds == {Basic.STR} and isinstance(operator, ast.Add):
         return Basic.STR
     if isinstance(operator, ast.Div) and kinds <= _NUMBERS | {Basic.ANY}:
         return Basic.FLOAT
     return operands if kinds <= _NUMBERS and not isinstance(operator, ast.Pow) else Basic.ANY
+
+
+def _source_field(of: Type) -> str:
+    name = of.name if isinstance(of, Opaque) else ""
+    return name.removeprefix(_FIELD) if name.startswith(_FIELD) else ""
 
 
 def _present(of: Type) -> Type:

@@ -13,7 +13,7 @@ from provekit_lsp.ir.program import Class, ClassKind, Field
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.types import NEVER, Basic, Type, options, union
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.languages.python.guessing.fields import FieldWrite, type_of_value
+from provekit_lsp.languages.python.guessing.fields import FieldWrite, settled, type_of_value
 from provekit_lsp.languages.python.guessing.parameters import type_of_literal
 from provekit_lsp.languages.python.guessing.weighing import weigh
 from provekit_lsp.languages.python.linking.hierarchy import fields_of_named_tuple
@@ -276,7 +276,7 @@ class Classes:
             yield self._guessed(draft, known) if known.guessed else known
 
     def _guessed(self, draft: _Draft, known: Field) -> Field:
-        written = union(draft.writes.get(known.name, []))
+        written = settled(known.name, draft.writes)
         if written == NEVER or Basic.ANY in options(written):
             context = self._project.context(draft.ref)
             used = weigh(context.field_clues(known.name), "", context.type_of)

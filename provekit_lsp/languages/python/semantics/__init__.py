@@ -20,7 +20,13 @@ from provekit_lsp.languages.builder.machine import Machine
 from provekit_lsp.languages.builder.semantics import Semantics
 from provekit_lsp.languages.builder.values import Case, Value
 from provekit_lsp.languages.language import PYTHON
-from provekit_lsp.languages.python.semantics import arithmetic, comparisons, inspection, subscripts
+from provekit_lsp.languages.python.semantics import (
+    arithmetic,
+    comparisons,
+    inspection,
+    natives,
+    subscripts,
+)
 
 _PURE = (
     *(f"{module}." for module in ("math", "cmath", "re", "string", "textwrap", "unicodedata")),
@@ -128,7 +134,8 @@ class PythonSemantics(Semantics):
         return text
 
     def native(self, m: Machine, name: str, arguments: Arguments) -> Value | None:
-        return inspection.call(m, name, arguments)
+        inspected = inspection.call(m, name, arguments)
+        return natives.call(m, name, arguments) if inspected is None else inspected
 
     def catches(self, handler: tuple[str, ...], exception: str) -> bool | None:
         if not handler or "BaseException" in handler or exception in handler:
