@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from provekit_lsp.ir import printer, terms
@@ -21,8 +21,9 @@ from provekit_lsp.languages.builder.machine import Derived, TooComplex
 from provekit_lsp.languages.builder.semantics import semantics_of
 from provekit_lsp.languages.language import Language
 from provekit_lsp.prover import invariants
+from provekit_lsp.prover.context import prepare
 from provekit_lsp.prover.prove import Prover
-from provekit_lsp.prover.solver import Solver, prepare
+from provekit_lsp.prover.solver import Solver
 
 __all__ = [
     "Comparison",
@@ -63,7 +64,7 @@ def prove_unit(
         return Proof(ref, gave_up=unit.broken if unit else "it is no longer there")
     try:
         with _prover(program, language, unit, derived, suggestions, effort) as prover:
-            return replace(prover.proof(), invariants=prover.procedure.invariants)
+            return prover.proof()
     except TooComplex as error:
         return Proof(ref, gave_up=str(error))
 

@@ -70,6 +70,13 @@ def integer(value: int) -> Term:
     return literal(value, Sort.INT)
 
 
+def identity(stamp: int) -> Term:
+    """The object that the code allocates at a stamp. It counts as made then, like a symbol."""
+    term = integer(-(10**15) - stamp)
+    term.newest = stamp
+    return term
+
+
 def real(value: float | Fraction) -> Term:
     return literal(Fraction(value), Sort.REAL)
 
@@ -297,6 +304,8 @@ _FOLDING: dict[str, Callable[..., Term]] = {
 
 def rebuild(term: Term, args: tuple[Term, ...]) -> Term:
     """The same operation on other operands."""
+    if term.is_literal:
+        return term
     if term.free:
         return free(term.op, term.sort, *args, stamp=term.stamp)
     folding = _FOLDING.get(term.op)

@@ -1,4 +1,4 @@
-"""Loop invariants: guess many simple ones, and keep the largest set that is inductive (Houdini)."""
+"""Invariants: guess many simple ones, and keep the largest set that is inductive (Houdini)."""
 
 from __future__ import annotations
 
@@ -11,38 +11,44 @@ from provekit_lsp.ir.procedure import LoopCut, Procedure, Quantity
 from provekit_lsp.ir.terms import FALSE, ONE, TRUE, ZERO, Sort, Term
 from provekit_lsp.prover.solver import Solver, Status
 
-_MOST_NUMBERS = 6
-_MOST_TRUTHS = 4
+_MOST_NUMBERS = 5
+_MOST_TRUTHS = 3
 
 Moment: TypeAlias = Callable[[Quantity], Term]
 
 
 def infer(solver: Solver, loops: Sequence[LoopCut]) -> None:
     """Define each loop's `invariant` and the flags of its measures, as facts of the solver."""
-    alive = [_candidates(loop) for loop in loops]
-    order = sorted(range(len(loops)), key=lambda at: loops[at].invariant.stamp)
-    changed = True
-    while changed:
-        changed = False
-        for at in order:
-            _define(solver, loops, alive)
-            loop, before = loops[at], len(alive[at])
-            alive[at] = _holding(solver, loop.entry, alive[at], lambda each: each.before)
-            while True:
-                _define(solver, loops, alive)
-                kept = _holding(solver, loop.round, alive[at], lambda each: each.after, once=True)
-                if len(kept) == len(alive[at]):
-                    break
-                alive[at] = kept
-            # Only a loop around this one, or inside it, can have leant on what was dropped.
-            changed |= len(alive[at]) < before and any(_nested(loop, other) for other in loops)
-    _define(solver, loops, alive)
+    loops = sorted(loops, key=lambda loop: loop.invariant.stamp)
+    alive = {loop.invariant: _candidates(loop) for loop in loops}
+    for loop in loops:
+        _define(solver, loop, alive[loop.invariant])
+    pending = list(loops)
+    while pending:
+        loop = pending.pop(0)
+        before = alive[loop.invariant]
+        kept = _inductive(solver, loop, before) if before else []
+        alive[loop.invariant] = kept
+        _define(solver, loop, kept)
+        if len(kept) < len(before):
+            pending += [
+                each
+                for each in loops
+                if _leans_on(each, loop) and not any(each is p for p in pending)
+            ]
     for loop in loops:
         falling = always_true(solver, loop.round, [measure.falls for measure in loop.measures])
         for measure in loop.measures:
-            solver.facts[measure.flag] = [
-                measure.flag if measure.falls in falling else t.not_(measure.flag)
-            ]
+            flag = measure.flag
+            solver.facts[flag] = [flag if measure.falls in falling else t.not_(flag)]
+
+
+def always_true(solver: Solver, path: Sequence[Term], claims: Sequence[Term]) -> list[Term]:
+    """Those of the claims that follow from the path, by the shallow lemmas."""
+    if FALSE in path:
+        return list(claims)
+    same = [Quantity(claim, TRUE, claim) for claim in dict.fromkeys(claims) if claim is not FALSE]
+    return [each.after for each in _sift(solver, path, same)]
 
 
 def kept_by_all(
@@ -57,8 +63,9 @@ def kept_by_all(
     def narrow(procedure: Procedure, before: list[Term], after: list[Term]) -> list[int]:
         with solver.using(procedure.facts):
             assumed = [before[at] for at in alive] if procedure is not seen[0][0] else []
-            kept = always_true(solver, [*assumed, *procedure.exit], [after[at] for at in alive])
-        return [at for at in alive if after[at] in kept]
+            changed = [after[at] for at in alive if after[at] not in assumed]
+            kept = always_true(solver, [*assumed, *procedure.exit], changed)
+        return [at for at in alive if after[at] in kept or after[at] in assumed]
 
     for method in methods:
         seen.append(method)
@@ -72,64 +79,41 @@ def kept_by_all(
             return alive
 
 
-def always_true(solver: Solver, path: Sequence[Term], claims: Sequence[Term]) -> list[Term]:
-    """Those of the claims that follow from the path."""
-    remaining = [
-        claim
-        for claim in dict.fromkeys(claims)
-        if claim is not FALSE or not _is_possible(solver, path)
-    ]
-    while (kept := _sift(solver, path, remaining)) != remaining:
-        remaining = kept
-    return remaining
-
-
-def _is_possible(solver: Solver, path: Sequence[Term]) -> bool:
-    return solver.ask(path, deep=False).status is not Status.UNSAT
-
-
-def _sift(solver: Solver, path: Sequence[Term], claims: list[Term]) -> list[Term]:
-    """The claims less some that may fail. If none is taken away, they all hold."""
-    open_claims = [claim for claim in claims if claim is not TRUE]
-    if not open_claims:
-        return claims
-    answer = solver.ask([*path, t.not_(t.and_(*open_claims))], wanted=open_claims)
-    if answer.status is Status.UNSAT:
-        return claims
-    kept = [claim for claim in claims if answer.values.get(claim, claim is TRUE) is True]
-    if answer.status is Status.SAT and len(kept) < len(claims):
-        return kept
-    alone = (solver.ask([*path, t.not_(claim)], deep=False) for claim in claims)
-    return [claim for claim, each in zip(claims, alone, strict=True) if each.status is Status.UNSAT]
-
-
-def _holding(
-    solver: Solver,
-    path: Sequence[Term],
-    candidates: list[Quantity],
-    moment: Moment,
-    once: bool = False,
-) -> list[Quantity]:
-    if FALSE in path:
+def _sift(solver: Solver, path: Sequence[Term], candidates: list[Quantity]) -> list[Quantity]:
+    """The largest set whose truth `after` follows from the path and from its truth at the `head`."""
+    if all(each.after is TRUE or each.after is each.head for each in candidates):
         return candidates
-    claims = list(dict.fromkeys(moment(each) for each in candidates))
-    kept = set(_sift(solver, path, claims) if once else always_true(solver, path, claims))
-    return [each for each in candidates if moment(each) in kept]
+    about = [term for each in candidates for term in (each.head, each.after)]
+    with solver.session(path, about) as ask:
+        while claims := [each.after for each in candidates if each.after is not TRUE]:
+            assumed = t.and_(*(each.head for each in candidates))
+            answer = ask(t.and_(assumed, t.not_(t.and_(*claims))), list(dict.fromkeys(claims)))
+            if answer.status is Status.UNSAT:
+                break
+            kept = [
+                each for each in candidates if answer.values.get(each.after, each.after is TRUE)
+            ]
+            if len(kept) == len(candidates):
+                return []
+            candidates = kept
+    return candidates
 
 
-def _define(solver: Solver, loops: Sequence[LoopCut], alive: list[list[Quantity]]) -> None:
-    for loop, candidates in zip(loops, alive, strict=True):
-        holds = t.and_(*(each.head for each in candidates))
-        solver.facts[loop.invariant] = [t.implies(loop.invariant, holds)]
+def _inductive(solver: Solver, loop: LoopCut, candidates: list[Quantity]) -> list[Quantity]:
+    initially = set(always_true(solver, loop.entry, [each.before for each in candidates]))
+    candidates = [each for each in candidates if each.before in initially]
+    _define(solver, loop, [])
+    return candidates if FALSE in loop.round else _sift(solver, loop.round, candidates)
 
 
-def _nested(loop: LoopCut, other: LoopCut) -> bool:
-    def encloses(outer: LoopCut, inner: LoopCut) -> bool:
-        return outer.invariant in inner.entry and inner.invariant.stamp <= max(
-            p.newest for p in outer.round
-        )
+def _define(solver: Solver, loop: LoopCut, candidates: list[Quantity]) -> None:
+    holds = t.and_(*(each.head for each in candidates))
+    solver.facts[loop.invariant] = [t.implies(loop.invariant, holds)]
 
-    return loop is not other and (encloses(loop, other) or encloses(other, loop))
+
+def _leans_on(loop: LoopCut, other: LoopCut) -> bool:
+    """Whether a loop's paths may hold the other's invariant."""
+    return loop is not other and any(part.newest >= other.invariant.stamp for part in loop.round)
 
 
 def _candidates(loop: LoopCut) -> list[Quantity]:
@@ -137,7 +121,7 @@ def _candidates(loop: LoopCut) -> list[Quantity]:
     moments: tuple[Moment, ...] = (lambda q: q.before, lambda q: q.head, lambda q: q.after)
     trios = zip(*(_guesses(loop, moment) for moment in moments), strict=True)
     found = {
-        head: Quantity(before, head, after) for before, head, after in trios if before is not FALSE
+        now: Quantity(before, now, after) for before, now, after in trios if before is not FALSE
     }
     return [each for each in found.values() if not each.head.is_literal]
 
@@ -152,8 +136,6 @@ def _guesses(loop: LoopCut, now: Moment) -> Iterator[Term]:
         yield t.lt(ZERO, now(q))
         for bound in loop.bounds:
             yield t.lt(now(q), bound)
-            # A loop that is never entered leaves the start value, wherever that lies.
-            yield t.le(now(q), t.max_(bound, q.before))
     for a, b in permutations(numbers, 2):
         gains = t.sub(now(a), a.before), t.sub(now(b), b.before)
         yield t.le(*gains)

@@ -10,7 +10,7 @@ underflow. Overflow to infinity is assumed not to happen.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 
@@ -41,11 +41,12 @@ def shallow(term: Term) -> list[Term]:
     return found
 
 
-def deep(terms: list[Term]) -> list[Term]:
+def deep(terms: list[Term], premises: Sequence[Term] = ()) -> list[Term]:
     """The lemmas that relate the terms of one query."""
     free = [term for term in terms if term.free]
     found = [lemma for term in free if term.op in _NONLINEAR for lemma in _nonlinear(term)]
-    found += _ordered_roundings(terms, [term for term in free if term.op in ROUNDINGS])
+    roundings = (term for term in free if term.op in ROUNDINGS)
+    found += _ordered_roundings(terms, [r for r in roundings if t.eq(r, r.args[0]) not in premises])
     on_text = [term for term in free if term.op in _TEXT]
     if on_text and _looks_inside(terms):
         operands = (
@@ -282,3 +283,4 @@ _SHALLOW: dict[str, Callable[..., Iterator[Term]]] = {
     **dict.fromkeys(theory.BITWISE, _bitwise),
     **dict.fromkeys(ROUNDINGS, _rounding),
 }
+INTERPRETED = frozenset((*_SHALLOW, "matches"))

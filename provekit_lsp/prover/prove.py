@@ -1,11 +1,13 @@
-"""Decide every check of a procedure, and derive its contract."""
+"""Decide every check of a procedure, and derive its contract.
+
+Proofs come first. Conditions, witnesses and promises get what is left of the budget.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.procedure import Condition, Obligation, Procedure
@@ -20,15 +22,16 @@ from provekit_lsp.ir.proofs import (
 )
 from provekit_lsp.ir.terms import FALSE, TRUE, Term
 from provekit_lsp.ir.values import Witness
-from provekit_lsp.prover import inputs, invariants
+from provekit_lsp.prover import inputs, invariants, lemmas
 from provekit_lsp.prover.solver import Answer, Solver, Status
 from provekit_lsp.prover.witnesses import WitnessFinder
 
 _MOST_SAMPLES = 3
 _MOST_NEEDS = 4
-_MOST_WITNESSES = 12
+_MOST_EXPLAINED = 12
 """For one unit. The checks after that are left to the search by running."""
-_NO_NEEDS = (Rule.FALSY_DEFAULT, Rule.SUGGESTED_CLAIM, Rule.INVARIANT)
+_NO_NEEDS = (Rule.FALSY_DEFAULT, Rule.SUGGESTED_CLAIM, Rule.INVARIANT, Rule.NON_TERMINATION)
+_TYPE_TESTS = ("kind", "option_", "is_", "truthy", "member")
 
 
 class Prover:
@@ -39,19 +42,26 @@ class Prover:
     ) -> None:
         self.solver, self.procedure, self._unroll = solver, procedure, unroll
         self.checks = _by_check(procedure)
+        self._heads = {q.head for loop in procedure.loops for q in loop.quantities}
         self._has_invariants = not procedure.loops
         self._possible: dict[tuple[Term, ...], bool] = {}
-        self._witnesses_left = _MOST_WITNESSES
+        self._failing: dict[CheckId, Obligation] = {}
         self._settle_induction()
 
     def proof(self, *, with_witnesses: bool = True) -> Proof:
-        if not with_witnesses:
-            self._witnesses_left = 0
-        results = tuple(self._decide(ways) for ways in self.checks.values())
-        procedure = self.procedure
-        followed = tuple(ref for ref, in_full in procedure.followed.items() if in_full)
-        samples = tuple(self._samples(results)) if with_witnesses else ()
-        return Proof(procedure.unit, results, self._summary(results), samples, followed)
+        decided = {check: self._decide(ways) for check, ways in self.checks.items()}
+        for check, way in list(self._failing.items())[:_MOST_EXPLAINED]:
+            decided[check] = self._explain(decided[check], way, with_witnesses)
+        results, procedure = tuple(decided.values()), self.procedure
+        return Proof(
+            procedure.unit,
+            results,
+            self._summary(results),
+            tuple(self._samples(results)) if with_witnesses else (),
+            tuple(ref for ref, in_full in procedure.followed.items() if in_full),
+            procedure.invariants,
+            cacheable=not self.solver.timed_out,
+        )
 
     def counterexamples(self, check: CheckId) -> Iterator[Counterexample]:
         """From the unrolled procedure if there is one, since only those can be sure."""
@@ -72,22 +82,17 @@ class Prover:
     def query(self, check: CheckId) -> str:
         """The question whose answer `unsat` proves the check."""
         self._infer_invariants()
-        ways = self.checks.get(check, [])
-        return self.solver.standalone(
-            [t.or_(*(t.and_(*way.path, t.not_(way.goal)) for way in ways))]
-        )
+        return self.solver.standalone([_failure(self.checks.get(check, []))])
 
     @cached_property
     def _unrolled(self) -> Procedure | None:
         return self._unroll()
 
-    def _infer_invariants(self) -> bool:
-        """Whether anything was learnt."""
-        if self._has_invariants:
-            return False
-        self._has_invariants = True
-        invariants.infer(self.solver, self.procedure.loops)
-        return True
+    def _infer_invariants(self) -> None:
+        if not self._has_invariants:
+            self._has_invariants = True
+            with self.solver.spending(0.6):
+                invariants.infer(self.solver, self.procedure.loops)
 
     def _settle_induction(self) -> None:
         """Recursive calls may assume the postconditions if, assuming them, each is proven."""
@@ -96,44 +101,51 @@ class Prover:
             return
         self._infer_invariants()
         posts = [way for way in self.procedure.obligations if way.id.rule is Rule.POSTCONDITION]
-        answers = (self.solver.ask([flag, *way.path, t.not_(way.goal)]) for way in posts)
-        if all(answer.status is Status.UNSAT for answer in answers):
+        if self.solver.ask([flag, _failure(posts)]).status is Status.UNSAT:
             self.solver.facts[flag] = [flag]
+
+    def _decide(self, ways: list[Obligation]) -> CheckResult:
+        named, guards = self.procedure.guards, dict[str, None]()
+        if hopeless := next((way for way in ways if way.hopeless), None):
+            return self._hopeless(hopeless, ways)
+        for way in ways:
+            if way.goal is TRUE:
+                continue
+            tested = way.goal in way.path
+            answer = Answer(Status.UNSAT, core=(way.goal,)) if tested else self._refute(way)
+            if answer.status is not Status.UNSAT:
+                return self._unproven(way, ways, answer)
+            guards.update({named[part]: None for part in answer.core if part in named})
+        return self._proven(ways, tuple(guards))
 
     def _refute(self, way: Obligation) -> Answer:
         guards = self.procedure.guards
         tracked = [part for part in dict.fromkeys(way.path) if part in guards]
         premises = [*(part for part in way.path if part not in guards), t.not_(way.goal)]
-        may_learn = not self._has_invariants and self._is_after_loop(way)
-        answer = self.solver.ask(premises, tracked=tracked, deep=False if may_learn else None)
-        if may_learn and answer.status is not Status.UNSAT:
+        if not self._has_invariants and self._may_need_invariants(way):
+            answer = self.solver.ask(premises, tracked=tracked, deep=False)
+            if answer.status is Status.UNSAT:
+                return answer
             self._infer_invariants()
-            answer = self.solver.ask(premises, tracked=tracked)
-        return answer
+        return self.solver.ask(
+            premises, tracked=tracked, deep=None if self._is_precise(way) else False
+        )
 
-    def _is_after_loop(self, way: Obligation) -> bool:
+    def _may_need_invariants(self, way: Obligation) -> bool:
         first = min(loop.invariant.stamp for loop in self.procedure.loops)
-        return any(part.newest >= first for part in way.path)
+        after_loop = any(part.newest >= first for part in way.path)
+        return after_loop and (
+            self._is_precise(way) or not self._heads.isdisjoint(t.subterms([way.goal]))
+        )
 
-    def _decide(self, ways: list[Obligation]) -> CheckResult:
-        guards: dict[str, None] = {}
-        for way in sorted(
-            (each for each in ways if each.goal is not TRUE), key=lambda each: not each.hopeless
-        ):
-            if way.hopeless:
-                return self._hopeless(way, ways)
-            answer = (
-                Answer(Status.UNSAT, {}, (way.goal,)) if way.goal in way.path else self._refute(way)
-            )
-            if answer.status is not Status.UNSAT:
-                return self._unproven(way, ways, answer)
-            named = self.procedure.guards
-            guards.update({named[part]: None for part in answer.core if part in named})
-        return self._proven(ways, tuple(guards))
+    def _is_precise(self, way: Obligation) -> bool:
+        """Whether more effort may help, as it cannot when all turns on an unknown value's type."""
+        atoms = [term for term in _atoms(way.goal) if term.newest]
+        return not atoms or not all(term.op.startswith(_TYPE_TESTS) for term in atoms)
 
     def _proven(self, ways: list[Obligation], guards: tuple[str, ...]) -> CheckResult:
         first, guesses = ways[0], _guesses(ways)
-        asked = any(way.goal is not TRUE for way in ways)
+        asked = any(way.goal is not TRUE and way.goal not in way.path for way in ways)
         # Code that cannot be reached proves nothing, unless not being reached is the very claim.
         may_be_dead = asked and not first.id.calls and all(way.goal is not FALSE for way in ways)
         vacuous = not self._is_possible(self.procedure.premises) or (
@@ -160,9 +172,7 @@ class Prover:
         result = CheckResult(
             way.id, Verdict.UNKNOWN, way.goal_text, way.failure_text, reason=way.hopeless
         )
-        on_inputs = (
-            all(each.goal is TRUE or each.goal is way.goal for each in ways) and not way.goal.newest
-        )
+        on_inputs = not way.goal.newest and all(each.goal in (TRUE, way.goal) for each in ways)
         need = (
             next((each for each in way.needs() if each.term is way.goal), None)
             if on_inputs
@@ -175,104 +185,90 @@ class Prover:
         )
 
     def _unproven(self, way: Obligation, ways: list[Obligation], answer: Answer) -> CheckResult:
-        result = CheckResult(
-            way.id,
-            Verdict.UNKNOWN,
-            way.goal_text,
-            way.failure_text,
-            reason=self._reason(way, answer),
-            guessed=bool(_guesses(ways)),
+        on_inputs = way.goal is FALSE or any(map(inputs.is_input, _atoms(way.goal)))
+        may_unroll = self.procedure.cut and way.certain is not FALSE and self._is_precise(way)
+        if on_inputs or may_unroll:
+            self._failing[way.id] = way
+        reason, guessed = self._reason(way, answer), bool(_guesses(ways))
+        return CheckResult(
+            way.id, Verdict.UNKNOWN, way.goal_text, way.failure_text, guessed=guessed, reason=reason
         )
-        by_flags = way.id.rule is Rule.NON_TERMINATION
-        if not (way.goal is FALSE or by_flags or any(map(inputs.is_input, t.subterms([way.goal])))):
-            if way.certain is FALSE or not self.procedure.cut:
-                return result
-        if way.id.rule not in _NO_NEEDS and not by_flags and (need := self._need(way, ways)):
+
+    def _explain(self, result: CheckResult, way: Obligation, with_witness: bool) -> CheckResult:
+        ways = self.checks[way.id]
+        if way.id.rule not in _NO_NEEDS and (need := self._need(way, ways)):
             result = replace(result, verdict=Verdict.REQUIRES, requires=need.text)
-        if self._witnesses_left > 0:
-            self._witnesses_left -= 1
-            found = tuple(islice(self.counterexamples(way.id), 1))
-            result = replace(result, counterexamples=found)
-            if found and found[0].exact:
-                result = replace(result, verdict=Verdict.VIOLATED, reason="")
-        always = (
-            not by_flags
-            and answer.status is Status.SAT
-            and result.counterexamples
-            and all(
-                self.solver.ask([*each.path, each.goal], deep=False).status is Status.UNSAT
-                for each in ways
-            )
-        )
-        return replace(result, always=bool(always))
+        with self.solver.spending(0.5):
+            found = next(self.counterexamples(way.id), None) if with_witness else None
+        if found is None:
+            return result
+        if found.exact:
+            result = replace(result, verdict=Verdict.VIOLATED, reason="")
+        passing = t.or_(*(t.and_(*each.path, each.goal) for each in ways))
+        always = way.id.rule is not Rule.NON_TERMINATION and not self._is_possible((passing,))
+        return replace(result, counterexamples=(found,), always=always)
 
     def _reason(self, way: Obligation, answer: Answer) -> str:
         if answer.status is Status.UNKNOWN:
             return (
                 f"an error in the solver: {answer.error}" if answer.error else "the solver's budget"
             )
+        if way.id.rule is Rule.NON_TERMINATION:
+            return "no measure was found that each round lowers"
         reasons = self.procedure.reasons
         for roots in ([way.goal], way.path):
-            terms = sorted(t.subterms(roots), key=lambda term: -term.stamp)
-            if reason := next(
-                (reasons[term.op] for term in terms if term.free and reasons.get(term.op)), ""
-            ):
-                return reason
+            named = (term for term in t.subterms(roots) if term.free and reasons.get(term.op))
+            if latest := max(named, key=lambda term: term.stamp, default=None):
+                return reasons[latest.op]
         if way.certain is not TRUE:
             return "code on the way that may not return"
         return "no input was found that is sure to fail"
 
     def _need(self, way: Obligation, ways: list[Obligation]) -> Condition | None:
         """The first proposed condition that proves the check and still lets a run reach it."""
-        failure = t.or_(*(t.and_(*each.path, t.not_(each.goal)) for each in ways))
+        about = set(
+            t.subterms(
+                [way.goal]
+                if way.goal is not FALSE and not way.goal.newest
+                else [way.goal, *way.path]
+            )
+        )
         proposed = [
-            each for each in way.needs() if not each.term.is_literal and not each.term.newest
+            each
+            for each in way.needs()
+            if not each.term.newest and not about.isdisjoint(_atoms(each.term))
         ]
         excluded = invariants.always_true(
-            self.solver, [failure], [t.not_(each.term) for each in proposed]
+            self.solver, [_failure(ways)], [t.not_(each.term) for each in proposed]
         )
-        reached = (
-            t.or_(*(t.and_(*each.path) for each in ways))
-            if way.goal is not FALSE
-            else t.and_(*self.procedure.premises)
-        )
+        paths = [self.procedure.premises] if way.goal is FALSE else [each.path for each in ways]
+        reached = t.or_(*(t.and_(*path) for path in paths))
         enough = (each for each in proposed if t.not_(each.term) in excluded)
         return next((each for each in enough if self._is_possible((reached, each.term))), None)
 
     def _summary(self, results: Sequence[CheckResult]) -> Summary:
-        procedure = self.procedure
-        needs = dict.fromkeys(
-            each.requires
-            for each in results
-            if each.requires
-            and each.verdict is not Verdict.PROVEN
-            and each.requires != _guesses(self.checks[each.id])
-            and not self.checks[each.id][0].hopeless
-        )
-        if not self._is_possible(procedure.premises):
+        if not self._is_possible(self.procedure.premises):
             return Summary()
-        stated = [
+        needs = dict.fromkeys(
+            each.requires for each in results if each.requires and each.id in self._failing
+        )
+        stated = (
             each.id.claim
             for each in results
             if each.id.rule is Rule.POSTCONDITION and each.verdict is Verdict.PROVEN
-        ]
+        )
+        ensures = tuple(dict.fromkeys([*stated, *self._promises()]))
         return Summary(
-            tuple(needs)[:_MOST_NEEDS],
-            tuple(dict.fromkeys([*stated, *self._promises()])),
-            procedure.pure,
+            tuple(needs)[:_MOST_NEEDS], ensures, self.procedure.pure, not self.solver.timed_out
         )
 
     def _promises(self) -> list[str]:
         groups, path = self.procedure.promises, self.procedure.exit
         claims = [each.term for group in groups for each in group]
-        if not claims:
-            return []
-        if any(not claim.is_literal for claim in claims):
+        if not self._heads.isdisjoint(t.subterms(claims)):
             self._infer_invariants()
-        proven = invariants.always_true(
-            self.solver, path, [each for each in claims if each is not FALSE]
-        )
-        if proven and not self._is_possible(path):
+        proven = invariants.always_true(self.solver, path, claims)
+        if not proven or (any(each is not TRUE for each in proven) and not self._is_possible(path)):
             return []
         firsts = (
             next((each.text for each in group if each.term in proven), "") for group in groups
@@ -301,5 +297,22 @@ def _by_check(procedure: Procedure) -> dict[CheckId, list[Obligation]]:
     return grouped
 
 
+def _failure(ways: Sequence[Obligation]) -> Term:
+    return t.or_(*(t.and_(*way.path, t.not_(way.goal)) for way in ways))
+
+
 def _guesses(ways: Sequence[Obligation]) -> str:
     return ", ".join(dict.fromkeys(guess for way in ways for guess in way.guesses))
+
+
+def _atoms(term: Term) -> list[Term]:
+    """The values that a term reads, as against the handles and keys that lead to them."""
+    found: dict[Term, None] = {}
+    pending = [term]
+    while pending:
+        term = pending.pop()
+        if term not in found:
+            found[term] = None
+            if not term.free or term.op in lemmas.INTERPRETED or term.op == "length":
+                pending += term.args
+    return [each for each in found if each.free]

@@ -55,6 +55,14 @@ class Script:
                 names[term] = self._define(term)
         return names[root]
 
+    def inline(self, term: Term) -> str:
+        """A connective over terms that have names already."""
+        if term in self._names:
+            return self._names[term]
+        if term.is_literal:
+            return self._literal(term)
+        return f"({term.op} {' '.join([self.inline(arg) for arg in term.args])})"
+
     def _define(self, term: Term) -> str:
         if term.is_literal:
             return self._literal(term)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from types import TracebackType
 
-from z3 import Z3Exception, z3core
-
-from provekit_lsp.ir import terms as t
-from provekit_lsp.ir.terms import FALSE, Term
+from provekit_lsp.ir.terms import FALSE, Sort, Term
 from provekit_lsp.prover import lemmas, smtlib
+from provekit_lsp.prover.context import Context, SolverError, take_context
 from provekit_lsp.prover.smtlib import Concrete, Script, UnreadableReply
 
-_QUERY_LIMIT = 150_000
-_UNIT_LIMIT = 12
-"""How many queries of one unit may use up their limit, before the rest get a tenth of it."""
-_SAFETY_NET_MS = 2000
+_QUERY_LIMIT = 100_000
+"""In Z3's `rlimit` units."""
+_UNIT_BUDGET = 100_000
+"""For all queries of one unit, in terms sent. A query that reaches its limit costs `_OVERRUN`."""
+_OVERRUN, _OVERHEAD = 8000, 60
+_SAFETY_NET_MS = 1500
 """Z3 does not count all of its work on text and on products."""
 _PLAIN = "(check-sat)"
 _OTHER_STRATEGY = "(check-sat-using (then simplify propagate-values solve-eqs default))"
@@ -35,57 +34,31 @@ class Answer:
     """`core` holds those of the tracked premises that an unsatisfiable query needed."""
 
     status: Status
-    values: dict[Term, Concrete]
+    values: dict[Term, Concrete] = field(default_factory=dict)
     core: tuple[Term, ...] = ()
     error: str = ""
-
-
-class _Context:
-    def __init__(self) -> None:
-        config = z3core.Z3_mk_config()
-        self._handle = z3core.Z3_mk_context_rc(config)
-        z3core.Z3_del_config(config)
-        # Without a handler, Z3 ends the process on an error instead of reporting it.
-        self._handler = z3core.Z3_set_error_handler(self._handle, lambda *_: None)
-        # Z3 builds its solver at the first push, so that is part of getting ready.
-        self.send(f"(set-option :produce-unsat-cores true){smtlib.PRELUDE}(push)(check-sat)(pop)")
-
-    def send(self, text: str) -> str:
-        return str(z3core.Z3_eval_smtlib2_string(self._handle, text))
-
-    def close(self) -> None:
-        z3core.Z3_del_context(self._handle)
-
-
-_spare: list[_Context] = []
-
-
-def prepare() -> None:
-    """Make the next context ahead of time."""
-    if not _spare:
-        _spare.append(_Context())
 
 
 class Solver:
     """Each query holds its own premises, and the facts and lemmas that bear on them.
 
-    `facts` is shared with the procedure, and may grow between queries.
+    `facts` is shared with the procedure, and may grow between queries. `timed_out` says that the
+    clock cut a query short, so that another run might answer differently.
     """
 
     def __init__(self, facts: dict[Term, list[Term]], effort: float = 1.0) -> None:
         self.facts = facts
         self.script = Script()
+        self.budget = int(_UNIT_BUDGET * effort)
+        self.timed_out = False
         self._limit = int(_QUERY_LIMIT * effort)
-        self._overruns = 0
         self._lemmas: dict[Term, list[Term]] = {}
-        self._context: _Context | None = None
+        self._context: Context | None = None
 
     def __enter__(self) -> Solver:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._context is not None:
             self._context.close()
 
@@ -95,6 +68,14 @@ class Solver:
         own, self.facts = self.facts, facts
         yield
         self.facts = own
+
+    @contextmanager
+    def spending(self, share: float) -> Iterator[None]:
+        """Keep the rest of the remaining budget for later."""
+        reserve = max(0, int(self.budget * (1 - share)))
+        self.budget -= reserve
+        yield
+        self.budget = max(0, self.budget) + reserve
 
     def cone(self, roots: Iterable[Term]) -> tuple[dict[Term, None], list[Term]]:
         """Every term that the roots depend on, and what is known about those."""
@@ -106,11 +87,8 @@ class Solver:
             if term in seen:
                 continue
             seen[term] = None
-            if term.op != "matches":
-                pending += term.args
-            else:
-                pending.append(term.args[0])
-            if term.free or term.sort is t.Sort.STR:
+            pending += term.args[:1] if term.op == "matches" else term.args
+            if term.free or term.sort is Sort.STR:
                 if term not in remembered:
                     remembered[term] = lemmas.shallow(term)
                 known += remembered[term]
@@ -130,79 +108,101 @@ class Solver:
     ) -> Answer:
         """Whether the premises can all hold, with the values of `wanted` if they can.
 
-        By default the deep lemmas are added only if the shallow ones leave it satisfiable.
+        By default the deep lemmas are added only if the shallow ones leave it satisfiable, and an
+        unknown gets one retry with another strategy.
         """
         if FALSE in premises or FALSE in tracked:
-            return Answer(Status.UNSAT, {}, (FALSE,))
+            return Answer(Status.UNSAT)
+        if self.budget <= 0:
+            return Answer(Status.UNKNOWN)
         terms, known = self.cone([*premises, *tracked, *wanted])
-        answer = Answer(Status.UNKNOWN, {})
-        extra = lemmas.deep(list(terms)) if deep else []
-        if not extra:
-            answer = self._run([*known, *premises], tracked, wanted, _PLAIN)
-            extra = (
-                []
-                if deep is not None or answer.status is Status.UNSAT
-                else lemmas.deep(list(terms))
-            )
-        if extra:
-            answer = self._run([*known, *extra, *premises], tracked, wanted, _PLAIN)
-        if answer.status is Status.UNKNOWN and self._overruns < _UNIT_LIMIT:
-            answer = self._run([*known, *extra, *premises], tracked, wanted, _OTHER_STRATEGY)
+
+        def run(extra: list[Term], strategy: str = _PLAIN) -> Answer:
+            self.budget -= len(terms) + 4 * len(extra)
+            with self._scope([*known, *extra, *premises], tracked, wanted):
+                return self._check(strategy, tracked, wanted)
+
+        extra = lemmas.deep(list(terms), premises) if deep else []
+        answer = run(extra)
+        if deep is None and answer.status is not Status.UNSAT:
+            extra = lemmas.deep(list(terms))
+            answer = run(extra) if extra else answer
+        if deep is None and answer.status is Status.UNKNOWN:
+            answer = run(extra, _OTHER_STRATEGY)
         return answer
+
+    @contextmanager
+    def session(
+        self, premises: Sequence[Term], about: Sequence[Term]
+    ) -> Iterator[Callable[[Term, Sequence[Term]], Answer]]:
+        """Send premises once, for many shallow queries that are built from the terms `about`."""
+        terms, known = self.cone([*premises, *about])
+        self.budget -= len(terms)
+
+        def ask(question: Term, wanted: Sequence[Term]) -> Answer:
+            if self.budget <= 0:
+                return Answer(Status.UNKNOWN)
+            self.budget -= len(terms) // 4
+            # The name of a term is lost with the scope that defined it, so nothing new is named.
+            self._send(f"(push)(assert {self.script.inline(question)})")
+            answer = self._check(_PLAIN, (), wanted)
+            self._send("(pop)")
+            return answer
+
+        with self._scope([*known, *premises], (), about):
+            yield ask
 
     def standalone(self, premises: Sequence[Term]) -> str:
         """A query as a file that any SMT-LIB solver can run."""
         terms, known = self.cone(premises)
-        script = Script()
-        sections = {
-            "What is known": [*known, *lemmas.deep(list(terms))],
-            "A run that fails the check": list(premises),
-        }
-        body = "".join(
-            f"; {title}\n"
-            + "".join(
-                f"(assert {name})\n" for name in script.names(dict.fromkeys(part)) if name != "true"
-            )
-            for title, part in sections.items()
+        script, lines = Script(), []
+        sections = (
+            ("What is known", [*known, *lemmas.deep(list(terms))]),
+            ("A run that fails the check", premises),
         )
-        return f"{smtlib.PRELUDE}{script.take_definitions()}{body}(check-sat)\n"
+        for title, part in sections:
+            names = (name for name in script.names(dict.fromkeys(part)) if name != "true")
+            lines += [f"; {title}", *(f"(assert {name})" for name in names)]
+        return smtlib.PRELUDE + script.take_definitions() + "\n".join([*lines, "(check-sat)\n"])
 
-    def _run(
-        self, asserted: list[Term], tracked: Sequence[Term], wanted: Sequence[Term], strategy: str
-    ) -> Answer:
+    @contextmanager
+    def _scope(
+        self, asserted: list[Term], tracked: Sequence[Term], named: Sequence[Term]
+    ) -> Iterator[None]:
         script = self.script
-        plain = "".join(f"(assert {name})" for name in script.names(dict.fromkeys(asserted)))
-        named = "".join(
+        text = [f"(assert {name})" for name in script.names(dict.fromkeys(asserted))]
+        text += [
             f"(assert (! {name} :named g{at}))" for at, name in enumerate(script.names(tracked))
-        )
-        asked = " ".join(script.names(wanted))
-        limit = self._limit if self._overruns < _UNIT_LIMIT else self._limit // 10
-        options = f"(set-option :rlimit {limit})(set-option :timeout {_SAFETY_NET_MS})"
+        ]
+        script.names(named)
+        self._send(f"{script.take_definitions()}(push){''.join(text)}")
+        yield
+        self._send("(pop)")
+
+    def _check(self, strategy: str, tracked: Sequence[Term], wanted: Sequence[Term]) -> Answer:
+        assert self._context is not None
+        self.budget -= _OVERHEAD
         try:
-            reply = self._tell(
-                f"{script.take_definitions()}(push){plain}{named}{options}{strategy}(set-option :rlimit 0)"
-            ).strip()
-            answer = self._read(Status(reply), tracked, wanted, asked)
-        except (ValueError, UnreadableReply, Z3Exception) as error:
-            answer = Answer(Status.UNKNOWN, {}, error=str(error)[:200])
-        self._tell("(pop)")
-        self._overruns += answer.status is Status.UNKNOWN
-        return answer
+            status = Status(self._context.check(strategy, self._limit, _SAFETY_NET_MS))
+            if status is Status.SAT and wanted:
+                reply = self._context.ask(f"(get-value ({' '.join(self.script.names(wanted))}))")
+                values = smtlib.read_values(reply, len(wanted))
+                return Answer(status, dict(zip(wanted, values, strict=True)))
+            if status is Status.UNSAT and tracked:
+                names = set(self._context.ask("(get-unsat-core)").strip("() \n").split())
+                core = tuple(each for at, each in enumerate(tracked) if f"g{at}" in names)
+                return Answer(status, core=core)
+        except UnreadableReply:
+            # An irrational number, say. The query is satisfiable, but there is no model to show.
+            return Answer(Status.UNKNOWN)
+        except (ValueError, SolverError) as error:
+            return Answer(Status.UNKNOWN, error=str(error)[:200])
+        if status is Status.UNKNOWN:
+            self.budget -= _OVERRUN
+            self.timed_out |= self._context.ran_out_of_time
+        return Answer(status)
 
-    def _read(
-        self, status: Status, tracked: Sequence[Term], wanted: Sequence[Term], asked: str
-    ) -> Answer:
-        if status is Status.SAT and wanted:
-            values = smtlib.read_values(self._tell(f"(get-value ({asked}))"), len(wanted))
-            return Answer(status, dict(zip(wanted, values, strict=True)))
-        if status is Status.UNSAT and tracked:
-            names = set(self._tell("(get-unsat-core)").strip("() \n").split())
-            return Answer(
-                status, {}, tuple(each for at, each in enumerate(tracked) if f"g{at}" in names)
-            )
-        return Answer(status, {})
-
-    def _tell(self, text: str) -> str:
+    def _send(self, text: str) -> None:
         if self._context is None:
-            self._context = _spare.pop() if _spare else _Context()
-        return self._context.send(text)
+            self._context = take_context()
+        self._context.tell(text)

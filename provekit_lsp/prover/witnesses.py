@@ -78,14 +78,17 @@ class WitnessFinder:
             return None
         terms = list(self.solver.cone(premises)[0])
         wanted = inputs.questions(terms)
-        for scale in (*_ORDINARY, _EXTREME):
-            limited = [*premises, *self._limits(terms, scale)]
-            answer = self.solver.ask(limited, wanted=wanted, deep=True)
-            if answer.status is Status.SAT:
-                model = self._trimmed(limited, wanted, answer.values) if trim else answer.values
-                return model, scale is _EXTREME
-            if answer.status is Status.UNKNOWN:
-                break
+        # Most failures owe nothing to rounding, and the solver is far quicker without it.
+        unrounded = [t.eq(each, each.args[0]) for each in terms if _is_rounding(each)]
+        for extra in [unrounded, []] if unrounded else [[]]:
+            for scale in (*_ORDINARY, _EXTREME)[: 3 if extra else None]:
+                limited = [*premises, *extra, *self._limits(terms, scale)]
+                answer = self.solver.ask(limited, wanted=wanted, deep=True)
+                if answer.status is Status.SAT:
+                    model = self._trimmed(limited, wanted, answer.values) if trim else answer.values
+                    return model, scale is _EXTREME
+                if answer.status is Status.UNKNOWN:
+                    break
         return None
 
     def _limits(self, terms: list[Term], scale: _Scale) -> list[Term]:
@@ -158,7 +161,7 @@ class WitnessFinder:
     ) -> tuple[list[Term], tuple[tuple[str, str], ...]] | None:
         """Work out each rounding for this input. None if the input does not fail after all."""
         terms = self.solver.cone([failure])[0]
-        roundings = [term for term in terms if term.free and term.op in lemmas.ROUNDINGS]
+        roundings = list(filter(_is_rounding, terms))
         reached = [t.and_(*way.path, t.not_(way.goal)) for way in ways]
         shown = [each.term for way in ways for each in way.shown[:_MOST_SHOWN]]
         wanted = [*roundings, *(each.args[0] for each in roundings), *reached, *shown]
@@ -184,6 +187,10 @@ class WitnessFinder:
             value_text = repr(float(value))
             return value_text.removesuffix(".0") if self.procedure.utf16 else value_text
         return str(value).lower() if self.procedure.utf16 else str(value)
+
+
+def _is_rounding(term: Term) -> bool:
+    return term.free and term.op in lemmas.ROUNDINGS
 
 
 def _is_amount(term: Term) -> bool:

@@ -22,7 +22,6 @@ from provekit_lsp.languages.builder import (
     statics,
     summaries,
 )
-from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.arguments import Argument, Arguments
 from provekit_lsp.languages.builder.values import Case, Value
 
@@ -56,6 +55,8 @@ def evaluate_exception(m: Machine, expr: code.Expr) -> Value:
 
 def evaluate_call(m: Machine, node: code.Call, *, awaited: bool = False) -> Value:
     this = None
+    if _is_logging(node.callee):
+        return _log(m, node)
     if isinstance(node.callee, code.Attribute):
         holder = expressions.evaluate(m, node.callee.target)
         callee = objects.attribute(m, node.callee, holder, called=True)
@@ -146,9 +147,6 @@ def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
             result = inlining.call_closure(m, shape, arguments)
     if result is not None:
         return result
-    if _is_logging(arguments.callee) and not isinstance(shape, statics.Closure):
-        m.rely_on("logging has no effect on the program")
-        return m.unknown("the result of logging")
     returns = shape.result if isinstance(shape, types.Callable) else Basic.ANY
     return unknown(m, arguments, returns, callee.value)
 
@@ -176,3 +174,15 @@ def _is_logging(callee: code.Expr) -> bool:
         case code.Attribute(code.Local(name) | code.Global(name) | code.Attribute(_, name), level):
             return level in _LOG_LEVELS and name.strip("_").lower() in _LOGGERS
     return False
+
+
+def _log(m: Machine, node: code.Call) -> Value:
+    assert isinstance(node.callee, code.Attribute)
+    logger = node.callee.target
+    if not isinstance(logger, code.Global):
+        use = f"calls .{node.callee.name}()"
+        hazards.present(m, expressions.evaluate(m, logger), logger, node.callee.site, use)
+    for value in _arguments(m, node, consumed=False).values():
+        m.memory.escape(value)
+    m.rely_on("logging has no effect on the program")
+    return m.unknown("the result of logging")

@@ -125,7 +125,7 @@ def _described(
         return origin
 
     def item(index: Term) -> Value:
-        if any(_is_new_each_round(m, case, run.start) for case in value):
+        if any(_is_new_each_round(case, run.start) for case in value):
             return loose(index)
         origin = origin_of(index)
         return tuple(
@@ -142,13 +142,9 @@ def _described(
     return sequences.create(m, sequences.LIST, count, item)
 
 
-def _is_new_each_round(m: Machine, case: Case, start: int) -> bool:
-    if isinstance(case.shape, Static):
-        return True
-    escaped_at = m.memory.heap.escaped_at
-    return not case.is_scalar and any(
-        each.is_literal and escaped_at.get(each, 0) >= start for each in v.identities(case.term)
-    )
+def _is_new_each_round(case: Case, start: int) -> bool:
+    made = (each.is_literal and each.newest >= start for each in v.identities(case.term))
+    return isinstance(case.shape, Static) or any(made)
 
 
 def _deferred(m: Machine, node: code.Comprehension) -> Value:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
 _LONGEST_TEXT = 70
+_MOST_NODES = 10
 _MOST_PARAMETERS = 4
 _NUMBERS = (Basic.INT, Basic.FLOAT)
 
@@ -66,7 +67,7 @@ class Needs:
         names = {node.name for node in nodes if isinstance(node, code.Local)}
         calls = (node.callee for node in nodes if isinstance(node, code.Call))
         plain = all(isinstance(c, code.Global) and c.name in ("len", "abs") for c in calls)
-        return bool(names) and names <= parameters and plain
+        return bool(names) and names <= parameters and plain and len(nodes) <= _MOST_NODES
 
 
 def _conditions(m: Machine, candidates: Sequence[code.Expr]) -> list[Condition]:
@@ -91,7 +92,7 @@ def _general_needs(m: Machine) -> list[code.Expr]:
         if types.is_optional(parameter.type):
             found.append(m.semantics.presence(name))
         elif parameter.type in _NUMBERS:
-            found += [comparison(name, ">=", 0), comparison(name, ">", 0)]
+            found += [comparison(name, relation, 0) for relation in (">=", "!=", ">")]
         elif _is_sized(parameter.type):
             size = m.semantics.length(name)
             found += [comparison(size, ">", 0), comparison(size, ">", 1)]

@@ -27,7 +27,7 @@ def check_default(
 ) -> None:
     """`value or default`. A default that equals the falsy value loses nothing."""
     if not isinstance(expr, _PLACES) or not _is_optional(value):
-        return
+        return None
     lost = []
     for case in value:
         if case.shape is Basic.BOOL:

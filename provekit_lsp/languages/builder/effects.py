@@ -49,7 +49,6 @@ class Checkpoint:
         self._branching = set(frame.branching)
         self._indexes = dict(m.quantifiers.indexes)
         self.obligations = len(m.out.obligations)
-        self.allocated = len(m.memory.allocated)
         self.shared = dict(m.closures.shared)
 
     def undo(self) -> None:
@@ -59,9 +58,6 @@ class Checkpoint:
             del self._jumps[label]
         self._m.frame.branching = self._branching
         self._m.quantifiers.indexes = self._indexes
-
-    def is_older(self, identity: Term) -> bool:
-        return not self.allocated < -identity.value <= len(self._m.memory.allocated)
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,10 +138,10 @@ class Effects:
             if isinstance(change, Forget):
                 self.calls_out = True
             else:
-                self._learn_write(change, start, checkpoint)
+                self._learn_write(change, start)
         self.guesses = tuple(dict.fromkeys(self.guesses + back.guesses))
         escaped_at = m.memory.heap.escaped_at
-        escaped = any(at > start and checkpoint.is_older(each) for each, at in escaped_at.items())
+        escaped = any(each.newest < start < at for each, at in escaped_at.items())
         shared = any(
             checkpoint.shared.get(k) != r for k, r in m.closures.shared.items() if k[0] < start
         )
@@ -164,15 +160,13 @@ class Effects:
         )
         return self.calls_out, self.guesses, *shapes
 
-    def _learn_write(self, write: Write, start: int, checkpoint: Checkpoint) -> None:
+    def _learn_write(self, write: Write, start: int) -> None:
         targets: list[Term | None] = [None]
         if write.target is not None:
+            # What a round allocates is new in the next, and needs no forgetting.
             possible = v.identities(write.target)
-            targets = [
-                each if each.newest < start else None
-                for each in possible
-                if not each.is_literal or checkpoint.is_older(each)
-            ]
+            lasting = (each for each in possible if each.newest < start or not each.is_literal)
+            targets = [each if each.newest < start else None for each in lasting]
         key = write.key if write.key is not None and write.key.newest < start else None
         for target in targets:
             known = self.regions.setdefault(_Region(write.slot, target, write.owner, key), [])

@@ -260,7 +260,10 @@ class Machine:
         )
 
     def show(self, expr: code.Expr) -> str:
-        return printer.show(self.frame.in_user_terms(expr), self.semantics.dialect)
+        text = printer.show(expr, self.semantics.dialect)
+        if self.frame.is_model or printer.ELIDED in text:
+            return printer.show(self.frame.in_user_terms(expr), self.semantics.dialect)
+        return text
 
     @contextmanager
     def aside(self, state: State | None = None) -> Iterator[None]:

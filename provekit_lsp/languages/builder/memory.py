@@ -150,7 +150,7 @@ class Memory:
         return self._atoms[name]
 
     def allocate(self, shape: Type) -> Case:
-        self.allocated.append(t.integer(-1 - len(self.allocated)))
+        self.allocated.append(t.identity(self.m.tick()))
         return Case(TRUE, shape, self.allocated[-1])
 
     def read(

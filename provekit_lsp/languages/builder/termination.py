@@ -59,7 +59,7 @@ def _after_round(term: Term, after: dict[Term, Term], start: int) -> Term | None
         return term
     if term in after:
         return after[term]
-    if term.free and term.stamp >= start:
+    if term.is_literal or (term.free and term.stamp >= start):
         return None
     args = [_after_round(arg, after, start) for arg in term.args]
     moved = tuple(arg for arg in args if arg is not None)

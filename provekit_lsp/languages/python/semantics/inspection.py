@@ -56,10 +56,10 @@ def _length(m: Machine, case: Case, arguments: Arguments) -> Value:
         return v.integer(m.memory.size(case))
     if isinstance(shape, View) and not shape.one_shot:
         return v.integer(shape.size())
-    if (result := objects.call_special(m, case, "__len__", arguments.site)) is not None:
-        if (size := v.sole(result, Basic.INT)) is not None:
-            m.throw_unless(t.le(t.ZERO, size), "ValueError")
-            return result
+    result = objects.call_special(m, case, "__len__", arguments.site)
+    if result is not None and (size := v.sole(result, Basic.INT)) is not None:
+        m.throw_unless(t.le(t.ZERO, size), "ValueError")
+        return result
     m.rely_on(PURE_OPERATORS)
     m.may_throw("TypeError")
     return v.integer(m.memory.size(case) if case.is_any else sequences.some_size(m, "a length"))
