@@ -26,6 +26,7 @@ _COMMANDS = {
     "check": _Command("check:check", _CHECKING),
     "explain": _Command("explain:explain", _CHECKING),
     "report": _Command("report:report", _CHECKING),
+    "falsify": _Command("falsify:falsify", _CHECKING),
     "observe": _Command("observe:observe", _CHECKING, passes_arguments_on=True),
     "init": _Command("init:init", _TEAM),
     "baseline": _Command("baseline:baseline", _TEAM),
