@@ -75,3 +75,7 @@ $(PEERS)/.installed: benchmarks/peers.txt | $(BIN)/pip
 benchmark-peers: $(READY) $(PEERS)/.installed ## Run the corpus through CrossHair, basedpyright and tsc
 	npm install --prefix $(PEERS) --no-save --silent typescript@7.1.2 @types/node@26.6.12
 	$(BIN)/python -m benchmarks.peers --peers $(PEERS) $(TOOLS)
+
+.PHONY: benchmark-falsify
+benchmark-falsify: $(READY) ## Compare falsify's generators with random inputs on the corpus
+	$(BIN)/python -m benchmarks.falsify

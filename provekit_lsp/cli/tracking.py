@@ -93,7 +93,7 @@ def run(
     rows = ledger.recorded()
     _summarise(rows)
     if resume:
-        say(f"Skipped {counted(ledger.kept, 'unchanged proof')} that had passed.")
+        say(f"Skipped {counted(ledger.skipped, 'unchanged proof')} that had passed.")
     say(f"Wrote {csv}.")
     if any(row.outcome.is_failure for row in rows):
         raise typer.Exit(1)

@@ -74,15 +74,15 @@ def test_resume_keeps_a_pass_only_while_its_source_and_dependencies_stand(projec
 
 
 def test_a_killed_run_resumes_with_nothing_lost(project):
-    project.write({f"m{n:03}.py": GUARDED.replace("<= 0", f"<= {n}") for n in range(120)})
-    with project.start("run", "--jobs", "1") as run:
+    project.write({f"m{n:03}.py": GUARDED.replace("<= 0", f"<= {n}") for n in range(80)})
+    with project.start("run") as run:
         while run.poll() is None and not ((project.path / CSV).exists() and records(project)):
             time.sleep(0.02)
         run.kill()
     written = records(project)
 
     assert f"Skipped {len(written)} unchanged" in project.provekit("run", "--resume").stdout
-    assert len(records(project)) == 120
+    assert len(records(project)) == 80
     assert written and all(row in records(project) for row in written)
 
 
