@@ -7,18 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
-from provekit_lsp.ir import printer, terms
-from provekit_lsp.ir.code import Role
+from provekit_lsp.ir import terms
 from provekit_lsp.ir.procedure import Procedure
-from provekit_lsp.ir.program import ClassKind, Program, Unit
+from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.proofs import CheckId, Counterexample, Proof, Suggestions, Summary, Verdict
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.builder import passify
-from provekit_lsp.languages.builder.contracts import invariant_candidates
 from provekit_lsp.languages.builder.equivalence import compared
 from provekit_lsp.languages.builder.machine import Derived, TooComplex
 from provekit_lsp.languages.builder.semantics import semantics_of
+from provekit_lsp.languages.builder.upkeep import Upkeep
 from provekit_lsp.languages.language import Language
 from provekit_lsp.prover import invariants
 from provekit_lsp.prover.context import prepare
@@ -38,7 +37,6 @@ __all__ = [
 ]
 
 _NO_SUGGESTIONS = Suggestions()
-_MOST_METHODS = 25
 _MOST_ALTERNATIVES = 3
 
 
@@ -82,40 +80,16 @@ def summarize(program: Program, language: Language, ref: Ref) -> Summary:
 
 
 def infer_invariants(program: Program, language: Language, cls: Ref) -> tuple[str, ...]:
-    """The simple facts about private fields that the constructor sets up and all methods keep."""
-    semantics, known = semantics_of(language), program.class_(cls)
-    if known is None or known.foreign or known.kind is not ClassKind.PLAIN or not known.constructor:
-        return ()
-    candidates = invariant_candidates(semantics, known)
-    refs = dict.fromkeys([known.constructor, *(ref for _, ref in known.methods)])
-    if not candidates or len(refs) > _MOST_METHODS:
-        return ()
-    units = [unit for ref in refs if (unit := program.unit(ref))]
-    if any(program.overrides(cls, name) != () for name, _ in known.methods) or any(
-        u.broken for u in units
-    ):
-        return ()
-    keepers = [
-        u
-        for u in units
-        if u.function.role in (Role.CONSTRUCTOR, Role.METHOD, Role.GETTER, Role.SETTER)
-        and not u.function.private
-    ]
-    if any(
-        u.function.parameters[0].name != semantics.receiver
-        for u in keepers
-        if u.function.parameters
-    ):
-        return ()
+    """The simple facts about fields that the constructor sets up and every method keeps."""
     try:
-        with _terms(), Solver({}) as solver:
-            methods = (
-                passify.keeps_invariants(program, semantics, unit, candidates) for unit in keepers
-            )
-            kept = invariants.kept_by_all(solver, methods, len(candidates))
+        with terms.scope(), Solver({}) as solver:
+            upkeep = Upkeep(program, semantics_of(language), cls)
+            typed = upkeep.typed_fields()
+            candidates = upkeep.candidates(typed)
+            kept = invariants.kept_by_all(solver, upkeep.methods(candidates), len(candidates))
+            return upkeep.describe(typed, [candidates[at] for at in kept])
     except TooComplex:
         return ()
-    return tuple(printer.show(candidates[at], semantics.dialect) for at in kept)
 
 
 def smt_text(
@@ -157,7 +131,7 @@ def compare(
         return compared(semantics_of(language), sides[0], sides[1], unroll=unroll)
 
     try:
-        with _terms():
+        with terms.scope():
             procedure = build(unroll=False)
             procedure.cut = True
             with Solver(procedure.facts) as solver:
@@ -191,22 +165,7 @@ def _prover(
         except TooComplex:
             return None
 
-    with _terms():
+    with terms.scope():
         procedure = build(unroll=False)
         with Solver(procedure.facts, effort) as solver:
             yield Prover(solver, procedure, unrolled)
-
-
-_users: list[None] = []
-
-
-@contextmanager
-def _terms() -> Iterator[None]:
-    """A summary is worked out while its caller's terms are in use, so only the outermost frees."""
-    _users.append(None)
-    try:
-        yield
-    finally:
-        _users.pop()
-        if not _users:
-            terms.release()

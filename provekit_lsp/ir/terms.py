@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any
@@ -90,11 +91,20 @@ ZERO, ONE = integer(0), integer(1)
 _LASTING = dict(_literals)
 
 
-def release() -> None:
-    """Free the terms built so far. None of them may be used again, except the four above."""
-    _compounds.clear()
-    _literals.clear()
-    _literals.update(_LASTING)
+@contextmanager
+def scope() -> Iterator[None]:
+    """Build terms apart from all others, and free them at the end. Only the four above are shared."""
+    global _compounds, _literals
+    outer = _compounds, _literals
+    _compounds, _literals = {}, dict(_LASTING)
+    try:
+        yield
+    finally:
+        _compounds, _literals = outer
+
+
+def count() -> int:
+    return len(_compounds)
 
 
 def boolean(value: bool) -> Term:
@@ -267,15 +277,22 @@ def _alike(left: Term, right: Term) -> tuple[Term, Term]:
     return (left, right) if left.sort is right.sort else (to_real(left), to_real(right))
 
 
-def conjuncts(term: Term) -> Iterator[Term]:
-    if term.op == "and":
-        for part in term.args:
-            yield from conjuncts(part)
-    elif term.op == "not" and term.args[0].op == "or":
-        for part in term.args[0].args:
-            yield from conjuncts(not_(part))
-    elif term is not TRUE:
-        yield term
+def conjuncts(root: Term) -> list[Term]:
+    if root.op not in ("and", "not"):
+        return [] if root is TRUE else [root]
+    found, seen, pending = [], {TRUE}, [root]
+    while pending:
+        term = pending.pop()
+        if term in seen:
+            continue
+        seen.add(term)
+        if term.op == "and":
+            pending += reversed(term.args)
+        elif term.op == "not" and term.args[0].op == "or":
+            pending += map(not_, reversed(term.args[0].args))
+        else:
+            found.append(term)
+    return found
 
 
 def subterms(roots: Iterable[Term]) -> dict[Term, None]:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code, printer, types
 from provekit_lsp.ir.procedure import Condition
-from provekit_lsp.ir.program import Class, Unit
+from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.source import NO_SITE, Ref
-from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.builder import claims, inlining
 from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.frames import Frame
-from provekit_lsp.languages.builder.semantics import Semantics, comparison
+from provekit_lsp.languages.builder.semantics import comparison
 from provekit_lsp.languages.builder.state import State
 from provekit_lsp.languages.builder.values import Value
 
@@ -93,13 +93,13 @@ def _general_needs(m: Machine) -> list[code.Expr]:
             found.append(m.semantics.presence(name))
         elif parameter.type in _NUMBERS:
             found += [comparison(name, relation, 0) for relation in (">=", "!=", ">")]
-        elif _is_sized(parameter.type):
+        elif is_sized(parameter.type):
             size = m.semantics.length(name)
             found += [comparison(size, ">", 0), comparison(size, ">", 1)]
     return found
 
 
-def _is_sized(of: object) -> bool:
+def is_sized(of: object) -> bool:
     return of is Basic.STR or (isinstance(of, types.Sequence) and of.kind != "iterable")
 
 
@@ -141,14 +141,14 @@ def _promises(
             name = code.Local(parameter.name)
             if parameter.type in _NUMBERS:
                 yield [comparison(subject, "<=", name), comparison(subject, ">=", name)]
-            elif _is_sized(parameter.type) and v.sole(result, Basic.INT):
+            elif is_sized(parameter.type) and v.sole(result, Basic.INT):
                 size = m.semantics.length(name)
                 yield [comparison(subject, "<", size), comparison(subject, "<=", size)]
-    elif all(_is_sized(case.shape) for case in result):
+    elif all(is_sized(case.shape) for case in result):
         size = m.semantics.length(subject)
         yield [comparison(size, ">", 0)]
         for parameter in parameters:
-            if _is_sized(parameter.type) and (parameter.type is Basic.STR) == (
+            if is_sized(parameter.type) and (parameter.type is Basic.STR) == (
                 result[0].shape is Basic.STR
             ):
                 other = m.semantics.length(code.Local(parameter.name))
@@ -158,22 +158,3 @@ def _promises(
 def _constants(function: code.Function) -> set[int]:
     values = (node.value for node in walk(function.body) if isinstance(node, code.Const))
     return {value for value in values if type(value) is int and value > 1}
-
-
-def invariant_candidates(semantics: Semantics, cls: Class) -> list[code.Expr]:
-    """Simple relations between the fields that only the class itself changes."""
-
-    def read(name: str) -> code.Expr:
-        return code.Attribute(code.Local(semantics.receiver), name, NO_SITE)
-
-    fields: list[tuple[code.Expr, Type]] = [
-        (read(field.name), field.type) for field in cls.fields if field.private
-    ][: 2 * _MOST_PARAMETERS]
-    amounts = [expr for expr, of in fields if of in _NUMBERS]
-    sizes = [semantics.length(expr) for expr, of in fields if _is_sized(of) and of is not Basic.STR]
-    found = [comparison(each, ">=", 0) for each in amounts]
-    found += [comparison(each, ">", 0) for each in amounts + sizes]
-    found += [semantics.presence(expr) for expr, of in fields if types.is_optional(of)]
-    pairs = [(a, b) for a in amounts + sizes for b in amounts + sizes if a is not b]
-    found += [comparison(a, "<=", b) for a, b in pairs]
-    return found + [comparison(a, "<", b) for a, b in pairs if a in amounts]

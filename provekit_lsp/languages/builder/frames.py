@@ -13,6 +13,7 @@ from provekit_lsp.languages.builder.state import State, Variable
 from provekit_lsp.languages.builder.values import Value
 
 _DEEPEST_DEFINITION = 6
+_SAME_TO_THE_USER = ("listed", "present", "as_float")
 
 
 @dataclass(slots=True, eq=False)
@@ -76,6 +77,9 @@ def _substitute(node: Any, frame: Frame, everything: bool, depth: int = 0) -> An
         if hidden and node.name in owner.definitions and depth < _DEEPEST_DEFINITION:
             return _substitute(*owner.definitions[node.name], everything, depth + 1)
         return node
+    if frame.is_model and isinstance(node, code.Call) and node.arguments:
+        if isinstance(node.callee, code.Global) and node.callee.name in _SAME_TO_THE_USER:
+            return _substitute(node.arguments[0], frame, everything, depth)
     if isinstance(node, tuple):
         return tuple(_substitute(part, frame, everything, depth) for part in node)
     if not isinstance(node, _TRANSPARENT) or not is_dataclass(node):

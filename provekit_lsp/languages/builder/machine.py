@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -15,6 +15,7 @@ from provekit_lsp.ir.proofs import CheckId, Rule, Suggestions, Summary
 from provekit_lsp.ir.source import NO_SITE, Ref, Site
 from provekit_lsp.ir.terms import FALSE, TRUE, Sort, Term
 from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.closures import Closures
 from provekit_lsp.languages.builder.frames import Frame
@@ -27,6 +28,7 @@ from provekit_lsp.languages.builder.values import Case, Value
 
 MOST_STEPS = 40_000
 """Expressions evaluated for one unit, inlined code and repeated passes over loops included."""
+MOST_TERMS = 150_000
 
 
 class TooComplex(Exception):
@@ -85,6 +87,7 @@ class Machine:
         self.out = Procedure(unit.ref, program.class_, semantics.utf16)
         self.stamp = 0
         self.steps = 0
+        self.terms_elsewhere = t.count()
         self.state = State((), frozenset(), {}, Forget(None, 0))
         self.entry = self.frame = Frame(0, unit.function, unit, program)
         self.memory = Memory(self)
@@ -98,6 +101,8 @@ class Machine:
         self.claim: tuple[CheckId, str, str] | None = None
         self.guessed: dict[tuple[int, str], str] = {}
         self.defaulted: dict[Term, CheckId] = {}
+        self.trusted_fields: Collection[str] = ()
+        self.field_writes: dict[str, bool] | None = None
         self.excused: set[CheckId] = set()
         self.propose: Callable[[code.Expr | None, Frame], Sequence[Condition]] = lambda *_: ()
 
@@ -107,7 +112,7 @@ class Machine:
 
     def step(self) -> None:
         self.steps += 1
-        if self.steps > MOST_STEPS:
+        if self.steps > MOST_STEPS or t.count() - self.terms_elsewhere > MOST_TERMS:
             raise TooComplex("the size of this function")
 
     def symbol(self, sort: Sort, reason: str, *args: Term) -> Term:
@@ -222,6 +227,8 @@ class Machine:
             return
         if (frame.calls and goal is TRUE) or self.is_intended(hazard.exception, frame):
             return
+        if frame.is_model and goal is TRUE and self._is_constant(hazard.need):
+            return
         about = [self.show(expr) for expr in hazard.about]
         need = hazard.need
         goal_text = hazard.goal.format(*about) if hazard.goal or not need else self.show(need)
@@ -284,6 +291,10 @@ class Machine:
             if raises := frame.function.raises:
                 clauses.append(() if "*" in raises else raises)
         return any(self.semantics.catches(clause, exception) for clause in clauses)
+
+    def _is_constant(self, need: code.Expr | None) -> bool:
+        nodes = walk(self.frame.in_user_terms(need) if need else ())
+        return not any(isinstance(node, code.Local) for node in nodes)
 
     def _values_in_scope(self) -> tuple[Condition, ...]:
         frame = next(frame for frame in self.frame.callers() if not frame.is_model)

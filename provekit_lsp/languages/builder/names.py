@@ -69,8 +69,6 @@ def read_global(m: Machine, name: str) -> Value:
     if m.frame.is_model and name in intrinsics.TABLE:
         return v.of(statics.Intrinsic(name))
     binding = m.frame.program.binding(m.frame.unit.ref.path, name)
-    if m.frame.program is not m.program and isinstance(binding, program.FunctionBinding):
-        return v.of(statics.ModelHelper(binding.ref))
     return bound_value(m, binding, m.frame.program)
 
 
@@ -79,7 +77,8 @@ def bound_value(
 ) -> Value:
     match binding:
         case program.FunctionBinding(ref):
-            return v.of(statics.ProjectFunction(ref))
+            is_model = source is not None and source is not m.program
+            return v.of(statics.ModelHelper(ref) if is_model else statics.ProjectFunction(ref))
         case program.ClassBinding(ref):
             return v.of(statics.ProjectClass(ref))
         case program.ModuleBinding(path):

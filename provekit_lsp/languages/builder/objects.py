@@ -29,6 +29,8 @@ from provekit_lsp.languages.builder.values import Case, Value
 if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
+KEEPS_TYPE = "type of "
+"""Starts the invariant that a field always has the type guessed for it."""
 _MOST_OVERRIDES = 3
 _PLAIN_FIELDS = "attributes of objects from outside the project are plain fields"
 
@@ -69,7 +71,7 @@ def _missing_attribute(m: Machine) -> str:
 def _attribute(m: Machine, node: code.Attribute, case: Case, called: bool) -> Value:
     match case.shape:
         case statics.ProjectModule(path):
-            return names.bound_value(m, m.program.export(path, node.name))
+            return names.bound_value(m, m.frame.program.export(path, node.name), m.frame.program)
         case statics.External(name):
             return library.external_value(m, f"{name}.{node.name}")
         case statics.ProjectClass(ref):
@@ -151,14 +153,21 @@ def _instance_attribute(
         return read_unknown_field(m, case, name) if cls.foreign else read_field(m, case, name)
     if cls.foreign:
         m.rely_on(_PLAIN_FIELDS)
-    if field.guessed and field.type is not Basic.ANY and not _is_written(m, case, field):
+    if field.guessed and field.type is not Basic.ANY and not _is_trusted(m, case, cls, field):
         m.guess(claims.describe_guess(m, node, field.type))
     return read_field(m, case, name, field.type)
 
 
-def _is_written(m: Machine, case: Case, field: Field) -> bool:
-    """Whether the field's value comes from this run, so that its guessed type plays no part."""
-    return not any(each.is_any for each in read_field(m, case, field.name))
+def _is_trusted(m: Machine, case: Case, cls: Class, field: Field) -> bool:
+    """Whether a guessed type is more than a guess, or plays no part as this run set the field."""
+    if m.field_writes is not None and cls.ref == m.entry.unit.owner:
+        return field.name in m.trusted_fields
+    if not any(each.is_any for each in read_field(m, case, field.name)):
+        return True
+    if m.derived is not None and KEEPS_TYPE + field.name in m.derived.invariants(cls.ref):
+        m.rely_on("fields keep the types that their class gives them")
+        return True
+    return False
 
 
 def _enum_attribute(m: Machine, case: Case, cls: Class, name: str) -> Value:
@@ -255,12 +264,21 @@ def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Val
         elif isinstance(case.shape, v.Static) or (cls and (value is None or cls.method(node.name))):
             m.unknown_call(f"the change to `{m.show(node)}`", [case.value, value or ()])
         elif cls and value is not None:
+            if m.field_writes is not None and (field := cls.field(node.name)):
+                fits = not m.state.guesses and all(_has_type(m, c, field.type) for c in value)
+                m.field_writes[field.name] = fits and m.field_writes.get(field.name, True)
             write_field(m, case, node.name, value)
         else:
             m.semantics.set_attribute(m, node.name, case, value)
         return v.NONE
 
     m.dispatch(holder, store)
+
+
+def _has_type(m: Machine, case: Case, of: Type) -> bool:
+    """A display can later be given any items, so it has no item types."""
+    is_whole = case.shape is Basic.INT and m.semantics.one_number_type
+    return case.shape in types.options(of) or (is_whole and Basic.FLOAT in types.options(of))
 
 
 def construct(m: Machine, ref: Ref, arguments: Arguments) -> Value:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.code import Passing, Role
@@ -25,7 +23,7 @@ from provekit_lsp.languages.builder import (
 from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.arguments import Argument, Arguments
 from provekit_lsp.languages.builder.frames import Frame
-from provekit_lsp.languages.builder.machine import Catcher, Derived, Hazard, Machine
+from provekit_lsp.languages.builder.machine import Derived, Hazard, Machine
 from provekit_lsp.languages.builder.semantics import Semantics
 from provekit_lsp.languages.builder.state import State
 from provekit_lsp.languages.builder.values import Value
@@ -66,29 +64,6 @@ def finish(m: Machine) -> Procedure:
     m.quantifiers.instantiate()
     m.out.obligations = [each for each in m.out.obligations if each.id not in m.excused]
     return m.out
-
-
-def keeps_invariants(
-    program: Program, semantics: Semantics, unit: Unit, candidates: Sequence[code.Expr]
-) -> tuple[Procedure, list[t.Term], list[t.Term]]:
-    """A method, with what each candidate means on entry and on every way out."""
-    m = Machine(program, semantics, unit, None, _NO_SUGGESTIONS, unroll=False)
-    m.muted = True
-    enter(m)
-    before = [claims.meaning(m, each) for each in candidates]
-    for claim in unit.function.requires:
-        claims.assume(m, claim.test)
-    receiver = m.entry.variable(unit.function.parameters[0].name)
-    this = m.state.variables[receiver]
-    m.catchers.append(Catcher(()))
-    m.interruptible = False
-    m.memory.escape(run(m))
-    raised = [state for state, _ in m.catchers.pop().raised]
-    m.join_states([m.state, *(() if unit.function.role is Role.CONSTRUCTOR else raised)])
-    m.state.variables[receiver] = this
-    m.out.exit = m.state.path
-    after = [claims.meaning(m, each) for each in candidates]
-    return finish(m), before, after
 
 
 def _receiver_class(m: Machine, unit: Unit) -> Class | None:
@@ -168,7 +143,9 @@ def _assume_invariants(m: Machine, cls: Class) -> None:
         with _in_class_scope(m, owner):
             claims.assume(m, claim.test)
         m.rely_on(claim.text)
-    m.out.invariants = m.derived.invariants(cls.ref) if m.derived else ()
+    has_private = any(field.private for field in cls.fields)
+    inferred = m.derived.invariants(cls.ref) if m.derived and has_private else ()
+    m.out.invariants = tuple(text for text in inferred if not text.startswith(objects.KEEPS_TYPE))
     for text in m.out.invariants:
         if (read := m.program.claim(m.entry.unit.ref, text)) is not None:
             claims.assume(m, read.test)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
 _MOST_MEASURES = 10
-_LEAST_REAL_FALL = t.real(Fraction(1, 1024))
+_LEAST_REAL_FALL = Fraction(1, 1024)
 
 
 def with_measures(m: Machine, cut: LoopCut, guard: Term, start: int) -> LoopCut:
@@ -34,7 +34,7 @@ def with_measures(m: Machine, cut: LoopCut, guard: Term, start: int) -> LoopCut:
     for distance in _distances([guard, *cut.round[len(cut.entry) :]], start):
         later = _after_round(distance, after, start)
         if later is not None and len(options) <= _MOST_MEASURES:
-            fall = t.ONE if distance.sort is Sort.INT else _LEAST_REAL_FALL
+            fall = t.ONE if distance.sort is Sort.INT else t.real(_LEAST_REAL_FALL)
             options.append(
                 t.or_(last, t.and_(t.le(ZERO, distance), t.le(t.add(later, fall), distance)))
             )

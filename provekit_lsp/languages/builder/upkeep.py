@@ -1,0 +1,144 @@
+"""What a class keeps true of its fields: their guessed types, and simple relations among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from provekit_lsp.ir import code, printer, types
+from provekit_lsp.ir.code import Role
+from provekit_lsp.ir.procedure import Procedure
+from provekit_lsp.ir.program import ClassKind, Program, Unit
+from provekit_lsp.ir.proofs import Suggestions
+from provekit_lsp.ir.source import NO_SITE, Ref
+from provekit_lsp.ir.terms import FALSE, Term
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.builder import claims, objects, passify
+from provekit_lsp.languages.builder.contracts import is_sized
+from provekit_lsp.languages.builder.machine import Catcher, Machine
+from provekit_lsp.languages.builder.semantics import Semantics, comparison
+
+_MOST_METHODS = 30
+_MOST_FIELDS = 6
+_ON_INSTANCES = (Role.CONSTRUCTOR, Role.METHOD, Role.GETTER, Role.SETTER)
+
+
+class Upkeep:
+    """Says nothing of a class whose code it cannot see in full."""
+
+    def __init__(self, program: Program, semantics: Semantics, ref: Ref) -> None:
+        self.program, self.semantics = program, semantics
+        self._typed: list[str] = []
+        cls = program.class_(ref)
+        plain = cls and cls.kind is ClassKind.PLAIN and not cls.foreign and not cls.ancestors
+        self._fields = cls.fields if cls and plain and cls.constructor else ()
+        refs = dict.fromkeys(
+            [cls.constructor, *dict(cls.methods).values()] if cls and self._fields else ()
+        )
+        found = [program.unit(each) for each in refs if each] if len(refs) <= _MOST_METHODS else []
+        self._units = [unit for unit in found if unit]
+        if not found or not all(unit and not unit.broken for unit in found):
+            self._fields = ()
+
+    def typed_fields(self) -> list[str]:
+        """The fields to which the class only ever gives values of their guessed type."""
+        typed = [f.name for f in self._fields if f.guessed and f.type is not Basic.ANY]
+        # A write inside a closure, or by a function with no receiver, is not followed.
+        for unit in self._units if typed else ():
+            closures = [node for node in walk(unit.function) if isinstance(node, code.Closure)]
+            unseen = _assigned_fields(
+                closures if unit.function.role in _ON_INSTANCES else unit.function
+            )
+            typed = [name for name in typed if name not in unseen]
+        while typed:
+            self._typed, writes = typed, dict[str, bool]()
+            for unit in self._units:
+                if not _assigned_fields(unit.function).isdisjoint(typed):
+                    passify.run(self._start(unit, writes))
+            typed = [name for name in typed if writes.get(name)]
+            if typed == self._typed:
+                break
+        self._typed = typed
+        return typed
+
+    def candidates(self, typed: Sequence[str]) -> list[code.Expr]:
+        receiver = code.Local(self.semantics.receiver)
+        own = [f for f in self._fields if f.private and (not f.guessed or f.name in typed)]
+        if not own or not self._is_closed():
+            return []
+        fields = [(code.Attribute(receiver, f.name, NO_SITE), f.type) for f in own[:_MOST_FIELDS]]
+        amounts: list[code.Expr] = [expr for expr, of in fields if of in (Basic.INT, Basic.FLOAT)]
+        sizes = [
+            self.semantics.length(e) for e, of in fields if is_sized(of) and of is not Basic.STR
+        ]
+        pairs = [(a, b) for a in amounts + sizes for b in amounts + sizes if a is not b]
+        return [
+            *(comparison(each, ">=", 0) for each in amounts),
+            *(comparison(each, ">", 0) for each in amounts + sizes),
+            *(self.semantics.presence(expr) for expr, of in fields if types.is_optional(of)),
+            *(comparison(a, "<=", b) for a, b in pairs),
+            *(comparison(a, "<", b) for a, b in pairs if a in amounts),
+        ]
+
+    def methods(
+        self, candidates: Sequence[code.Expr]
+    ) -> Iterator[tuple[Procedure, list[Term], list[Term]]]:
+        """The constructor and each public method, with the candidates on entry and on any exit."""
+        for unit in self._units if candidates else ():
+            role = unit.function.role
+            if role not in _ON_INSTANCES or (
+                unit.function.private and role is not Role.CONSTRUCTOR
+            ):
+                continue
+            m = self._start(unit, {})
+            before = [claims.meaning(m, each) for each in candidates]
+            on_entry = dict(m.state.variables)
+            m.catchers.append(Catcher(()))
+            m.interruptible = False
+            passify.run(m)
+            raised = [state for state, _ in m.catchers.pop().raised]
+            m.join_states([m.state, *(() if role is Role.CONSTRUCTOR else raised)])
+            m.state.variables.update(on_entry)
+            m.out.exit = m.state.path
+            after = [claims.meaning(m, each) for each in candidates]
+            if m.state.guesses or m.closures.escapes:
+                # What holds only for guessed arguments, or until a closure runs, is no invariant.
+                unchanged = not m.closures.escapes and role is not Role.CONSTRUCTOR
+                after = [
+                    now if unchanged and now is was else FALSE
+                    for was, now in zip(before, after, strict=True)
+                ]
+            yield passify.finish(m), before, after
+
+    def describe(self, typed: Sequence[str], kept: Sequence[code.Expr]) -> tuple[str, ...]:
+        relations = (printer.show(each, self.semantics.dialect) for each in kept)
+        return (*(objects.KEEPS_TYPE + name for name in typed), *relations)
+
+    def _is_closed(self) -> bool:
+        """Whether every method that runs on an instance is one of the class's own, as written."""
+        owner, receiver = self._units[0].owner, self.semantics.receiver
+        on_instances = [
+            unit.function for unit in self._units if unit.function.role in _ON_INSTANCES
+        ]
+        return owner is not None and all(
+            each.parameters[:1]
+            and each.parameters[0].name == receiver
+            and not each.wrapped
+            and not each.is_generator
+            and self.program.overrides(owner, each.name) == ()
+            for each in on_instances
+        )
+
+    def _start(self, unit: Unit, writes: dict[str, bool]) -> Machine:
+        m = Machine(self.program, self.semantics, unit, None, Suggestions(), unroll=False)
+        m.muted, m.trusted_fields, m.field_writes = True, self._typed, writes
+        passify.enter(m)
+        for claim in unit.function.requires:
+            claims.assume(m, claim.test)
+        return m
+
+
+def _assigned_fields(root: object) -> set[str]:
+    nodes = walk(tuple(root) if isinstance(root, list) else root)
+    targets = (node.target for node in nodes if isinstance(node, code.Assign | code.Delete))
+    return {target.name for target in targets if isinstance(target, code.Attribute)}
