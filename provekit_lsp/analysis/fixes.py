@@ -16,6 +16,7 @@ from provekit_lsp.analysis.reports import (
     Status,
 )
 from provekit_lsp.ir.proofs import Rule, Verdict
+from provekit_lsp.ir.runs import Failed
 from provekit_lsp.ir.source import Edit, Ref, apply_edits
 from provekit_lsp.languages.editing import (
     Failure,
@@ -71,7 +72,7 @@ class _Offers:
         for kind in FixKind:
             alternatives = list(dict.fromkeys(each for each in guesses if each.kind is kind))
             for repair in alternatives[:_TRIES_OF_A_KIND]:
-                if self._works(repair.edits, cleared=check.fingerprint):
+                if self._works(repair.edits, check):
                     yield self._fix(repair, verified=True, preferred=is_first)
                     is_first = False
                     break
@@ -117,15 +118,22 @@ class _Offers:
     def _before(self) -> FileReport:
         return self._context.report(self._stage)
 
-    def _works(self, edits: Sequence[Edit], cleared: str = "") -> bool:
+    def _works(self, edits: Sequence[Edit], cleared: ReportedCheck | None = None) -> bool:
         """Whether the edited file is still checked in full, with that finding gone and none new."""
         self._context.progress()
         edited = self._context.with_text(self._report.path, apply_edits(self._report.text, edits))
         after = edited.report(self._stage)
         if len(after.functions) != len(self._before.functions):
             return False
-        known = _shown(self._before) - {cleared}
-        return _shown(after) <= known and _gaps(after) <= _gaps(self._before)
+        known = _shown(self._before) - {cleared and cleared.fingerprint}
+        if not (_shown(after) <= known and _gaps(after) <= _gaps(self._before)):
+            return False
+        if cleared is None or cleared.witness is None or self._stage < Stage.RUNS:
+            return True
+        # No rule covers a mismatch of types, so only a run can show that the edit made one.
+        (run,) = edited.runner().run([cleared.witness])
+        failure = run.outcome
+        return not isinstance(failure, Failed) or failure.explicit or failure.rule is not None
 
     def _fix(self, repair: Repair, *, verified: bool = False, preferred: bool = False) -> Fix:
         change = FileChange(self._report.path, self._report.text, repair.edits)

@@ -90,6 +90,14 @@ def test_a_repair_that_breaks_something_else_is_not_offered(tmp_path):
     assert FixKind.RETURN not in kinds
 
 
+def test_a_repair_after_which_the_witness_fails_in_another_way_is_not_offered(tmp_path):
+    source = "def greet(name: str | None) -> str:\n    return 'Hello ' + name\n"
+    ((_, fixes),) = Project(tmp_path, {"m.py": source}).offers()
+    titles = [fix.title for fix in fixes]
+    assert "Raise ValueError when name is None (verified)" in titles
+    assert "Treat a missing name as 0 (verified)" not in titles
+
+
 def test_a_pinned_contract_is_proven_and_is_not_offered_again(tmp_path):
     project = Project(
         tmp_path, {"m.py": "def _pages(rows: list[str]) -> int:\n    return len(rows) // 9 + 1\n"}

@@ -99,7 +99,8 @@ def _without_item(document: Document, node: ast.Subscript, *, is_key: bool) -> I
         yield repair("[]", Edit(span, f"{items}.setdefault({key}, [])"))
     elif is_key:
         yield repair("None", Edit(span, f"{items}.get({key})"))
-        yield repair("0", Edit(span, f"{items}.get({key}, 0)"))
+        if isinstance(holder, ast.BinOp | ast.Compare):
+            yield repair("0", Edit(span, f"{items}.get({key}, 0)"))
     elif key in ("0", "-1") and dotted(node.value):
         yield repair("None", _replaced(document, node, f"{items}[{key}] if {items} else None"))
 
