@@ -15,6 +15,7 @@ Variable: TypeAlias = tuple[int, str]
 """The number of a frame, and a name in it."""
 
 UNSET = v.of(v.UNBOUND)
+_WIDEST = 12
 
 
 @dataclass(slots=True)
@@ -39,22 +40,27 @@ class State:
         return other
 
     def assume(self, condition: Term) -> None:
-        for part in t.conjuncts(condition):
-            part = self.decide(part)
-            if part is not TRUE:
-                self.path += (part,)
-                self.known |= {part}
+        if condition is TRUE:
+            return
+        parts = t.conjuncts(condition)
+        if len(parts) > _WIDEST:
+            parts = [condition]
+        added = tuple(each for part in parts if (each := self.decide(part, 1)) is not TRUE)
+        self.path += added
+        self.known = self.known.union(added, (condition,))
 
-    def decide(self, condition: Term, depth: int = 3) -> Term:
+    def decide(self, condition: Term, depth: int = 2) -> Term:
         """True or false if the path plainly says so, and otherwise the condition itself."""
-        if condition.is_literal:
+        known, op = self.known, condition.op
+        if condition in known:
+            return condition if op is t.LITERAL else TRUE
+        if op is t.LITERAL:
             return condition
-        if condition in self.known:
-            return TRUE
-        if t.not_(condition) in self.known:
+        if (condition.args[0] if op == "not" else t.not_(condition)) in known:
             return FALSE
-        if depth and condition.op in ("not", "and", "or"):
-            parts = tuple(self.decide(part, depth - 1) for part in condition.args)
+        if depth and op in ("not", "and", "or") and len(condition.args) <= _WIDEST // 2:
+            below = depth - (op != "not")
+            parts = tuple([self.decide(part, below) for part in condition.args])
             if parts != condition.args:
                 return t.rebuild(condition, parts)
         return condition
@@ -74,10 +80,12 @@ def merge(first: State, second: State) -> tuple[State, Term]:
     test = next((part for part in ours if t.not_(part) in second.known), left)
     either = TRUE if _complementary(ours, theirs) else t.or_(left, right)
     path = first.path[:shared] + (() if either is TRUE else (either,))
-    variables = {
-        name: v.choose(test, first.variables.get(name, UNSET), second.variables.get(name, UNSET))
-        for name in first.variables | second.variables
-    }
+    variables = first.variables | second.variables
+    for name, value in variables.items():
+        ours_value = first.variables.get(name, UNSET)
+        theirs_value = value if name in second.variables else UNSET
+        if ours_value is not theirs_value:
+            variables[name] = v.choose(test, ours_value, theirs_value)
     return State(
         path,
         (first.known & second.known) | {either},

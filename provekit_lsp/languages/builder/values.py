@@ -121,6 +121,14 @@ def term_of(value: Value, default: Term = ZERO) -> Term:
     return result
 
 
+def each(value: Value, compute: Callable[[Case], Value]) -> Value:
+    """Map every case, for an operation that has no effects and cannot fail."""
+    result: Value = ()
+    for case in reversed(value):
+        result = choose(case.guard, compute(case), result)
+    return result
+
+
 def holds(value: Value, test: Callable[[Case], Term]) -> Term:
     """A test of a value, from the test of each case."""
     return term_of(tuple(Case(case.guard, Basic.BOOL, test(case)) for case in value), t.FALSE)

@@ -25,7 +25,13 @@ def apply(m: Machine, node: code.Operator, operands: list[Value]) -> Value:
         return m.dispatch(left, lambda case: _unary(m, node.name, numbers.from_bool(case)))
     formats = node.name.startswith("%") and not all(c.shape in numbers.NUMERIC for c in left)
     right = operands[1] if formats or node.name == "|" else hazards.operand(m, operands[1], node, 1)
+    if node.name.removesuffix("=") in ("+", "-", "*") and _are_numbers(left + right):
+        return v.each(left, lambda a: v.each(right, lambda b: _binary(m, node, a, b)))
     return m.dispatch(left, lambda a: m.dispatch(right, lambda b: _binary(m, node, a, b)))
+
+
+def _are_numbers(cases: Value) -> bool:
+    return all(case.shape in numbers.NUMERIC for case in cases)
 
 
 def _unary(m: Machine, name: str, case: Case) -> Value:
