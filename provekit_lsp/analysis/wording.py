@@ -155,10 +155,10 @@ def _tally(function: FunctionReport) -> str:
 
 
 def _ensures(function: FunctionReport) -> tuple[str, ...]:
-    """What was derived, and what a model suggested and the solver then proved."""
+    """Suggested claims that were proven come first, since they state an intent."""
     proven = (check.id for check in function.checks if check.verdict is Verdict.PROVEN)
     suggested = (check.claim for check in proven if check.rule is Rule.SUGGESTED_CLAIM)
-    return tuple(dict.fromkeys((*function.contract.ensures, *suggested)))
+    return tuple(dict.fromkeys((*suggested, *function.contract.ensures)))
 
 
 def _clauses(keyword: str, conditions: tuple[str, ...]) -> list[str]:

@@ -69,7 +69,7 @@ class Checker:
         """Take a document's results off show."""
         self._cancel(document)
         self._documents.remove(document)
-        document.view, document.problem = None, ""
+        document.clear()
         if self._hand_in(document, None):
             self.check_dependants([document.path])
         self._publisher.publish(document)
@@ -112,7 +112,11 @@ class Checker:
         try:
             if not self._is_wanted(document):
                 return self._refuse(document, _LEFT_OUT)
-            task = self.analysis.check([document.path], on_report=hand_over, priority=priority)
+            # An early report cannot tell whether the text was half typed.
+            previous = document.view.report.text if document.view and not typing else None
+            task = self.analysis.check(
+                [document.path], on_report=hand_over, priority=priority, previous=previous
+            )
             await asyncio.wrap_future(task)
         except AnalysisError as error:
             self._editor.complain_once(str(error))
@@ -129,12 +133,14 @@ class Checker:
         except AnalysisError as error:
             self._editor.complain_once(str(error))
         document.show(report, self._editor.can.encoding)
+        if report.partial:
+            return self._publisher.publish_diagnostics(document)
         self._publisher.publish(document)
         if report.stage is Stage.MODEL and (usage := self.analysis.model_usage()):
             self._editor.log(f"Model use so far: {usage}")
 
     def _refuse(self, document: Document, problem: str) -> None:
-        document.view, document.problem = None, problem
+        document.clear(problem)
         self._publisher.publish(document)
 
     def _set_slow(self, document: Document, slow: bool) -> None:
@@ -163,15 +169,9 @@ class Checker:
 
     async def _follow_change(self, changed: list[Path]) -> None:
         others = [each for each in self._documents if [each.path] != changed]
-        under_way = {each: each.check for each in others if each.check and not each.check.done()}
         # Open files go first, since finding the others may mean reading the whole workspace.
         await self._check_affected(changed, [each for each in others if each.is_open])
         await self._check_affected(changed, [each for each in others if not each.is_open])
-        # A check that had started on the old text may turn out to depend on it only as it ends.
-        if under_way:
-            await asyncio.wait(under_way.values())
-            unsure = [each for each, check in under_way.items() if each.check is check]
-            await self._check_affected(changed, unsure)
 
     async def _check_affected(self, changed: list[Path], among: list[Document]) -> None:
         if not among:

@@ -1,5 +1,7 @@
 """Findings and notices as diagnostics."""
 
+from collections.abc import Iterator
+
 from lsprotocol import types
 
 from provekit_lsp.analysis.positions import Location
@@ -32,7 +34,7 @@ class Diagnostics:
         view = document.view
         if view is None:
             return []
-        findings = [self.of_finding(view, finding) for finding in view.findings()]
+        findings = [self.of_finding(*each) for each in _findings(view, document.early)]
         notices = (self._of_notice(view, notice) for notice in view.report.notices)
         return [*findings, *self._of_kills(document, view), *filter(None, notices)]
 
@@ -96,3 +98,13 @@ class Diagnostics:
     def _as_checked(self, location: Location) -> types.Range:
         ends = (location.start, location.end)
         return types.Range(*(types.Position(at.line, at.column(self._can.encoding)) for at in ends))
+
+
+def _findings(view: View, early: View | None) -> Iterator[tuple[View, PlacedCheck]]:
+    """An early report replaces the findings on its functions' own operations, and no others."""
+    renewed = {function.ref for function in early.report.functions} if early else set()
+    for finding in view.findings():
+        if finding.report.id.calls or finding.function.ref not in renewed:
+            yield view, finding
+    if early:
+        yield from ((early, finding) for finding in early.findings())

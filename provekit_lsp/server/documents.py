@@ -40,6 +40,7 @@ class Document:
     """`path` names it to the analysis, and `file` is its place on disk, if it has one.
 
     `version` is None unless it is open. `submitted` is the text that the analysis has for it.
+    `early` has the edited functions alone, until the whole report of a save replaces `view`.
     `listed` keeps its results on show when it is closed, and `forced` has it checked although the
     project leaves it out. `slow` says that its check has run long enough to show, and `problem`
     why it has no results.
@@ -52,6 +53,7 @@ class Document:
     text: Text | None = None
     submitted: bytes | None = None
     view: View | None = None
+    early: View | None = None
     listed: bool = False
     forced: bool = False
     slow: bool = False
@@ -72,12 +74,18 @@ class Document:
 
     def edit(self, version: int, text: Text) -> None:
         self.version, self.text = version, text
-        if self.view:
-            self.view = View(self.view.report, text)
+        self.view = self.view and View(self.view.report, text)
+        self.early = self.early and View(self.early.report, text)
 
     def show(self, report: FileReport, encoding: Encoding) -> None:
-        self.problem = ""
-        self.view = View(report, self.text or Text(report.text.decode(), encoding))
+        view = View(report, self.text or Text(report.text.decode(), encoding))
+        if report.partial:
+            self.early = view
+        else:
+            self.view, self.early, self.problem = view, None, ""
+
+    def clear(self, problem: str = "") -> None:
+        self.view, self.early, self.problem = None, None, problem
 
     def freshness(self, function: PlacedFunction) -> Freshness:
         if not function.edited:

@@ -22,11 +22,14 @@ class Publisher:
         self._waiting: dict[str, Document] = {}
 
     def publish(self, document: Document) -> None:
+        self.publish_diagnostics(document)
+        self.publish_status(document)
+
+    def publish_diagnostics(self, document: Document) -> None:
         params = types.PublishDiagnosticsParams(
             uri=document.uri, version=document.version, diagnostics=self._diagnostics.of(document)
         )
         self._editor.server.text_document_publish_diagnostics(params)
-        self.publish_status(document)
 
     def publish_status(self, document: Document) -> None:
         if not self._waiting:

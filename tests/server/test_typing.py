@@ -77,6 +77,18 @@ def test_a_newer_save_supersedes_an_older_one(client, project):
     assert list(buffer.lenses()) == ["share", "rate"]
 
 
+def test_saving_one_function_never_takes_away_anothers_finding(client, project):
+    searched = "def only_runs_find(name: str) -> str:\n    return name.split()[0] if name else ''\n"
+    filler = "".join(f"def f{n}(x: int) -> int:\n    return x + {n}\n" for n in range(60))
+    buffer = client.open(project / PYTHON.name, searched + filler + PYTHON.fixed).checked()
+    (kept,) = client.diagnostics(buffer.uri)
+    seen = len(published(buffer))
+
+    buffer.type("people == 0", "people == 1").save().wait_for_codes(kept["code"], DIVISION)
+    buffer.checked()
+    assert all(kept in each["diagnostics"] for each in published(buffer)[seen:])
+
+
 def test_requests_are_answered_while_the_solver_runs(launch, project, tmp_path):
     client = launch(PROVEKIT_CACHE_DIR=str(tmp_path / "cold")).initialize([project])
     ready = client.open(project / PYTHON.name, PYTHON.text).checked()

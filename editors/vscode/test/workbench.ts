@@ -2,7 +2,7 @@
 
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
@@ -135,11 +135,11 @@ export class Workbench {
       `--user-data-dir=${join(this.home, "data")}`,
       `--extensions-dir=${join(this.home, "extensions")}`,
     ];
-    const env = {
-      HOME: this.home,
-      PATH: [dirname(SERVER), process.env.PATH].join(delimiter),
-      EXTENSIONS_GALLERY: "{}",
-    };
+    // VS Code takes PATH from a login shell, so the server goes where pipx would put it.
+    const programs = join(this.home, ".local", "bin");
+    mkdirSync(programs, { recursive: true });
+    symlinkSync(SERVER, join(programs, "provekit-lsp"));
+    const env = { HOME: this.home, PATH: process.env.PATH, EXTENSIONS_GALLERY: "{}" };
     execFileSync(node, [...common, "--install-extension", resolve("provekit.vsix")], { env });
     const flags = [
       "--auth=none",
