@@ -34,7 +34,8 @@ def budget_for(
     """`broken` are the checks for which a failing run is known already."""
     unsettled = [each for each in proof.checks if _is_open(each) and each.id not in broken]
     contracts = _CONTRACTS if public else _PROMISES
-    if any(each.id.rule in contracts for each in unsettled):
+    has_range = public and bool(unit.function.requires)
+    if any(each.id.rule in contracts or has_range for each in unsettled):
         budget = _OPEN_CONTRACTS
     elif public and (unsettled or proof.gave_up):
         budget = _OPEN_CHECKS
@@ -47,7 +48,7 @@ def budget_for(
 
 def wants_large_numbers(unit: Unit, proof: Proof) -> bool:
     """They matter to a contract at any size, and take a loop that divides round many times."""
-    if any(check.id.rule in _CONTRACTS for check in proof.checks):
+    if unit.function.requires or any(check.id.rule in _CONTRACTS for check in proof.checks):
         return True
     loops = (
         node for node in walk(unit.function.body) if isinstance(node, code.Loop | code.ForEach)
@@ -61,7 +62,9 @@ def wants_large_numbers(unit: Unit, proof: Proof) -> bool:
 
 
 def _is_open(check: CheckResult) -> bool:
-    return check.verdict is not Verdict.PROVEN and check.id.rule is not Rule.SUGGESTED_CLAIM
+    """A check that holds for well-typed input cannot be broken by a fair run."""
+    is_settled = check.verdict is Verdict.PROVEN or check.guessed
+    return not is_settled and check.id.rule is not Rule.SUGGESTED_CLAIM
 
 
 def _may_hide_failures(unit: Unit) -> bool:

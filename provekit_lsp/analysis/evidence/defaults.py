@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from provekit_lsp.analysis.evidence.declared import DeclaredTypes
+from provekit_lsp.analysis.evidence.locate import operations
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.program import Program, Unit
-from provekit_lsp.ir.source import Site
+from provekit_lsp.ir.source import NO_SITE, Node, Site
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
 
@@ -33,6 +34,17 @@ def defaultings(program: Program, unit: Unit) -> list[Defaulting]:
         for found in _defaultings_at(node, declared)
         if not _guards_a_divisor(node, found.value, nodes, declared)
     ]
+
+
+def is_defaulting(program: Program, node: Node) -> bool:
+    """Whether `falsy-default` applies at a node: to its `or`, its test, or the tested value."""
+    unit = program.unit(node.unit)
+    if unit is None:
+        return False
+    parts = walk(operations(unit.function).get(node.site))
+    sites = {node.site, *(getattr(part, "site", NO_SITE) for part in parts)} - {NO_SITE}
+    found = defaultings(program, unit)
+    return any(each.site in sites or getattr(each.value, "site", None) in sites for each in found)
 
 
 def _defaultings_at(node: object, declared: DeclaredTypes) -> Iterator[Defaulting]:

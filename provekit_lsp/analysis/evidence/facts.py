@@ -52,3 +52,4 @@ class Evidence:
     passed: int = 0
     obstacle: str = ""
     cacheable: bool = True
+    untrusted: bool = False

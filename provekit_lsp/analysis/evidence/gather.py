@@ -62,6 +62,7 @@ def gather(
         ),
         passed=sum(isinstance(trial.run.outcome, Returned) for trial in search.trials),
         obstacle=stops[0].detail if stops else "",
+        untrusted=any(stop.cause is Cause.UNTRUSTED for stop in stops),
         cacheable=not any(stop.cause is Cause.UNTRUSTED or _is_wall_clock(stop) for stop in stops),
     )
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from provekit_lsp.analysis.reports import Confidence, Replay
 
+SOLVER_ALONE = "it rests on the solver alone"
+
 
 @dataclass(frozen=True, slots=True)
 class Support:
@@ -34,4 +36,4 @@ def confidence(support: Support) -> tuple[Confidence, str]:
             "1 sample run agrees" if support.passed == 1 else f"{support.passed} sample runs agree"
         )
         return Confidence.HIGH, f"{runs} with the proof"
-    return Confidence.MEDIUM, "it rests on the solver alone"
+    return Confidence.MEDIUM, SOLVER_ALONE

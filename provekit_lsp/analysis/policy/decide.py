@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from provekit_lsp.analysis.policy.examined import Examined
 from provekit_lsp.analysis.policy.findings import UnitFindings
-from provekit_lsp.analysis.policy.helpers import proven_by_callers
+from provekit_lsp.analysis.policy.helpers import Helpers
 from provekit_lsp.analysis.reports import Finding, Replay, Severity
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.ir.source import Node, Ref
@@ -26,7 +26,7 @@ def decide(project: Project, language: Language, units: Sequence[Examined]) -> F
     findings = {
         each.outline.ref: tuple(UnitFindings(project, language, each).all()) for each in units
     }
-    return _one_alarm_each(proven_by_callers(units, findings))
+    return _one_alarm_each(Helpers(project, units, findings).settled())
 
 
 def _one_alarm_each(findings: Findings) -> Findings:

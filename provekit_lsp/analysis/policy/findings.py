@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from provekit_lsp.analysis.evidence.defaults import is_defaulting
 from provekit_lsp.analysis.evidence.facts import Evidence, Failure
 from provekit_lsp.analysis.evidence.gather import signatures_for
 from provekit_lsp.analysis.policy import messages
@@ -56,6 +57,11 @@ class UnitFindings:
 
     def _of_check(self, result: CheckResult) -> Iterator[Finding]:
         failure = self._failures.get(result.id)
+        is_truth_test = (
+            result.id.rule is Rule.FALSY_DEFAULT and result.verdict is not Verdict.PROVEN
+        )
+        if is_truth_test and not is_defaulting(self._project, result.id.node):
+            return
         if failure and failure.flaky:
             reason = "it failed with one clock and random seed, and not with others"
             yield self._standing(result, Verdict.UNKNOWN, reason=reason)
@@ -82,10 +88,12 @@ class UnitFindings:
             )
             return
         proven = self._standing(result, Verdict.PROVEN)
+        run = next((it for it in self._examined.advice.harnesses if it.check == result.id), None)
+        if run is not None:
+            proven = replace(proven, replay_note=run.detail)
         yield replace(proven, replay=Replay.AGREES) if self._evidence.passed else proven
-        for run in self._examined.advice.harnesses:
-            if run.check == result.id and run.outcome is HarnessOutcome.ENCODING_GAP:
-                yield self._gap(result, run.detail.removesuffix("."), proven)
+        if run is not None and run.outcome is HarnessOutcome.ENCODING_GAP:
+            yield self._gap(result, run.detail.removesuffix("."), proven)
 
     def _gap(self, result: CheckResult, run: str, finding: Finding) -> Finding:
         return replace(
@@ -233,11 +241,13 @@ class UnitFindings:
         advice = self._examined.advice
         judgement = next((each for each in advice.judgements if each.check == finding.id), None)
         gaps = (run.check for run in advice.harnesses if run.outcome is HarnessOutcome.ENCODING_GAP)
+        # A judge may doubt that a suggested claim was meant, but not a failure that was seen.
+        is_settled = finding.replay is Replay.REPRODUCED and finding.rule != Rule.SUGGESTED_CLAIM
         support = Support(
             finding.replay,
             self._evidence.passed,
             is_vacuous=finding.rule == Rule.VACUOUS_PROOF,
-            is_doubted=bool(judgement and judgement.doubts),
+            is_doubted=bool(judgement and judgement.doubts) and not is_settled,
             is_contradicted=finding.id in gaps,
             rests_on_model=finding.verdict is Verdict.REQUIRES
             and any(text in finding.requires for _, text in advice.assumptions),

@@ -2,58 +2,85 @@
 
 from collections.abc import Mapping, Sequence
 
+from provekit_lsp.analysis.policy.confidence import SOLVER_ALONE
 from provekit_lsp.analysis.policy.examined import Examined
-from provekit_lsp.analysis.reports import Finding, Replay, Severity
+from provekit_lsp.analysis.reports import Confidence, Finding, Replay, Severity
+from provekit_lsp.ir import code
+from provekit_lsp.ir.program import Program
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.walk import walk
 
-_OWN_PROMISES = (Rule.POSTCONDITION, Rule.INVARIANT, Rule.SUGGESTED_CLAIM)
+# A caller's proof may lack these even where they can fail.
+_NOT_PASSED_ON = (
+    Rule.POSTCONDITION,
+    Rule.INVARIANT,
+    Rule.SUGGESTED_CLAIM,
+    Rule.NON_EXHAUSTIVE,
+    Rule.NON_TERMINATION,
+    Rule.FALSY_DEFAULT,
+)
 
 
-def proven_by_callers(
-    units: Sequence[Examined], findings: Mapping[Ref, tuple[Finding, ...]]
-) -> dict[Ref, tuple[Finding, ...]]:
-    by_name = {each.outline.ref.name: each for each in units}
-    failing = {
-        finding.id.node
-        for each in units
-        for finding in findings[each.outline.ref]
-        if finding.verdict is Verdict.VIOLATED
-    }
+class Helpers:
+    def __init__(
+        self,
+        program: Program,
+        units: Sequence[Examined],
+        findings: Mapping[Ref, tuple[Finding, ...]],
+    ) -> None:
+        self._program = program
+        self._units = {each.outline.ref.name: each for each in units}
+        self._findings = findings
+        every = (finding for unit in findings.values() for finding in unit)
+        self._failing = {each.id.node for each in every if each.verdict is Verdict.VIOLATED}
 
-    def witnesses(helper: Examined, finding: Finding, seen: frozenset[str]) -> list[Finding] | None:
-        """The callers' proofs that cover a check, or None if some call is not covered."""
+    def settled(self) -> dict[Ref, tuple[Finding, ...]]:
+        return {
+            ref: tuple(self._settle(self._units[ref.name], finding) for finding in findings)
+            for ref, findings in self._findings.items()
+        }
+
+    def _settle(self, helper: Examined, finding: Finding) -> Finding:
+        is_open = finding.verdict in (Verdict.REQUIRES, Verdict.UNKNOWN)
+        if not is_open or finding.severity is not Severity.NONE or finding.id.node in self._failing:
+            return finding
+        proofs = self._covering(helper, finding, frozenset())
+        return finding if proofs is None else _established(finding, proofs)
+
+    def _covering(
+        self, helper: Examined, finding: Finding, seen: frozenset[str]
+    ) -> list[Finding] | None:
+        """The callers' proofs of a helper's check, or None if some call is not covered."""
         outline = helper.outline
         if outline.public or outline.escapes or not outline.callers or outline.ref.name in seen:
             return None
+        on_the_way = {node.unit for node in (*finding.id.calls, finding.id.node)}
         proofs: list[Finding] = []
-        for name in outline.callers:
-            caller = by_name.get(name)
-            if caller is None or outline.ref not in caller.proof.followed:
+        for caller in map(self._units.get, outline.callers):
+            if caller is None or not on_the_way <= set(caller.proof.followed):
                 return None
-            same = [each for each in findings[caller.outline.ref] if _continues(each, finding)]
-            if not same:
+            same = [
+                each for each in self._findings[caller.outline.ref] if _continues(each, finding)
+            ]
+            # The prover leaves out what is plainly true at a call, and also what is caught.
+            if self._may_catch(caller) or (not same and finding.id.rule in _NOT_PASSED_ON):
                 return None
             for each in same:
                 is_proven = each.verdict is Verdict.PROVEN
-                found = [each] if is_proven else witnesses(caller, each, seen | {outline.ref.name})
+                found = (
+                    [each] if is_proven else self._covering(caller, each, seen | {outline.ref.name})
+                )
                 if found is None:
                     return None
                 proofs += found
         return proofs
 
-    def settled(helper: Examined, finding: Finding) -> Finding:
-        is_open = finding.verdict in (Verdict.REQUIRES, Verdict.UNKNOWN)
-        is_quiet = finding.severity is Severity.NONE and finding.id.rule not in _OWN_PROMISES
-        if is_open and is_quiet and finding.id.node not in failing:
-            proofs = witnesses(helper, finding, frozenset())
-            return _established(finding, proofs) if proofs else finding
-        return finding
-
-    return {
-        each.outline.ref: tuple(settled(each, finding) for finding in findings[each.outline.ref])
-        for each in units
-    }
+    def _may_catch(self, caller: Examined) -> bool:
+        unit = self._program.unit(caller.outline.ref)
+        if unit is None or unit.function.raises:
+            return True
+        return any(isinstance(node, code.Handler) for node in walk(unit.function.body))
 
 
 def _continues(outer: Finding, inner: Finding) -> bool:
@@ -64,7 +91,7 @@ def _continues(outer: Finding, inner: Finding) -> bool:
 
 
 def _established(finding: Finding, proofs: list[Finding]) -> Finding:
-    weakest = min(proofs, key=lambda each: each.replay is Replay.AGREES)
+    is_tested = bool(proofs) and all(proof.replay is Replay.AGREES for proof in proofs)
     need = f"its requirement, {finding.requires}" if finding.requires else "what it needs"
     assumption = f"only this file calls the function; each of its calls establishes {need}"
     inherited = (text for proof in proofs for text in proof.assumptions)
@@ -73,13 +100,13 @@ def _established(finding: Finding, proofs: list[Finding]) -> Finding:
         rule=finding.rule,
         verdict=Verdict.PROVEN,
         severity=Severity.NONE,
-        confidence=weakest.confidence,
-        confidence_reason=weakest.confidence_reason,
+        confidence=Confidence.HIGH if is_tested else Confidence.MEDIUM,
+        confidence_reason=proofs[0].confidence_reason if is_tested else SOLVER_ALONE,
         message=f"Proven for every call in this file: {finding.goal}.",
         mark=finding.mark,
         trail=finding.trail,
         goal=finding.goal,
-        replay=weakest.replay,
+        replay=Replay.AGREES if is_tested else Replay.NOT_RUN,
         guards=tuple(dict.fromkeys(guard for proof in proofs for guard in proof.guards)),
         assumptions=tuple(dict.fromkeys((assumption, *inherited))),
         requires=finding.requires,

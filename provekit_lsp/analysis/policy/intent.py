@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from provekit_lsp.analysis.evidence.defaults import access_path, defaultings
+from provekit_lsp.analysis.evidence.defaults import access_path
 from provekit_lsp.analysis.policy.flow import RECEIVER, Flow
 from provekit_lsp.analysis.policy.lookups import demanded_by_lookup
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.customs import Customs
 from provekit_lsp.ir.proofs import CheckId, Rule
-from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.values import Callback, Witness
 from provekit_lsp.ir.walk import walk
@@ -61,8 +60,6 @@ def excuse(case: Case) -> str:
             return _assertion(case)
         case Rule.NON_TERMINATION:
             return _endless_loop(case)
-        case Rule.FALSY_DEFAULT:
-            return _truth_test(case)
     return ""
 
 
@@ -253,12 +250,3 @@ def _endless_loop(case: Case) -> str:
     read = case.flow.names(case.flow.last, test)
     waits = RECEIVER in read and read.isdisjoint(changed)
     return "the loop waits for other code to end it" if waits else ""
-
-
-def _truth_test(case: Case) -> str:
-    found = defaultings(case.program, case.flow.last.unit)
-    sites = {getattr(part, "site", None) for part in walk(case.flow.last.operation)}
-    sites -= {None, NO_SITE}
-    if any(each.site in sites or getattr(each.value, "site", None) in sites for each in found):
-        return ""
-    return "treating 0 or false as absent looks intended here"

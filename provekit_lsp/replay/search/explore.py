@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from random import Random
 
+from provekit_lsp.ir import types
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.runs import Cause, Failed, Options, Rejected, Returned, Run, Runner, Stopped
 from provekit_lsp.ir.values import Witness
@@ -61,6 +62,7 @@ class Search:
         self._parents: dict[bool, list[Witness]] = {True: [], False: []}
         self._reach: dict[Kind, set[int]] = {}
         self._unexplored: list[Iterator[Witness]] = []
+        self._takes_floats = any(map(_holds_floats, (p.type for p in signatures.of(unit.ref))))
         self._stops = 0
         self._spent = 0
         self._spent_at_progress = 0
@@ -143,11 +145,19 @@ class Search:
     def _next(self) -> Witness:
         returned = bool(self._parents[True]) and self._random.random() < 0.8
         parents = self._parents[returned] or self._parents[not returned]
+        if self._scalars.bold and self._takes_floats and self._random.random() < 0.5:
+            return self._rounding_probe()
         if not parents or self._random.random() < 0.25:
             return self._generator.witness(self._unit)
         # Later parents reached deeper code.
         index = max(self._random.randrange(len(parents)) for _ in range(2))
         return self._mutator.mutate(parents[index])
+
+    def _rounding_probe(self) -> Witness:
+        self._scalars.style = self._random.choice(("prices", "scales"))
+        witness = self._generator.witness(self._unit)
+        self._scalars.style = "mixed"
+        return witness
 
     def _learn(self, trial: Trial) -> None:
         self.trials.append(trial)
@@ -172,6 +182,17 @@ class Search:
             self._parents[returned].append(parent)
             edges = islice(edges_of(parent, self._scalars.hints.marks), _MOST_EDGES)
             self._unexplored.insert(len(self._unexplored) if returned else 0, edges)
+
+
+def _holds_floats(of: types.Type) -> bool:
+    match of:
+        case types.Sequence(item) | types.Map(_, item):
+            return _holds_floats(item)
+        case types.Union(inner) | types.Tuple(inner):
+            return any(map(_holds_floats, inner))
+        case types.Record(members):
+            return any(_holds_floats(member.type) for member in members)
+    return of is types.Basic.FLOAT
 
 
 def _returned(trial: Trial) -> bool:

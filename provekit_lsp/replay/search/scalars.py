@@ -1,16 +1,20 @@
 """Draws and changes numbers and strings, favouring boundaries and the code's own literals."""
 
 from random import Random
-from typing import TypeVar
+from typing import Literal, TypeAlias, TypeVar
 
 from provekit_lsp.replay.search.hints import Hints
 
 T = TypeVar("T")
 
+Style: TypeAlias = Literal["mixed", "prices", "scales"]
+"""Rounding errors show when every float is a decimal, or when tiny ones meet large ones."""
+
 _SMALL = (0, 1, 0, 1, 2, 3, -1, 2, 5, 10)
 _ROUND = (4, 7, -2, 12, 24, 31, 60, 100, 101, 255, 256, 360, 1000, -100)
 _LARGE = (10**6, 10**9, 2**31 - 1, 2**31, 2**32, 10**12, 10**15, 2**53 - 1, 2**53, 2**53 + 3)
 _FRACTIONS = (0.5, 0.1, 1.5, 0.25, 0.999, -0.5, 0.001, 1e-9)
+_SCALES = (1e-9, 1e-9, 1e-12, 1.0, 1e9, 1e15)
 _WORDS = ("", "a", "b", " ", "ab", "a b", "A", "1", "0", "abc")
 # Blanks and separators, and then characters that are wide, combining, invisible or astral.
 _CHARACTERS = "ab1A0  \n\t.,-_/:=#\"'(<*\\)\u00e9\u4e00\u0301\x1b\U0001f600"
@@ -25,6 +29,7 @@ class Scalars:
         self.random = random
         self.hints = hints
         self.bold = bold
+        self.style: Style = "mixed"
 
     def integer(self) -> int:
         roll = self.random.random()
@@ -37,6 +42,11 @@ class Scalars:
         return self.random.choice(_ROUND) if roll < 0.9 else self.random.randint(0, 400)
 
     def number(self) -> float:
+        if self.style == "prices":
+            return self._price()
+        if self.style == "scales":
+            largest = max((abs(n) for n in self.hints.numbers if abs(n) < 2**53), default=1)
+            return float(self.random.choice((*_SCALES, largest, largest)))
         roll = self.random.random()
         if roll < 0.65:
             return float(self.integer())
@@ -44,7 +54,10 @@ class Scalars:
             return float(self._literal())
         if roll < 0.87:
             return self.random.choice(_FRACTIONS)
-        return self.random.randint(1, self.random.choice((100, 10_000))) / 100
+        return self._price()
+
+    def _price(self) -> float:
+        return self.random.randint(1, self.random.choice((100, 1000, 10_000))) / 100
 
     def _literal(self) -> int | float:
         value = self._near(self.hints.numbers)
