@@ -7,15 +7,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
-from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from provekit_lsp.analysis.assuming import prove_assuming
 from provekit_lsp.analysis.cache.traces import Question, Traced, Tracer, digest_of
 from provekit_lsp.analysis.errors import describe_crash
 from provekit_lsp.analysis.evidence.facts import Evidence
+from provekit_lsp.analysis.footprints import Footprints
 from provekit_lsp.analysis.observe.records import observed
 from provekit_lsp.analysis.reports import Notice, NoticeKind
+from provekit_lsp.analysis.suggestions.trials import gather_apart
 from provekit_lsp.analysis.workers.messages import Activity
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_OWN_QUESTIONS = ("summary", "invariants", "text", "observed")
+_OWN_QUESTIONS = ("summary", "invariants", "surroundings", "function", "observed")
 
 
 class Derivations:
@@ -45,6 +46,7 @@ class Derivations:
         self._sources = context.sources
         self._project = context.project
         self._memo = context.memo
+        self._footprints = Footprints(context.language, context.sources, context.project)
         self._conditions = context.user.run_conditions(context.root)
         self._answers: dict[Question, tuple[Any, str]] = {}
         self.hurried = False
@@ -77,9 +79,11 @@ class Derivations:
 
         return self._derive(Activity("invariants", cls), infer, ())
 
-    def text(self, path: str) -> str:
-        text = self._sources.read(path)
-        return "" if text is None else blake2b(text, digest_size=16).hexdigest()
+    def surroundings(self, path: str) -> str:
+        return self._footprints.surroundings(path)
+
+    def function(self, ref: Ref) -> str:
+        return self._footprints.function(ref)
 
     def observed(self, ref: Ref) -> tuple[Witness, ...]:
         return observed(self._setup.user.cache_dir, self._setup.root, ref)
@@ -97,29 +101,10 @@ class Derivations:
 
     def evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence:
         def run(tracer: Tracer) -> Evidence:
-            from provekit_lsp.analysis import proving
-            from provekit_lsp.analysis.evidence.gather import gather
-
-            runner = self.runner()
-            spelling = spelling_of(self._language)
-            examples = spelling.examples(self._project, self._sources, outline.ref)
-            evidence = gather(
-                tracer,
-                self._language,
-                proof.value,
-                runner,
-                public=outline.public,
-                observed=(*tracer.ask("observed", outline.ref), *examples),
-                ask_again=partial(
-                    proving.other_counterexamples, tracer, self._language, outline.ref, tracer
-                ),
-                effort=self._setup.settings.effort,
-            )
+            evidence = gather_apart(proof.value, partial(self._gather, tracer, outline))
             if evidence.untrusted:
                 message = f"Python code is not being run: {evidence.obstacle}."
                 self._link.tell("notify", Notice(NoticeKind.ENVIRONMENT, message))
-            for path in sorted({outline.ref.path, *runner.files()}):
-                tracer.ask("text", path)
             return evidence
 
         key, activity = self.evidence_key(outline, proof), Activity("runs", outline.ref)
@@ -153,6 +138,31 @@ class Derivations:
 
     def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
         return _key(self._setup.salt, "runs", proof.stamp, outline.public, self._conditions)
+
+    def _gather(
+        self, tracer: Tracer, outline: Outline, proof: Proof, ensures: tuple[str, ...]
+    ) -> Evidence:
+        from provekit_lsp.analysis import proving
+        from provekit_lsp.analysis.evidence.gather import gather
+
+        ref, language = outline.ref, self._language
+        runner = self.runner({ref: ensures} if ensures else None)
+        examples = spelling_of(language).examples(self._project, self._sources, ref)
+        evidence = gather(
+            tracer,
+            language,
+            proof,
+            runner,
+            public=outline.public,
+            observed=(*tracer.ask("observed", ref), *examples),
+            ask_again=partial(proving.other_counterexamples, tracer, language, ref, tracer),
+            effort=self._setup.settings.effort,
+        )
+        for path in sorted({ref.path, *runner.files()}):
+            tracer.ask("surroundings", path)
+        for entered in self._footprints.entered(runner, ref):
+            tracer.ask("function", entered)
+        return evidence
 
     def _get(self, key: str, activity: Activity, compute: Callable[[Tracer], T]) -> Traced[T]:
         found = self._memo.get(key, self, activity, compute)
