@@ -18,7 +18,7 @@ from provekit_lsp.ir.types import Basic, Type
 SAFE = 2**53
 """Every integer up to this size is a float."""
 
-LONGEST = 2**32 - 1
+LONGEST = 2**48
 """Proofs assume that no string or collection is longer."""
 
 

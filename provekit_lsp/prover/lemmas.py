@@ -35,9 +35,11 @@ def shallow(term: Term) -> list[Term]:
         if term.is_literal:
             return [t.eq(size, t.integer(len(term.value)))]
         found += [
-            t.within(ZERO, size, t.integer(theory.LONGEST)),
+            t.le(ZERO, size),
             t.eq(t.eq(size, ZERO), t.eq(term, t.string(""))),
         ]
+    if term.op == "str_of":
+        found.append(t.lt(_length(term), t.integer(theory.LONGEST)))
     return found
 
 

@@ -112,15 +112,15 @@ class WitnessFinder:
     def _trimmed(
         self, premises: list[Term], wanted: list[Term], model: dict[Term, Concrete]
     ) -> dict[Term, Concrete]:
-        """Bring each amount in turn down to 0, or else to a small positive number."""
+        """Bring each amount in turn down to 0, or else to a small number."""
         amounts = sorted(
             filter(_is_amount, wanted), key=lambda term: term.op in ("int_of", "float_of")
         )
         for term in amounts[:_MOST_TRIMMED]:
-            for limit in (0, 1, 10):
-                small = t.within(ZERO, term, t.integer(limit + 1))
+            for least, most in ((0, 0), (0, 1), (-1, 10)):
+                small = t.and_(t.le(t.integer(least), term), t.le(term, t.integer(most)))
                 value = model[term]
-                if not (isinstance(value, int | Fraction) and 0 <= value <= limit):
+                if not (isinstance(value, int | Fraction) and least <= value <= most):
                     answer = self.solver.ask([*premises, small], wanted=wanted, deep=True)
                     if answer.status is not Status.SAT:
                         continue

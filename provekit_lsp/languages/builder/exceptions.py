@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.terms import Sort
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.builder import names, statements
 from provekit_lsp.languages.builder.machine import Catcher
 from provekit_lsp.languages.builder.state import State
@@ -16,6 +17,18 @@ if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
 _EXCEPTION = types.Opaque("exception")
+_MAY_REPLACE = (
+    code.Return,
+    code.Raise,
+    code.Break,
+    code.Continue,
+    code.Call,
+    code.Index,
+    code.Operator,
+    code.Check,
+    code.Unknown,
+    code.Unpack,
+)
 
 
 def execute_try(m: Machine, statement: code.Try) -> None:
@@ -89,6 +102,9 @@ def _with_final(m: Machine, run: Callable[[], None], final: code.Block) -> None:
     frame = m.frame
     outer_returns, outer_jumps = frame.returns, frame.jumps
     frame.returns, frame.jumps = [], {}
+    if any(isinstance(node, _MAY_REPLACE) for node in walk(final)):
+        # The final block may put its own outcome in place of a failure.
+        m.state.certain = t.FALSE
     raised = _catching(m, (), run).raised
     returns, jumps = frame.returns, frame.jumps
     frame.returns, frame.jumps = outer_returns, outer_jumps

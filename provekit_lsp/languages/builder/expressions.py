@@ -234,7 +234,9 @@ def _site_of(expr: code.Expr) -> Site:
 def _template(m: Machine, parts: tuple[code.Expr, ...]) -> Value:
     joined = t.string("")
     for part in parts:
-        texts = (Case(c.guard, Basic.STR, m.semantics.to_text(m, c)) for c in evaluate(m, part))
+        value = evaluate(m, part)
+        m.memory.escape(tuple(case for case in value if case.is_scalar))
+        texts = (Case(c.guard, Basic.STR, m.semantics.to_text(m, c)) for c in value)
         joined = theory.concat(joined, v.term_of(tuple(texts), t.string("")))
     return v.text(joined)
 

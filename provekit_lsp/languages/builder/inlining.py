@@ -66,6 +66,7 @@ def call_closure(m: Machine, closure: Closure, arguments: Arguments) -> Value | 
         m.steps > _STEPS_FOR_CLOSURES
         or not _runs_when_called(function, arguments)
         or any(frame.function is function for frame in m.frame.callers())
+        or _calls_itself(m, closure)
     ):
         return None
     if function.role in TAKES_RECEIVER:
@@ -73,6 +74,14 @@ def call_closure(m: Machine, closure: Closure, arguments: Arguments) -> Value | 
             return None
         arguments = arguments.after(arguments.this.value)
     return _call(m, _closure_frame(m, closure, m.frame), arguments)
+
+
+def _calls_itself(m: Machine, closure: Closure) -> bool:
+    if closure.frame.is_model:
+        return False
+    read = {node.name for node in walk(closure.function) if isinstance(node, code.Local)}
+    values = (m.state.variables.get(closure.frame.variable(name), ()) for name in read)
+    return any(case.shape is closure for value in values for case in value)
 
 
 def _closure_frame(m: Machine, closure: Closure, caller: Frame | None) -> Frame:

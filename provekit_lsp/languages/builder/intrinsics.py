@@ -100,7 +100,7 @@ def unknown(m: Machine, node: code.Call, given: list[Value], of: Type | None) ->
     m.frame.made.append(handle)
     if isinstance(of, types.Sequence) and of.kind != "iterable":
         size = t.free("count", Sort.INT, handle)
-        m.fact(size, t.within(ZERO, size, t.integer(theory.LONGEST)))
+        m.fact(size, t.within(ZERO, size, t.integer(m.semantics.longest)))
         item_type = of.item
 
         def item(index: Term) -> Value:

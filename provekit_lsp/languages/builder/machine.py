@@ -64,7 +64,6 @@ class Hazard:
     need: code.Expr | None = None
     goal: str = ""
     exception: str = ""
-    claim: str = ""
 
 
 class Machine:
@@ -103,6 +102,7 @@ class Machine:
         self.defaulted: dict[Term, CheckId] = {}
         self.trusted_fields: Collection[str] = ()
         self.field_writes: dict[str, bool] | None = None
+        self.silent: set[CheckId] = set()
         self.excused: set[CheckId] = set()
         self.propose: Callable[[code.Expr | None, Frame], Sequence[Condition]] = lambda *_: ()
 
@@ -232,8 +232,11 @@ class Machine:
         about = [self.show(expr) for expr in hazard.about]
         need = hazard.need
         goal_text = hazard.goal.format(*about) if hazard.goal or not need else self.show(need)
+        check = CheckId(hazard.rule, node, frame.calls)
+        if not hazard.exception and hazard.rule in (Rule.DIVISION_BY_ZERO, Rule.DOMAIN_ERROR):
+            self.silent.add(check)
         self.oblige(
-            CheckId(hazard.rule, node, frame.calls, hazard.claim),
+            check,
             goal,
             goal_text,
             hazard.failure.format(*about),

@@ -34,6 +34,7 @@ class Memory:
         self.m = m
         self.heap = Heap(self.slot_value)
         self.allocated: list[Term] = []
+        self.non_finite_escapes: list[Term] = []
         self.exact: dict[Term, Ref] = {}
         self.refinements: dict[Term, dict[Term, Type]] = {}
         self.constants: dict[object, Value] = {}
@@ -213,6 +214,8 @@ class Memory:
             elif isinstance(case.shape, Static):
                 for held in case.shape.holds():
                     self.escape(held)
+            elif case.shape is Basic.NON_FINITE:
+                self.non_finite_escapes.append(t.and_(*self.m.state.path, case.guard))
             elif not case.is_scalar:
                 for identity in v.identities(case.term):
                     if identity.is_literal and identity not in self.heap.escaped_at:
@@ -243,7 +246,7 @@ class Memory:
             return self.view(ZERO, place.declared)
         size = t.free(Slot.SIZE.at(stamp), Sort.INT, target, stamp=stamp)
         if slot is Slot.SIZE:
-            self.m.fact(size, t.within(ZERO, size, t.integer(theory.LONGEST)))
+            self.m.fact(size, t.within(ZERO, size, t.integer(self.m.semantics.longest)))
             return v.integer(size)
         if slot in (Slot.HAS, Slot.HAS_FIELD):
             has = t.free(slot.at(stamp), Sort.BOOL, target, place.key, stamp=stamp)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.code import Passing, Role
@@ -62,7 +64,13 @@ def passify(
 
 def finish(m: Machine) -> Procedure:
     m.quantifiers.instantiate()
-    m.out.obligations = [each for each in m.out.obligations if each.id not in m.excused]
+    # A NaN that is tested before it escapes is no fault.
+    escapes = t.or_(*m.memory.non_finite_escapes)
+    m.out.obligations = [
+        replace(each, certain=t.and_(each.certain, escapes)) if each.id in m.silent else each
+        for each in m.out.obligations
+        if each.id not in m.excused
+    ]
     return m.out
 
 

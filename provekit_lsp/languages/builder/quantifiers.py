@@ -15,7 +15,8 @@ from provekit_lsp.ir.terms import Term
 if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
-_MOST_INDEXES = 12
+_MOST_INDEXES = 10
+_MOST_TERMS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +40,17 @@ class Quantifiers:
 
     def instantiate(self) -> None:
         """Apply each universal fact to the indexes that the code reads at."""
+        found = []
         for about, run, body, unless in self.universals:
             outside = [i for i in self.indexes if not run.start <= i.newest <= run.end]
             nearest = sorted(outside, key=lambda i: abs(i.newest - run.end) if i.newest else 0)
+            limit = t.count() + _MOST_TERMS
             for index in nearest[:_MOST_INDEXES]:
-                self.m.fact(about, t.or_(unless, self.instance(run, body, index)))
+                if t.count() < limit:
+                    found.append((about, t.or_(unless, self.instance(run, body, index))))
+        # Added last, or an instance would carry the instances of the loops inside it.
+        for about, fact in found:
+            self.m.fact(about, fact)
 
     def instance(self, run: Generic, term: Term, index: Term) -> Term:
         done = {run.index: index}

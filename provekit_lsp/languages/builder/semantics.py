@@ -38,6 +38,8 @@ class Semantics(ABC):
     immutable_tuples: bool
     value_before_target: bool
     utf16: bool
+    longest: int
+    """Proofs assume that every collection is shorter."""
 
     @abstractmethod
     def truth(self, m: Machine, case: Case) -> Term: ...

@@ -78,7 +78,7 @@ def arbitrary(m: Machine, reason: str, of: Type) -> Callable[[Term], Value]:
 
 def some_size(m: Machine, reason: str) -> Term:
     size = m.symbol(Sort.INT, reason)
-    m.fact(size, t.within(ZERO, size, t.integer(theory.LONGEST)))
+    m.fact(size, t.within(ZERO, size, t.integer(m.semantics.longest)))
     return size
 
 

@@ -71,6 +71,7 @@ class PythonSemantics(Semantics):
     immutable_tuples = True
     value_before_target = True
     utf16 = False
+    longest = theory.LONGEST
 
     def truth(self, m: Machine, case: Case) -> Term:
         return comparisons.truth(m, case)

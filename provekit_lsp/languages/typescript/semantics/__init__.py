@@ -70,6 +70,7 @@ class JavaScriptSemantics(Semantics):
     immutable_tuples = False
     value_before_target = False
     utf16 = True
+    longest = 2**30
 
     def truth(self, m: Machine, case: Case) -> Term:
         return coercions.truth(m, case)

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from provekit_lsp.ir import code, theory, types
 from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.languages.builder import numbers
 from provekit_lsp.languages.builder import values as v
-from provekit_lsp.languages.builder.machine import Machine
+from provekit_lsp.languages.builder.machine import Hazard, Machine
 from provekit_lsp.languages.builder.values import Case, Value
 from provekit_lsp.languages.typescript.semantics import coercions
 
 _BITWISE = {"&": "bit_and", "|": "bit_or", "^": "bit_xor"}
+_ARITHMETIC = ("+", "-", "*", "/", "%", "**")
+_READS = (code.Local, code.Global, code.Attribute, code.Index, code.Call)
 _SHIFTS = ("<<", ">>", ">>>")
 
 
 def apply(m: Machine, node: code.Operator, operands: list[Value]) -> Value:
     name = node.name
+    if name in _ARITHMETIC and len(operands) == 2:
+        _check_defined(m, node, operands)
     if name == "+" and len(operands) == 2 and not all(map(_never_text, operands)):
         left, right = operands
         return m.dispatch(left, lambda a: m.dispatch(right, lambda b: _add(m, node, a, b)))
@@ -26,6 +32,20 @@ def apply(m: Machine, node: code.Operator, operands: list[Value]) -> Value:
     if may_be_big and (name != "+" or len(operands) == 2):
         return m.memory.present("arithmetic on values of unknown type")
     return result
+
+
+def _check_defined(m: Machine, node: code.Operator, operands: list[Value]) -> None:
+    """A read that found nothing fails here, where it turns into NaN."""
+    if node.name == "+" and any(v.sole(value, Basic.STR) is not None for value in operands):
+        return
+    for expr, value in zip(node.operands, operands, strict=True):
+        missing = [case.guard for case in value if case.shape is Basic.UNDEFINED]
+        if missing and isinstance(expr, _READS):
+            is_item = isinstance(expr, code.Index)
+            rule = Rule.INDEX_OUT_OF_RANGE if is_item else Rule.NULL_DEREFERENCE
+            need = code.Operator("!==", (expr, code.Const(code.UNDEFINED)), NO_SITE)
+            hazard = Hazard(rule, f"applies {node.name} when {{}} is undefined", (expr,), need)
+            m.check(t.not_(t.or_(*missing)), expr.site, hazard)
 
 
 def _never_text(value: Value) -> bool:
@@ -69,7 +89,8 @@ def _binary(m: Machine, node: code.Operator, left: Case, right: Case) -> Value:
     if name not in ("/", "%"):
         return numbers.arithmetic(m, name, left, right)
     nonzero = numbers.is_nonzero(right)
-    m.check(nonzero, node.site, numbers.division_hazard(m, node, right, ""))
+    if left.shape is not Basic.NON_FINITE:
+        m.check(nonzero, node.site, numbers.division_hazard(m, node, right, ""))
     nonzero = m.state.decide(nonzero)
     if name == "%":
         return v.choose(nonzero, _remainder(m, left, right), v.NAN)
