@@ -79,3 +79,7 @@ benchmark-peers: $(READY) $(PEERS)/.installed ## Run the corpus through CrossHai
 .PHONY: benchmark-falsify
 benchmark-falsify: $(READY) ## Compare falsify's generators with random inputs on the corpus
 	$(BIN)/python -m benchmarks.falsify
+
+.PHONY: fuzz
+fuzz: $(READY) ## Read whole and damaged copies of real files (PATHS=..., or the standard library)
+	$(BIN)/python -m benchmarks.fuzz $(PATHS)
