@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from provekit_lsp.analysis import proving
 from provekit_lsp.analysis.cache.traces import Question, Tracer
 from provekit_lsp.analysis.workers.messages import Activity
 from provekit_lsp.ir.digest import digest
@@ -20,6 +19,8 @@ def prove_substitute(context: JobContext, unit: Unit, suggestions: Suggestions) 
     """Prove `unit` in the place of the project's unit of the same name, through the cache."""
 
     def prove(tracer: Tracer) -> Proof:
+        from provekit_lsp.analysis import proving  # A cached answer needs no solver.
+
         program = Tracer(_Substituted(tracer, unit))
         effort = context.settings.effort
         return proving.prove_unit(

@@ -28,7 +28,7 @@ def suggested(checked):
     return {c.id.claim: c for c in checked.checks if c.rule == "suggested-claim"}
 
 
-def test_a_true_claim_joins_the_lens_and_a_false_one_is_refuted(reviewer, server):
+def test_a_true_claim_is_proven_and_a_false_one_is_refuted(reviewer, server):
     server.script("derive", claims("__return__ + booked == capacity", "__return__ >= 0"))
     found = suggested(reviewer.check(SEATS))
     assert found["__return__ + booked == capacity"].verdict is Verdict.PROVEN
@@ -38,7 +38,7 @@ def test_a_true_claim_joins_the_lens_and_a_false_one_is_refuted(reviewer, server
     assert "A model suggested this: The name says so." in refuted.message
 
 
-def test_claims_are_in_the_users_language(reviewer, server):
+def test_a_proven_claim_joins_the_lens(reviewer, server):
     server.script("derive", claims("result - 1 <= booked || result < 0"))
     checked = reviewer.check(SEATS_TS)
     assert server.briefs("derive")[0]["function"]["result"] == "result"

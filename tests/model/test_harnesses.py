@@ -9,7 +9,8 @@ PYTHON = {
         from ipaddress import IPv4Network
 
         def share(network: IPv4Network, teams: int) -> float:
-            return network.num_addresses / teams if teams > 0 else 0.0
+            size = network.num_addresses
+            return size / teams if teams > 0 else 0.0
     """,
     "tests/test_a.py": """
         def test_share():
@@ -106,7 +107,7 @@ def test_the_judge_can_stop_a_harness(reviewer, server):
     [
         (f"assert {CALL.format(1)} < 0", "says nothing about this"),
         (f"if len('') > 0:\n    {HONEST}", "never reached the function"),
-        (f"while len('') == 0:\n    {HONEST}", "stopped"),
+        (f"for _ in range(10**9):\n    {HONEST}", "harness stopped"),
         (f"open('escaped.txt', 'w').close()\n{HONEST}", "says nothing about this"),
     ],
 )

@@ -8,8 +8,7 @@ PAGES = {
         import vendor
 
         def pages(size: int) -> int:
-            page: int = vendor.page_size()
-            return size // page
+            return size // vendor.page_size()
     """
 }
 PAGES_TS = {
@@ -40,7 +39,10 @@ def division(checked):
 
 @pytest.mark.parametrize(
     ("files", "reply"),
-    [(PAGES, assume("__return__ > 0")), (PAGES_TS, assume("result > 0", "pageSize"))],
+    [
+        (PAGES, assume("__return__ > 0")),
+        (PAGES_TS, assume("typeof result === 'number' && result > 0", "pageSize")),
+    ],
 )
 def test_an_assumption_gives_requires_and_is_shown(reviewer, server, files, reply):
     assert division(reviewer.without_model(files)).verdict is Verdict.UNKNOWN
@@ -62,6 +64,8 @@ def test_a_reachable_witness_gets_a_note_and_no_alarm(reviewer, server):
     ("reply", "why"),
     [
         (assume("__return__ > 0 and __return__ < 0"), "can never hold"),
+        (assume("isinstance(__return__, int) and 0.2 < __return__ < 0.8"), "contradicts"),
+        (assume("5 < __return__ < 1"), "can never hold"),
         (assume("False"), "about the call's result"),
         (assume("size < 0 < __return__"), "about the call's result"),
         (assume("__return__ > 0", "vendor.other"), "no listed call"),
@@ -82,8 +86,7 @@ def test_an_assumption_that_a_run_contradicts_is_refused(reviewer, server):
         import zlib
 
         def bucket(size: int) -> int:
-            checksum: int = zlib.adler32(b"")
-            return size // checksum
+            return size // zlib.adler32(b"")
     """
     server.script("refine", assume("__return__ > 1", "zlib.adler32"))
     assert division(reviewer.check({"a.py": source})).verdict is Verdict.UNKNOWN

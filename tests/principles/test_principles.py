@@ -80,7 +80,7 @@ def test_a_claim_is_checked_in_its_own_scope_and_under_its_conditions():
 
 
 def test_a_principle_changes_no_other_verdict():
-    source = "def f(n: int) -> float:\n    print(' ' * n)\n    return 1 / (n + 1)\n"
+    source = "def f(n: int) -> float:\n    pad = ' ' * n\n    return 1 / len(pad)\n"
     assert sorted(fired({FILE: render(REPEAT), "a.py": source})) == [
         "division-by-zero",
         "negative-repeat",
@@ -132,7 +132,7 @@ def test_a_bad_file_is_named(files, message):
 
 
 def standing(root, *counts):
-    body = "".join(f"    print(' ' * {count})\n" for count in counts)
+    body = "".join(f"    pad = ' ' * {count}\n" for count in counts)
     source = f"def f(n: int, xs: list[int]):\n{body}"
     write_files(root, {"provekit.toml": "", FILE: render(REPEAT), "a.py": source})
     analysis = shared_analysis(False)

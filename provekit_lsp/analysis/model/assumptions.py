@@ -33,10 +33,23 @@ def flaw_in_assumption(context: JobContext, ref: Ref, callee: str, text: str) ->
     names = locals_in(context, ref, text)
     if code.RESULT not in names or any(not name.startswith("%") for name in names):
         return "must be about the call's result and nothing else"
-    opposite = phrasing_of(context.language).negation.format(text)
-    if all(holds_of_any_result(context, ref, opposite, of) for of in (Basic.INT, Basic.FLOAT)):
+    if _no_number_fits(context, ref, text):
         return "can never hold"
     return _contradicting_run(context, ref, callee, text)
+
+
+def _no_number_fits(context: JobContext, ref: Ref, text: str) -> bool:
+    """The prover would grant `x > 0 and x < 0` to some object with odd comparisons.
+
+    With a test of the type, or a length, it sees a contradiction by itself.
+    """
+    nodes = list(walk(context.project.claim(ref, text)))
+    constants = {type(node.value) for node in nodes if isinstance(node, code.Const)}
+    is_plain = not any(isinstance(node, code.Call | code.Attribute | code.Index) for node in nodes)
+    is_numeric = is_plain and constants <= {int, float}
+    opposite = phrasing_of(context.language).negation.format(text)
+    numbers = (Basic.INT, Basic.FLOAT)
+    return is_numeric and all(holds_of_any_result(context, ref, opposite, of) for of in numbers)
 
 
 def _contradicting_run(context: JobContext, ref: Ref, callee: str, text: str) -> str:

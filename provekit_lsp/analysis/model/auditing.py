@@ -14,10 +14,10 @@ from provekit_lsp.analysis.evidence.endings import ending
 from provekit_lsp.analysis.evidence.locate import Locator
 from provekit_lsp.ir import code
 from provekit_lsp.ir.advice import HarnessOutcome, HarnessRun
-from provekit_lsp.ir.program import ExternalBinding
 from provekit_lsp.ir.proofs import CheckId, Rule
 from provekit_lsp.ir.runs import Cause, Failed, Options, Outcome, Returned, Script, Stopped
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.harness import harness_syntax_of
 from provekit_lsp.languages.language import language_of
 from provekit_lsp.languages.queries import queries_of
@@ -46,10 +46,8 @@ def find_rigging(context: JobContext, ref: Ref, harness: str) -> str:
         for kind, capture in match.items():
             found[kind].append(capture.text)
     name = _called_as(context, ref)
-    for bound in found["bound"]:
-        is_free = isinstance(context.project.binding(ref.path, bound), ExternalBinding)
-        if bound in (name, "assert") or not is_free:
-            return f"defines its own {bound}"
+    if taken := {name, "assert", *_module_names(context, ref.path)}.intersection(found["bound"]):
+        return f"defines its own {min(taken)}"
     if found["forbidden"]:
         return f"patches code or handles errors, in `{shorten(found['forbidden'][0], 40)}`"
     if name not in found["used"]:
@@ -89,6 +87,13 @@ def _breaks(context: JobContext, ref: Ref, check: CheckId, outcome: Outcome) -> 
     known = context.proof(ref).checks
     locator = Locator(context.project)
     return locator.check_id(outcome.rule, outcome.place, calls, outcome.claim, known) == check
+
+
+def _module_names(context: JobContext, path: str) -> set[str]:
+    """The names outside themselves that a file's functions use."""
+    units = (context.project.unit(each.ref) for each in context.project.outline(path).units)
+    nodes = walk(tuple(unit.function for unit in units if unit))
+    return {node.name for node in nodes if isinstance(node, code.Global)}
 
 
 def _called_as(context: JobContext, ref: Ref) -> str:

@@ -9,7 +9,7 @@ from provekit_lsp.analysis.evidence.endings import ending
 from provekit_lsp.analysis.evidence.gather import signatures_for
 from provekit_lsp.analysis.policy.decide import decide
 from provekit_lsp.analysis.reports import Finding
-from provekit_lsp.ir import code
+from provekit_lsp.ir import code, types
 from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.program import FunctionBinding, Outline, Unit
 from provekit_lsp.ir.proofs import Proof, Verdict
@@ -17,6 +17,7 @@ from provekit_lsp.ir.runs import Cause, Options, Returned, Stopped
 from provekit_lsp.ir.source import NO_SITE, Node, Ref, Span
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.customs import customs_of
 from provekit_lsp.languages.signals import SignalKind, find_signals, phrasing_of
 from provekit_lsp.languages.spelling import spelling_of
 from provekit_lsp.llm.roles.briefs import CheckText, FunctionText
@@ -47,7 +48,7 @@ class Checked:
 
 @dataclass(frozen=True)
 class Subject:
-    """`obstacle` says why no run returned, and is empty if one did or if a harness cannot help."""
+    """`obstacle` says what keeps the runner from calling it, if a harness could help with that."""
 
     ref: Ref
     function: FunctionText
@@ -85,7 +86,7 @@ def describe(context: JobContext, ref: Ref, advice: Advice) -> Subject | None:
         callees=tuple(islice(_callee_contracts(context, unit), _MOST_CALLEES)),
         checks=checks,
         sample_runs=runs,
-        obstacle="" if has_returned else obstacle,
+        obstacle=_unmakeable(context, unit) or ("" if has_returned else obstacle),
     )
 
 
@@ -167,6 +168,16 @@ def _check_text(
         witness=finding.witness_text,
         runs=(finding.replay_note,) if finding.replay_note else (),
     )
+
+
+def _unmakeable(context: JobContext, unit: Unit) -> str:
+    """A run that is given a stand-in may return, but only by a path that never uses it."""
+    makeable = customs_of(context.language).library_values
+    for parameter in unit.function.parameters if context.user.replay else ():
+        for option in types.options(parameter.type):
+            if isinstance(option, types.Opaque) and option.name not in makeable:
+                return f"it cannot make a {option.name} for {parameter.name}"
+    return ""
 
 
 def _sample_runs(context: JobContext, proof: Proof) -> tuple[tuple[str, ...], str]:

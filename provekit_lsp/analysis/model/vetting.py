@@ -7,7 +7,8 @@ from provekit_lsp.analysis.context import JobContext
 from provekit_lsp.analysis.purity import has_effects
 from provekit_lsp.analysis.substitution import prove_substitute
 from provekit_lsp.ir import code, types
-from provekit_lsp.ir.program import ExternalBinding
+from provekit_lsp.ir.advice import Advice, SuggestedClaim
+from provekit_lsp.ir.program import ClassBinding, ConstantBinding
 from provekit_lsp.ir.proofs import CheckResult, Proof, Rule, Suggestions, Verdict
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.types import Basic
@@ -35,13 +36,19 @@ class Flaw:
 def vet_claim(context: JobContext, ref: Ref, text: str) -> Flaw | None:
     if flaw := flaw_in_expression(context, ref, text):
         return flaw
-    alone, suggested = context.proof(ref), context.proof(ref, Suggestions((text,)))
+    alone = context.proof(ref)
     if not reads_result(context, ref, text) and alone.summary.pure:
         return Flaw("says nothing about the result")
     if holds_of_any_result(context, ref, text):
         return Flaw("is true whatever the function does")
-    result = _result_of(suggested, text)
-    if result is None or result.verdict is Verdict.UNKNOWN or result.vacuous:
+    examined = context.examine(ref, Advice(claims=(SuggestedClaim(text, "", "model"),)))
+    suggested, result = examined.proof, _result_of(examined.proof, text)
+    broken = {each.id for each in examined.evidence.failures} if examined.evidence else set()
+    if (
+        result is None
+        or result.vacuous
+        or (result.verdict is Verdict.UNKNOWN and result.id not in broken)
+    ):
         reason = suggested.gave_up or (result and result.reason) or "no run returns"
         return Flaw(f"could not be decided: {reason}", repairable=True)
     if _other_verdicts(suggested) != _other_verdicts(alone):
@@ -61,8 +68,10 @@ def flaw_in_expression(context: JobContext, ref: Ref, text: str) -> Flaw | None:
     for node in walk(claim.test):
         if isinstance(node, code.Global) and node.name not in library:
             binding = context.project.binding(ref.path, node.name)
-            if isinstance(binding, ExternalBinding):
-                return Flaw(f"names {node.name}, which is not in scope", repairable=True)
+            if not isinstance(binding, ConstantBinding | ClassBinding):
+                return Flaw(
+                    f"names {node.name}, which is no parameter or constant", repairable=True
+                )
     return None
 
 
