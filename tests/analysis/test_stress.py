@@ -161,3 +161,11 @@ def test_a_damaged_cache_gives_right_answers_and_one_message(tmp_path):
     with open_analysis(notices := []) as analysis:
         assert check_folder(analysis, tmp_path).reports == expected
     assert [it.kind for it in notices] == [NoticeKind.ENVIRONMENT]
+
+
+def test_a_function_that_the_prover_fails_on_is_still_searched(tmp_path, faults):
+    write_files(tmp_path, {"a.py": functions("proof_raises")})
+    with open_analysis(replay=True, trust=True) as analysis:
+        checked = check_folder(analysis, tmp_path)
+    assert checked.function("proof_raises").status is Status.ERROR
+    assert [it.witness_text for it in checked.findings] == ["proof_raises(0)"]

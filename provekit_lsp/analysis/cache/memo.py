@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from importlib import import_module
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -33,14 +34,21 @@ class Memo:
         answers: Answers,
         activity: Activity,
         compute: Callable[[Tracer], T],
+        modules: Iterable[str],
     ) -> Traced[T]:
-        """`compute` may read only what `key` covers, and what it asks of its tracer."""
+        """`compute` may read only what `key` covers, and what it asks of its tracer.
+
+        It needs `modules`, which a hit does not.
+        """
         known = self.recall(key)
         if known is not None and holds(known.trace, answers):
             return known
         stored = self._remember(key, self._link.ask("fetch", [key])[0])
         if stored is not None and stored != known and holds(stored.trace, answers):
             return stored
+        # Slow imports come before the deadline starts, or a short one would kill every function.
+        for module in modules:
+            import_module(module)
         if not self._link.ask("begin", activity):
             raise Taken
         tracer, started = Tracer(answers), perf_counter()

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_PROVING = ("provekit_lsp.analysis.proving",)
+_RUNNING = (*_PROVING, "provekit_lsp.analysis.evidence.gather", "provekit_lsp.analysis.running")
 _OWN_QUESTIONS = ("summary", "invariants", "surroundings", "function", "observed")
 
 
@@ -165,7 +167,8 @@ class Derivations:
         return evidence
 
     def _get(self, key: str, activity: Activity, compute: Callable[[Tracer], T]) -> Traced[T]:
-        found = self._memo.get(key, self, activity, compute)
+        modules = _RUNNING if activity.kind == "runs" else _PROVING
+        found = self._memo.get(key, self, activity, compute, modules)
         self.hurried |= not found.repeatable
         return found
 

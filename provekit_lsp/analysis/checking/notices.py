@@ -34,7 +34,7 @@ def failure_notices(
             continue
         if failure.status is Status.SKIPPED and any(map(outline.span.contains, errors)):
             continue
-        what = "checked" if result.proof is None else "run"
+        what = "run" if result.proof else "proven" if result.evidence else "checked"
         cause = "ProveKit failed on it: " if failure.status is Status.ERROR else ""
         message = f"{_name(outline.ref)} was not {what}: {cause}{failure.reason}."
         location = placer.location(outline.ref.path, outline.name_span)

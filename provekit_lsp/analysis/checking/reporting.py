@@ -166,7 +166,7 @@ def _function(
         checks=checks,
         contract=Contract(summary.requires, summary.ensures, proof.invariants, summary.pure),
         status=failure.status if failure else Status.CHECKED,
-        reason=failure.reason if failure else proof.gave_up,
+        reason=proof.gave_up,
         digest=result.unit.digest if result.unit else "",
         key=result.proof.stamp if result.proof else "",
         cached=result.proof is not None,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from provekit_lsp.analysis.reports import Stage, Status
 from provekit_lsp.analysis.suggestions.plain import plain_suggestions
 from provekit_lsp.analysis.workers.messages import Activity, Failure
 from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline, Unit
 from provekit_lsp.ir.proofs import Proof
 
@@ -32,13 +33,15 @@ class UnitResult:
 
     outline: Outline
     unit: Unit | None = None
+    is_read: bool = False
     advice: Advice = _NO_ADVICE
     proof: Traced[Proof] | None = None
     evidence: Evidence | None = None
     failure: Failure | None = None
 
     def examined(self) -> Examined:
-        proof = Proof(self.outline.ref) if self.proof is None else self.proof.value
+        reason = self.failure.reason if self.failure else ""
+        proof = self.proof.value if self.proof else Proof(self.outline.ref, gave_up=reason)
         return Examined(self.outline, proof, self.evidence, self.advice)
 
 
@@ -76,7 +79,7 @@ def _read_all(context: JobContext, request: Request, units: Sequence[Outline]) -
     context.memo.prefetch(
         context.derived.proof_key(result.outline.ref, result.advice.suggestions)
         for result in results
-        if result.failure is None
+        if result.is_read
     )
     return results
 
@@ -97,6 +100,7 @@ def _read(context: JobContext, request: Request, outline: Outline) -> UnitResult
         else:
             advice = request.advice.get(ref, _NO_ADVICE)
             result.advice = _with_signals(context, outline, result.unit, advice)
+            result.is_read = True
     if request.careful:
         context.link.tell("end")
     return result
@@ -113,20 +117,35 @@ def _with_signals(context: JobContext, outline: Outline, unit: Unit, advice: Adv
 
 def _complete(context: JobContext, request: Request, result: UnitResult) -> bool:
     """Add the proof, and the runs if the stage has them. False if another worker is on it."""
-    ref, failures = result.outline.ref, context.setup.failures
-    with suppress(Taken), _contained(result):
-        result.failure = result.failure or failures.get(Activity("proof", ref))
-        if result.failure is not None:
-            return True
-        result.proof = context.derived.proof(ref, result.advice.suggestions)
-        if request.stage >= Stage.RUNS and context.user.replay and not result.outline.is_test:
-            result.failure = failures.get(Activity("runs", ref))
-            if not request.final:
-                result.evidence = context.derived.earlier_evidence(result.outline, result.proof)
-            if result.failure is None and result.evidence is None:
-                result.evidence = context.derived.evidence(result.outline, result.proof)
+    if not result.is_read:
         return True
-    return result.failure is not None
+    try:
+        with _contained(result):
+            _add_proof(context, result)
+        if request.stage >= Stage.RUNS and context.user.replay and not result.outline.is_test:
+            with _contained(result):
+                _add_runs(context, request, result)
+    except Taken:
+        return False
+    return True
+
+
+def _add_proof(context: JobContext, result: UnitResult) -> None:
+    ref = result.outline.ref
+    result.failure = result.failure or context.setup.failures.get(Activity("proof", ref))
+    if result.failure is None:
+        result.proof = context.derived.proof(ref, result.advice.suggestions)
+
+
+def _add_runs(context: JobContext, request: Request, result: UnitResult) -> None:
+    """A function that the prover failed on is still searched."""
+    outline, derived = result.outline, context.derived
+    if failure := context.setup.failures.get(Activity("runs", outline.ref)):
+        result.failure = result.failure or failure
+        return
+    proof = result.proof or Traced(result.examined().proof, (), digest(outline.ref), 0.0)
+    earlier = None if request.final else derived.earlier_evidence(outline, proof)
+    result.evidence = earlier or derived.evidence(outline, proof)
 
 
 def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
@@ -141,4 +160,4 @@ def _contained(result: UnitResult) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        result.failure = Failure(Status.ERROR, describe_crash(error))
+        result.failure = result.failure or Failure(Status.ERROR, describe_crash(error))
