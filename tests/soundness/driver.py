@@ -20,6 +20,13 @@ from tests.support.running import TextSources
 
 PROGRAMS_IN_A_FILE = 25
 OPTIONS = Options(steps=2_000, seconds=5.0)
+MAY_FAIL_IN_SILENCE = (
+    Rule.DIVISION_BY_ZERO,
+    Rule.DOMAIN_ERROR,
+    Rule.EMPTY_SEQUENCE,
+    Rule.INDEX_OUT_OF_RANGE,
+    Rule.NULL_DEREFERENCE,
+)
 NOT_SEEN_IN_ONE_RUN = (Rule.FALSY_DEFAULT, Rule.NON_TERMINATION)
 
 
@@ -84,18 +91,20 @@ class File:
         ]
         tried = [Witness(ref, arguments) for arguments in program.inputs] + list(proof.samples)
         witnesses = [each.witness for _, each in exact] + tried
-        outcomes = [run.outcome for run in self.runner.run(witnesses, OPTIONS)]
+        runs = self.runner.run(witnesses, OPTIONS)
+        outcomes = [run.outcome for run in runs]
         counts["runs"] += sum(isinstance(each, Returned | Failed) for each in outcomes)
         counts["failing runs"] += sum(isinstance(each, Failed) for each in outcomes)
         counts["exact witnesses"] += len(exact)
-        for (check, each), outcome in zip(exact, outcomes, strict=False):
-            if not self.reproduces(check, outcome):
+        for (check, each), run in zip(exact, runs, strict=False):
+            if not any(self.reproduces(check, it) for it in self.endings(run, [check])):
                 call = self.spell(each.witness)
-                yield f"False witness for {self.describe(check)}: {call} gave {outcome}."
+                yield f"False witness for {self.describe(check)}: {call} gave {run.outcome}."
         faults = {}
-        for witness, outcome in zip(witnesses, outcomes, strict=True):
-            if isinstance(outcome, Failed) and (fault := self.unforeseen(proof, outcome)):
-                faults.setdefault(fault, witness)
+        for witness, run in zip(witnesses, runs, strict=True):
+            for outcome in self.endings(run, proof.checks):
+                if isinstance(outcome, Failed) and (fault := self.unforeseen(proof, outcome)):
+                    faults.setdefault(fault, witness)
         yield from (
             f"{fault}, but {self.spell(each)} fails there." for fault, each in faults.items()
         )
@@ -106,6 +115,13 @@ class File:
                 self.project, self.language, ref, self.derived, effort=self.effort
             )
         return self.proofs[ref]
+
+    def endings(self, run, checks):
+        """The outcome, and each check at which JavaScript made a NaN or an infinity and went on."""
+        silent = [check for check in checks if check.id.rule in MAY_FAIL_IN_SILENCE]
+        places = {(check.id.rule, self.span(check.id.node)) for check in silent if run.absorbed}
+        absorbed = [Failed(r, at) for at in run.absorbed for r, span in places if span == at.span]
+        return [run.outcome, *absorbed]
 
     def reproduces(self, check, outcome):
         if check.id.rule in NOT_SEEN_IN_ONE_RUN:

@@ -15,6 +15,7 @@ from textwrap import indent
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Constructed, Mapping, Shared
 from tests.soundness.driver import Program
+from tests.soundness.forms import Filler
 
 PATH = "generated.py"
 PRELUDE = """
@@ -32,18 +33,11 @@ class Box:
         self.n += k
         return self.n
 """
-INT, FLOAT, BOOL, STR, LIST = "int", "float", "bool", "str", "list[int]"
-OPTIONAL, DICT, BOX = "int | None", "dict[int, int]", "Box"
-LETTERS = {
-    INT: "i",
-    FLOAT: "x",
-    BOOL: "b",
-    STR: "s",
-    LIST: "xs",
-    OPTIONAL: "o",
-    DICT: "d",
-    BOX: "box",
-}
+INT, FLOAT, BOOL, STR, LIST, OPTIONAL, DICT, BOX = KINDS = "ixbslodc"
+ANNOTATIONS = {
+    INT: "int", FLOAT: "float", BOOL: "bool", STR: "str", LIST: "list[int]",
+    OPTIONAL: "int | None", DICT: "dict[int, int]", BOX: "Box",
+}  # fmt: skip
 SAMPLES = {
     INT: [0, 0, 1, 1, -1, 2, 3, -2, 5, 7, -7, 100],
     FLOAT: [0.0, 1.0, -1.0, 0.5, 0.1, -2.5, 3.0, 1e-9, 1e16, 0.30000000000000004],
@@ -54,9 +48,12 @@ SAMPLES = {
     DICT: [{}, {0: 0}, {1: 2}, {0: 1, 2: 0}],
     BOX: [0, 1, -1, 4],
 }
-HOLES = {"i": INT, "x": FLOAT, "b": BOOL, "s": STR, "l": LIST, "o": OPTIONAL, "d": DICT, "c": BOX}
-"""In a form, `$i` is any int expression, `@i` an int variable, and `#i` an int literal."""
-
+LITERALS = {
+    kind: [
+        f"Box({v})" if kind == BOX else f"({v})" if repr(v)[0] == "-" else repr(v) for v in values
+    ]
+    for kind, values in SAMPLES.items()
+}
 EXPRESSIONS = {
     INT: "($i + $i); ($i - $i); ($i * #i); (@i * @i); ($i // $i); ($i % $i); ($i // #i); ($i % #i);"
     " (-$i); abs($i); min($i, $i); max($i, $i); len($l); len($s); len(@d); @l[$i]; @l[0]; @l[-1];"
@@ -100,17 +97,15 @@ MAX_ROUNDS = 2_000
 
 def generate(random, name):
     kinds = [
-        random.choice([INT, INT, INT, LIST, LIST, *LETTERS]) for _ in range(random.randint(1, 3))
+        random.choice([INT, INT, INT, LIST, LIST, *KINDS]) for _ in range(random.randint(1, 3))
     ]
     helper = Writer(random, [INT, random.choice([INT, LIST, BOX])])
     uses_helper = random.random() < 0.3
     before = helper.function(f"{name}_helper", helper.block(1, 2)) + "\n" if uses_helper else ""
     writer = Writer(random, kinds)
     if uses_helper:
-        holes = {kind: hole for hole, kind in HOLES.items()}
-        writer.calls = [
-            f"{name}_helper({', '.join('$' + holes[k] for k in helper.parameters.values())})"
-        ]
+        holes = ", ".join("$" + kind for kind in helper.parameters.values())
+        writer.forms[INT] += [f"{name}_helper({holes})"] * 6
     body = writer.block(2, random.randint(2, 4))
     rows = [writer.sample() for _ in range(12)]
     first, last = writer.probe(name, before, body, rows)
@@ -118,64 +113,21 @@ def generate(random, name):
     return Program(name, source, [as_arguments(row) for row in rows])
 
 
-class Writer:
+class Writer(Filler):
     def __init__(self, random, kinds):
-        self.random = random
-        self.count = 0
-        self.variables = {}
+        forms = {kind: listed.split("; ") for kind, listed in EXPRESSIONS.items()}
+        super().__init__(random, forms, LITERALS)
         self.parameters = {self.declare(kind): kind for kind in kinds}
-        self.calls = []
         self.loops = 0
 
-    def declare(self, kind):
-        self.count += 1
-        name = f"{LETTERS[kind]}{self.count}"
-        self.variables[name] = kind
-        return name
-
     def function(self, name, body, result=None):
-        parameters = ", ".join(f"{each}: {kind}" for each, kind in self.parameters.items())
+        parameters = ", ".join(
+            f"{each}: {ANNOTATIONS[kind]}" for each, kind in self.parameters.items()
+        )
         result = result or self.variable(INT) or "0"
         return f"def {name}({parameters}):\n" + indent(
             "\n".join([*body, f"return {result}\n"]), "    "
         )
-
-    def variable(self, kind):
-        names = [name for name, known in self.variables.items() if known == kind]
-        return self.random.choice(names) if names else None
-
-    def literal(self, kind):
-        value = self.random.choice(SAMPLES[kind])
-        return (
-            f"Box({value})"
-            if kind == BOX
-            else f"({value})"
-            if str(value)[:1] == "-"
-            else repr(value)
-        )
-
-    def expression(self, kind, depth):
-        if depth <= 0 or self.random.random() < 0.3:
-            return (self.random.random() < 0.8 and self.variable(kind)) or self.literal(kind)
-        calls = self.calls * 6 if kind == INT else []
-        return self.fill([*EXPRESSIONS[kind].split("; "), *calls], depth - 1)
-
-    def fill(self, forms, depth):
-        present = {*self.variables.values()}
-        usable = [
-            f for f in forms if all(HOLES[hole] in present for hole in re.findall(r"@(\w)", f))
-        ]
-
-        def filled(hole):
-            kind = HOLES[hole[2]]
-            if hole[1] == "$":
-                return self.expression(kind, depth)
-            return self.variable(kind) if hole[1] == "@" else self.literal(kind)
-
-        # A form whose holes can take only literals tests little.
-        wanted = [{HOLES[hole] for hole in re.findall(r"[$@](\w)", form)} for form in usable]
-        (form,) = self.random.choices(usable, [4 if kinds <= present else 1 for kinds in wanted])
-        return re.sub(r"([$@#])(\w)", filled, form)
 
     def block(self, depth, length):
         return [line for _ in range(length) for line in self.statement(depth)]
@@ -193,7 +145,7 @@ class Writer:
     def statement(self, depth):
         roll = self.random.random() * (1 if depth else 0.68)
         if roll < 0.34:
-            kind = self.random.choice([INT, INT, *self.variables.values(), *LETTERS])
+            kind = self.random.choice([INT, INT, *self.variables.values(), *KINDS])
             value = self.expression(kind, 2)
             return [f"{(roll < 0.14 and self.variable(kind)) or self.declare(kind)} = {value}"]
         if roll < 0.58:

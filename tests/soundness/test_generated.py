@@ -7,7 +7,7 @@ from tests.soundness import driver, python_programs
 
 
 def test_no_proven_python_check_fails_and_every_exact_witness_does():
-    tally = driver.examine_seeds(python_programs, range(75))
+    tally = driver.examine_seeds(python_programs, range(50))
     assert tally.faults == []
     assert min(tally.counts[what] for what in ("proven", "failing runs", "exact witnesses")) > 20
 

@@ -101,6 +101,8 @@ class Call:
             given.append(
                 f"{each.arg}={'lambda k: 1' if each.arg == 'key' else self.argument(each)}"
             )
+        if name == "next":
+            given[0] = f"iter({given[0]})"
         self.text = f"{prefix}{name}({', '.join(given)})"
 
     def receiver(self, owner):

@@ -1,11 +1,14 @@
 """What the uses of a value show about its type.
 
 A clue is a pair of a place and a kind. A place is a name or `self.field`, with `[]` after it for
-the items. A kind is a word that `guessing.weighing` reads, or `is <class>`.
+the items. A kind is a word that `guessing.weighing` reads, `is <class>`, or
+`passed <callee> <position or keyword>`.
 """
 
 import ast
+import builtins
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from provekit_lsp.languages.python.reading.parsing import dotted
 
@@ -223,6 +226,12 @@ class _Reader:
                     arguments[1] if callee.startswith("re.") and arguments[1:] else text,
                     "maybe str",
                 )
+        keywords = [(each.arg, each.value) for each in node.keywords if each.arg]
+        positional = takewhile(lambda each: not isinstance(each, ast.Starred), arguments)
+        for slot, value in (
+            [*enumerate(positional), *keywords] if callee not in vars(builtins) else ()
+        ):
+            self._note(value, callee and f"passed {callee} {slot}")
         if isinstance(node.func, ast.Attribute) and arguments:
             self._method_argument(node.func, arguments[0])
 
@@ -257,6 +266,7 @@ class _Reader:
                 self._note(part, "int")
         else:
             self._note(node.value, "indexed")
+            self._note(key, "key")
             self._keys.add((self._place(node.value), self._place(key)))
         if not isinstance(node.ctx, ast.Load):
             self._note(node.value, "changed")

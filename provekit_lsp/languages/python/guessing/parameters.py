@@ -36,6 +36,8 @@ def guess_parameters(
         written = documented_type(str(docstring.value), name) if docstring else ""
         documented = frames.context.type_of(written) if written else Basic.ANY
         used = weigh(clues, name, frames.context.type_of)
+        if documented is Basic.ANY and Basic.ANY in options(used):
+            used = _from_callees(frames, clues, name, used)
         guesses[name] = _combined(documented, used, type_of_literal(default))
     return guesses
 
@@ -57,6 +59,19 @@ def type_of_literal(node: ast.expr | None) -> Type:
         case ast.Set() | ast.SetComp() | ast.Call(ast.Name("set")):
             return Set(Basic.ANY)
     return Basic.ANY
+
+
+def _from_callees(frames: Frames, clues: set[Clue], name: str, used: Type) -> Type:
+    """A parameter that is only handed on has the type that the project's functions expect."""
+    kinds = sorted(kind for place, kind in clues if place == name)
+    if any(kind == "other" or kind.startswith("is ") for kind in kinds):
+        return used
+    for call in (kind.removeprefix("passed ") for kind in kinds if kind.startswith("passed ")):
+        expected = options(frames.context.expected_by(call))
+        present = [each for each in expected if each is not Basic.NONE]
+        if present and not {Basic.ANY, Basic.GENERIC} & {*present}:
+            return union([*present, *(each for each in options(used) if each is not Basic.ANY)])
+    return used
 
 
 def _from_fields(

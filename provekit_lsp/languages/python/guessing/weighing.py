@@ -62,14 +62,16 @@ def _container(kinds: set[str], item: Callable[[], Type]) -> Type | None:
         return Basic.STR
     if {"indexed", "tested"} <= kinds and "sequence" not in kinds:
         return Map(Basic.ANY, item(), "dict" if "changed" in kinds else "mapping")
-    if "sequence" in kinds:
+    if {"iterable", "indexed", "changed"} <= kinds:
+        return Sequence(item())
+    if "sequence" in kinds or {"iterable", "indexed"} <= kinds:
         return Sequence(item(), "sequence")
-    if "iterable" in kinds and not kinds & {"indexed", "maybe list"}:
+    if "iterable" in kinds and "maybe list" not in kinds:
         return Sequence(item(), "iterable")
     return None
 
 
 def _number(kinds: set[str]) -> Type | None:
-    if "int" in kinds:
+    if "int" in kinds or {"key", "number"} <= kinds:
         return Basic.INT
     return NUMBER if kinds & {"number", "float", "maybe number"} else None

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable
 
+from provekit_lsp.ir.code import Parameter, Passing
 from provekit_lsp.ir.program import Class, ExternalBinding
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.types import Basic, Type
@@ -10,13 +11,15 @@ from provekit_lsp.languages.python.guessing.clues import Clue, clues_in
 from provekit_lsp.languages.python.linking.annotations import Annotations
 from provekit_lsp.languages.python.linking.hierarchy import Hierarchy, plain_name
 from provekit_lsp.languages.python.linking.names import Defined, Resolver
-from provekit_lsp.languages.python.lowering.context import Question, Topic
+from provekit_lsp.languages.python.lowering.context import Context, Question, Topic
+from provekit_lsp.languages.python.lowering.units import given_parameters
 from provekit_lsp.languages.python.reading.parsing import dotted, parse_expression
 from provekit_lsp.languages.python.reading.pieces import parse_function
-from provekit_lsp.languages.python.reading.symbols import Assigned, ClassSymbol
-from provekit_lsp.languages.syntax.memo import Recent
+from provekit_lsp.languages.python.reading.symbols import Assigned, ClassSymbol, FunctionSymbol
+from provekit_lsp.languages.syntax.memo import Recent, Traced
 
 _CLUES: Recent[bytes, set[Clue]] = Recent(1_000_000)
+_SIGNATURES: Traced[object, Question, tuple[Parameter, ...]] = Traced(1_000_000)
 _OTHER_NAMES = {"IOError": "OSError", "EnvironmentError": "OSError"}
 
 
@@ -37,6 +40,7 @@ class Answers:
             "positions": self._positions,
             "in class": self._is_in_class,
             "field clues": self._field_clues,
+            "expected": self._expected,
         }
 
     def answer(self, question: Question) -> object:
@@ -80,6 +84,44 @@ class Answers:
     def _is_in_class(self, where: Ref, name: str) -> bool:
         symbol = self._hierarchy.symbol(where)
         return symbol is not None and name in symbol.members.symbols
+
+    def _expected(self, where: Ref, text: str) -> Type:
+        callee, slot, calls_to_follow = text.split()
+        path, function = self._function(where, callee)
+        file = self._resolver.modules.file(path)
+        if file is None or function is None or file.facts(function).fault:
+            return Basic.ANY
+        source, depth = file.piece(function).text, int(calls_to_follow)
+
+        def read(ask: Callable[[Question], object]) -> tuple[Parameter, ...]:
+            return given_parameters(Context(path, function.owner, ask, depth), source)
+
+        parameters = _SIGNATURES.get(
+            (path, function.owner, source, depth), self.answer, read, len(source)
+        )
+        named = [
+            each for each in parameters if each.passing not in (Passing.REST, Passing.KEYWORD_REST)
+        ]
+        positional = [each for each in named if each.passing is not Passing.KEYWORD]
+        types = {str(index): each.type for index, each in enumerate(positional)}
+        return (types | {each.name: each.type for each in named}).get(slot, Basic.ANY)
+
+    def _function(self, where: Ref, callee: str) -> tuple[str, FunctionSymbol | None]:
+        """What a call of a function, of a class or of a method of `self` runs."""
+        holder, _, name = callee.partition(".")
+        if holder != "self":
+            match self._resolver.resolve(where.path, callee):
+                case Defined(ref, FunctionSymbol() as function):
+                    return ref.path, function
+                case Defined(ref, ClassSymbol()):
+                    where, name = ref, "__init__"
+                case _:
+                    return where.path, None
+        for ref in self._hierarchy.order(where) if where.name else ():
+            symbol = self._hierarchy.symbol(ref)
+            if symbol and isinstance(method := symbol.members.only(name), FunctionSymbol):
+                return ref.path, method
+        return where.path, None
 
     def _field_clues(self, where: Ref, name: str) -> tuple[Clue, ...]:
         """Each clue's place is what follows the field's name: "" for the field itself."""

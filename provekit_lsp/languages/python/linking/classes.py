@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code
@@ -189,6 +190,8 @@ class Classes:
         elif generates and (made or (annotation and "ClassVar" not in written)):
             if not written.endswith("KW_ONLY"):
                 draft.fields[name] = self._generated(draft, ref, cls, name, made=made)
+        elif name in draft.fields and draft.fields[name].generated:
+            pass  # The constructor sets the field, which hides this attribute.
         elif value and self._project.constants.is_constant_member(ref, name, value):
             draft.constants[name] = self._lowered(draft, ref, value)
             draft.fields.pop(name, None)
@@ -223,10 +226,10 @@ class Classes:
                 unknown = code.Unknown("a default factory", type=kind, pure=True)
                 default = _EMPTY.get(self._real(ref, factory), unknown)
             takes = not _is(keyword_of(value, "init"), False)
-            if _is(keyword_of(value, "kw_only"), True):
-                draft.keyword_only.add(name)
             if keyword_of(value, "converter") or keyword_of(value, "validator"):
                 draft.foreign.append(f"the converter or validator of {name}")
+        if _is_keyword_only(cls, name):
+            draft.keyword_only.add(name)
         if default == code.Const(None):
             kind = union([kind, Basic.NONE])
         return Field(name, kind, private=name.startswith("_"), default=default, generated=takes)
@@ -238,9 +241,11 @@ class Classes:
             if "enum.StrEnum" in self._hierarchy.foreign_bases(ref):
                 name = next(key for key in cls.members.symbols if cls.members.value(key) is value)
                 return code.Const(name.lower())
-            match [*draft.constants.values()][-1:] or [code.Const(0)]:
-                case [code.Const(int(last))] if not draft.foreign:
-                    return code.Const(last + 1)
+            earlier = [getattr(each, "value", None) for each in draft.constants.values()]
+            numbers = [each for each in earlier if isinstance(each, int)]
+            # Versions of Python disagree on what follows values that are out of order.
+            if earlier == sorted(numbers) and not draft.foreign:
+                return code.Const(numbers[-1] + 1 if numbers else 1)
         elif value is not None and dotted(value) in draft.constants:
             draft.foreign.append("an alias of a member")
             return draft.constants[dotted(value)]
@@ -302,6 +307,15 @@ def _record(draft: _Draft, write: FieldWrite) -> None:
     elif known is None:
         draft.fields[write.name] = Field(write.name, guessed=True, private=private)
     draft.writes.setdefault(write.name, []).append(write.type)
+
+
+def _is_keyword_only(cls: ClassSymbol, name: str) -> bool:
+    value = cls.members.value(name)
+    if value is not None and (own := keyword_of(value, "kw_only")):
+        return _is(own, True)
+    before = takewhile(lambda each: each[0] != name, cls.members.annotations.items())
+    marked = any(dotted(annotation).endswith("KW_ONLY") for _, annotation in before)
+    return marked or any(_is(keyword_of(each, "kw_only"), True) for each in cls.node.decorator_list)
 
 
 def _kind_from(bases: list[str]) -> ClassKind:

@@ -5,10 +5,18 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, cast
 
 from provekit_lsp.ir.source import Ref
-from provekit_lsp.ir.types import Type
+from provekit_lsp.ir.types import Basic, Type
 
 Topic: TypeAlias = Literal[
-    "type", "external", "exceptions", "positions", "defined", "in class", "protocol", "field clues"
+    "type",
+    "external",
+    "exceptions",
+    "positions",
+    "defined",
+    "in class",
+    "protocol",
+    "field clues",
+    "expected",
 ]
 Question: TypeAlias = tuple[Topic, str, str, str]
 """A topic, the file and the class in which it is asked, and the text that it is about."""
@@ -21,6 +29,7 @@ class Context:
     path: str
     class_name: str
     ask: Callable[[Question], object]
+    calls_to_follow: int = 2
 
     @property
     def owner(self) -> Ref | None:
@@ -53,6 +62,12 @@ class Context:
     def field_clues(self, name: str) -> tuple[tuple[str, str], ...]:
         """What the methods of the class show about the type of a field."""
         return cast(tuple[tuple[str, str], ...], self._about("field clues", name))
+
+    def expected_by(self, call: str) -> Type:
+        """The type of a parameter in the project. `call` is a callee, then a position or a name."""
+        if not self.calls_to_follow:
+            return Basic.ANY
+        return cast(Type, self._about("expected", f"{call} {self.calls_to_follow - 1}"))
 
     def _about(self, topic: Topic, text: str) -> object:
         return self.ask((topic, self.path, self.class_name, text))

@@ -23,6 +23,8 @@ _NEVER_SWALLOWS = re.compile(
 
 
 class Statements(Expressions):
+    _open_tries = 0
+
     @abstractmethod
     def definition(self, node: Def | ast.ClassDef) -> code.Block: ...
 
@@ -131,8 +133,15 @@ class Statements(Expressions):
         return (*steps, code.Assign(written, result))
 
     def _assertion(self, node: ast.Assert) -> code.Block:
-        # The message is left out: it is evaluated only once the check has failed.
-        return (code.Check(self.expression(node.test), self.site(node, node.test)),)
+        test = self.expression(node.test)
+        # The message is evaluated only once the check has failed, so only a handler sees its effects.
+        parts = ast.walk(node.msg) if node.msg and self._open_tries else ()
+        if node.msg and any(isinstance(each, ast.Call | ast.NamedExpr) for each in parts):
+            message = code.Sequenced(
+                (code.Evaluate(self.expression(node.msg)),), code.Const(False), "False"
+            )
+            test = code.Logical("or", test, message, NO_SITE)
+        return (code.Check(test, self.site(node, node.test)),)
 
     def _raise(self, node: ast.Raise) -> code.Block:
         steps: list[code.Stmt] = []
@@ -175,7 +184,9 @@ class Statements(Expressions):
         return (code.ForEach(label, name, iterable, (*waiting, *steps, *body), site, otherwise),)
 
     def _try(self, node: ast.Try | ast.TryStar) -> code.Block:
+        self._open_tries += 1
         body = self.block(node.body)
+        self._open_tries -= 1
         handlers = tuple([self._handler(each) for each in node.handlers])
         if isinstance(node, ast.TryStar):
             handlers = (_any_of(handlers),)

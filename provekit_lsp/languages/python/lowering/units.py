@@ -38,6 +38,18 @@ def lower_function(context: Context, ref: Ref, text: bytes, generics: Collection
         return broken_unit(ref, facts.name, _reason(error), context.owner, role)
 
 
+def given_parameters(context: Context, text: bytes) -> tuple[code.Parameter, ...]:
+    """The parameters that a caller gives values for, without lowering the body."""
+    node = parse_function(text)[1]
+    is_bound = bool(context.class_name) and "staticmethod" not in facts_of(text).decorators
+    is_bound = is_bound and bool(node.args.posonlyargs or node.args.args)
+    role = code.Role.METHOD if is_bound else code.Role.FUNCTION
+    try:
+        return tuple(Functions(context).signature(node, role, []))[is_bound:]
+    except (Refused, RecursionError):
+        return ()
+
+
 def lower_module(context: Context, symbols: Symbols, variables: Collection[str]) -> Unit:
     """`variables` are the names to treat as locals. Sites are places in the skeleton."""
     ref = Ref(context.path, MODULE_UNIT)
