@@ -3,9 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from provekit_lsp.ir.values import Collection, Mapping, Shared, Witness
 from provekit_lsp.replay.search.anatomy import Part, children, rewrite, with_children
+from provekit_lsp.replay.search.scalars import WORD
+
+_MOST_WORDS = 6
 
 
 def edges_of(witness: Witness, marks: Sequence[str]) -> Iterator[Witness]:
@@ -38,6 +42,10 @@ def _edges(part: Part, marks: Sequence[str]) -> Iterator[Part]:
             yield from (0.0, 1.0, -1.0, 0.5)
         case str():
             yield from ("", " ", *marks, part[:-1], *(part + mark for mark in marks[:2]))
+            for word in islice(WORD.finditer(part) if not part.isalnum() else (), _MOST_WORDS):
+                yield part[: word.start()] + "0" * word[0].isdigit() + part[word.end() :]
+                if word[0].isdigit():
+                    yield part[: word.start()] + part[word.end() :]
         case bytes():
             yield b""
         case Collection(kind, items):

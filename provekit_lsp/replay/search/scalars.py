@@ -1,5 +1,6 @@
 """Draws and changes numbers and strings, favouring boundaries and the code's own literals."""
 
+import re
 from random import Random
 from typing import Literal, TypeAlias, TypeVar
 
@@ -9,6 +10,9 @@ T = TypeVar("T")
 
 Style: TypeAlias = Literal["mixed", "prices", "scales"]
 """Rounding errors show when every float is a decimal, or when tiny ones meet large ones."""
+
+WORD = re.compile(r"[0-9]+|[A-Za-z]+")
+"""A field of a structured text, which can change while the structure stays."""
 
 _SMALL = (0, 1, 0, 1, 2, 3, -1, 2, 5, 10)
 _ROUND = (4, 7, -2, 12, 24, 31, 60, 100, 101, 255, 256, 360, 1000, -100)
@@ -94,6 +98,11 @@ class Scalars:
         return round(self.random.choice(nearby), 10) or 0.0  # Never -0.0.
 
     def near_string(self, text: str) -> str:
+        words = list(WORD.finditer(text))
+        if len(words) > 1 and self.random.random() < 0.3:
+            word = self.random.choice(words)
+            new = str(self.integer()) if word[0].isdigit() else self._piece()
+            return text[: word.start()] + new + text[word.end() :]
         cut = self.random.randint(0, len(text))
         head, tail = text[:cut], text[cut:]
         nearby = (

@@ -1,0 +1,131 @@
+"""Each row is code that does fail on some input, and the severity that it must get."""
+
+import pytest
+
+from provekit_lsp.analysis.reports import Severity
+from provekit_lsp.ir.proofs import Verdict
+from tests.support.checking import check
+
+NONE, INFORMATION = None, Severity.INFORMATION
+WARNING, ERROR = Severity.WARNING, Severity.ERROR
+
+PYTHON = {
+    "emptiness": (WARNING, "def f(xs: list[int]):\n return xs[0]"),
+    "an untested length": (NONE, "def f(s: str):\n return s.split(':')[1]"),
+    "a guard that falls short": (WARNING, "def f(s: str):\n if s:\n  return s.split(':')[1]"),
+    "an arity": (NONE, "def f(p: list[int]):\n return p[0] + p[1]"),
+    "an untested unpacking": (NONE, "def f(s: str):\n a, b = s.split()\n return a"),
+    "a fixed key": (NONE, "def f(d: dict[str, int]):\n return d['port']"),
+    "the caller's key": (NONE, "T = {'a': 1}\ndef f(k: str):\n return T[k.lower()]"),
+    "a key of the code's own": (WARNING, "T = {0: 'a'}\ndef f(n: int):\n return T[n % 2]"),
+    "parallel lists": (
+        NONE,
+        "def f(a: list[int], b: list[int]):\n return [b[i] for i in range(len(a))]",
+    ),
+    "a forwarding getter": (
+        NONE,
+        "class C:\n def __init__(self):\n  self._d = {}\n"
+        " def __getitem__(self, k: str):\n  return self._d[k]",
+    ),
+    "a forwarding pop": (
+        NONE,
+        "class C:\n def __init__(self):\n  self._xs = []\n def pop(self):\n  return self._xs.pop()",
+    ),
+    "a field that another method sets": (
+        NONE,
+        "class C:\n def __init__(self):\n  self._s = None\n def open(self):\n  self._s = 'a'\n"
+        " def read(self):\n  return self._s.upper()",
+    ),
+    "an explicit raise": (NONE, "def f(n: int):\n if not n:\n  raise ZeroDivisionError"),
+    "a documented exception": (
+        NONE,
+        'def f(n: int):\n """raises: ZeroDivisionError"""\n return 1 / n',
+    ),
+    "a parser's refusal": (NONE, "def f(s: str):\n return int(s)"),
+    "an untested sign": (NONE, "import math\ndef f(x: float):\n return math.sqrt(x)"),
+    "a private function": (NONE, "def _f(n: int):\n return 1 / n"),
+    "None without evidence": (NONE, "def f(s):\n return s.upper()"),
+    "None by default": (WARNING, "def f(s=None):\n return s.upper()"),
+    "an assertion": (ERROR, "def f(n: int):\n m = n * 2\n assert m != 4"),
+    "a call that always fails": (ERROR, "def _g(n: int):\n return 1 / n\ndef _f():\n return _g(0)"),
+    "a falsy default": (WARNING, "def f(n: int | None = None):\n return n or 3"),
+    "a default for a string": (NONE, "def f(s: str | None = None):\n return s or 'a'"),
+    "a default for a divisor": (NONE, "def f(n: int | None = None):\n return 6 // (n or 3)"),
+    "a deliberate endless loop": (NONE, "def f():\n while True:\n  yield 1"),
+}
+TYPESCRIPT = {
+    "emptiness": (WARNING, "export const f = (xs: string[]) => xs[0].trim();"),
+    "the caller's index": (NONE, "export const f = (xs: string[], i: number) => xs[i].trim();"),
+    "a field of an untyped value": (NONE, "export const f = (o: any) => o.user.name;"),
+    "a fractional index": (
+        INFORMATION,
+        "export const f = (xs: string[], i: number) => i >= 0 && i < xs.length ? xs[i].trim() : '';",
+    ),
+    "a generic value taken for absent": (
+        WARNING,
+        "export function f<T>(xs: T[], x: T) { if (!x) return xs; return [...xs, x]; }",
+    ),
+    "a flag": (NONE, "export function f(on?: boolean) { if (!on) return 0; return 1; }"),
+    "a function that is not exported": (NONE, "const f = (n: number) => 1 / n; export {};"),
+}
+ROWS = [
+    pytest.param(file, source, severity, id=f"{file}: {name}")
+    for file, rows in (("a.py", PYTHON), ("a.ts", TYPESCRIPT))
+    for name, (severity, source) in rows.items()
+]
+
+
+@pytest.mark.parametrize(("file", "source", "severity"), ROWS)
+def test_severity(file, source, severity):
+    findings = check({file: source}, replay=True).findings
+    assert [each.severity for each in findings] == ([severity] if severity else [])
+
+
+@pytest.mark.parametrize(("file", "source", "severity"), ROWS)
+def test_the_solver_alone_is_never_louder(file, source, severity):
+    assert {each.severity for each in check({file: source}).findings} <= {severity}
+
+
+def test_an_exact_counterexample_alarms_without_a_run():
+    (finding,) = check({"a.py": "def f(n: int):\n return 1 / n"}).findings
+    assert (finding.severity, finding.confidence) == (WARNING, "medium")
+    assert finding.message == "f(0) divides by zero: n is 0."
+
+
+def test_an_assert_in_a_test_is_silent():
+    assert not check({"test_a.py": "def test_f():\n n = 1\n assert n == 2"}, replay=True).findings
+
+
+HELPER = "def _share(n: int):\n return 6 // n\n"
+
+
+def test_entries_that_reach_one_operation_share_an_alarm():
+    source = HELPER + "def f(n: int):\n return _share(n)\ndef g(n: int):\n return _share(n - 1)"
+    (finding,) = check({"a.py": source}, replay=True).findings
+    assert finding.location.start.line == 1
+    assert sorted(each.location.start.line for each in finding.related) == [3, 5]
+
+
+def test_a_failure_in_another_file_is_marked_on_the_call():
+    files = {"b.py": HELPER, "a.py": "from b import _share\ndef f(n: int):\n return _share(n)"}
+    (finding,) = check(files, replay=True).findings
+    assert (finding.location.path, finding.location.start.line) == ("a.py", 2)
+
+
+@pytest.mark.parametrize(
+    ("callers", "verdict"),
+    [
+        ("def f(n: int):\n return _share(n) if n else 0", Verdict.PROVEN),
+        ("def _g(n: int):\n return _share(n)\ndef f():\n return _g(2)", Verdict.PROVEN),
+        ("def f():\n return _share(2)\ndef g(n: int):\n return _share(n)", Verdict.REQUIRES),
+        ("def f():\n return _share(2)\ndef _g(n: int):\n return _share(n)", Verdict.REQUIRES),
+        ("def f():\n return _share(2), _share", Verdict.REQUIRES),
+        ("", Verdict.REQUIRES),
+    ],
+)
+def test_a_helper_is_proven_only_if_every_call_is(callers, verdict):
+    (found,) = check({"a.py": HELPER + callers}).function("_share").checks
+    assert found.verdict is verdict
+    assert any("only this file" in each for each in found.assumptions) == (
+        verdict is Verdict.PROVEN
+    )
