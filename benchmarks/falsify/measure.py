@@ -30,6 +30,7 @@ from provekit_lsp.ir.source import Ref
 
 _TOLERANCE = 1e-9
 _ATTEMPTS = 3
+_INPUTS_FOR_A_COPY = 200
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def _reformatted(version: Version) -> Version:
 def _is_killed(target: Version, copy: Version, seed: int) -> bool:
     hunt = Hunt(Checker(target, [copy], _TOLERANCE))
     solver_attempts(hunt, _Derived(target).proof)
-    list(hunt.searches(seed, INPUTS_AN_ATTEMPT))
+    next(hunt.searches(seed, _INPUTS_FOR_A_COPY))
     return hunt.kill is not None
 
 

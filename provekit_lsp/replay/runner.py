@@ -155,7 +155,7 @@ class ConfinedRunner:
             "paths": sorted(self._encoder.paths),
         }
         guest.needs = []
-        batch.started = False
+        batch.started = not request["load"]
         # The guest keeps its own time. This deadline is for one that has been prevented from that.
         patience = 6 * batch.options.seconds + 4
         deadline = latest = time.monotonic() + _LOAD_PATIENCE + patience

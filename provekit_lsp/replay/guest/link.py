@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import json
+import mmap
 import os
+from time import monotonic
 from typing import Any, Protocol
 
 Json = Any
+
+_OUTBOX_BYTES = 1 << 16
+_HEADER = 4
+_LONGEST_DELAY = 0.25
 
 
 class Link:
@@ -16,6 +22,9 @@ class Link:
         self._input = os.fdopen(os.dup(0), "rb")
         self._output = os.dup(1)
         self._answers: dict[str, Json] = {}
+        # Children share this memory, so what one had posted outlives its crash.
+        self._outbox = mmap.mmap(-1, _OUTBOX_BYTES)
+        self._due = 0.0
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
@@ -24,13 +33,31 @@ class Link:
         line = self._input.readline()
         if not line:
             os._exit(0)
+        self._due = monotonic() + _LONGEST_DELAY
         return json.loads(line)
 
     def send(self, **message: Json) -> None:
-        # The first line feed ends whatever a killed child left half written.
-        data = memoryview(f"\n{json.dumps(message)}\n".encode())
+        self._write(_line(message))
+
+    def post(self, **message: Json) -> None:
+        """Send a message with later ones, since waking the host costs more than a run does."""
+        line = _line(message)
+        start = _HEADER + self._waiting()
+        if start + len(line) > _OUTBOX_BYTES or monotonic() > self._due:
+            self._write(line)
+        else:
+            self._outbox[start : start + len(line)] = line
+            self._outbox[:_HEADER] = (self._waiting() + len(line)).to_bytes(_HEADER, "little")
+
+    def _waiting(self) -> int:
+        return int.from_bytes(self._outbox[:_HEADER], "little")
+
+    def _write(self, line: bytes) -> None:
+        data = memoryview(self._outbox[_HEADER : _HEADER + self._waiting()] + line)
+        self._outbox[:_HEADER] = bytes(_HEADER)
         while data:
             data = data[os.write(self._output, data) :]
+        self._due = monotonic() + _LONGEST_DELAY
 
     def ask(self, question: str) -> Json:
         """The host's answer about a file of the project, which holds for this process's life."""
@@ -61,3 +88,8 @@ class Engine(Protocol):
 
 def stopped(cause: str, detail: str) -> Json:
     return {"kind": "stopped", "cause": cause, "detail": detail}
+
+
+def _line(message: Json) -> bytes:
+    # The first line feed ends whatever a killed child left half written.
+    return f"\n{json.dumps(message)}\n".encode()

@@ -35,6 +35,7 @@ def _keep_warm(link: Link, engine_name: str, confined: bool) -> None:
         request = link.receive()
         if request["load"]:
             engine.load(request["load"])
+            link.send(started=True)
         # Objects that the collector never visits stay in pages that children share.
         gc.freeze()
         parent = os.getpid()
@@ -53,11 +54,10 @@ def _serve(link: Link, engine: Engine, request: Json, parent: int, child_filter:
             return
         if child_filter:
             confine.install(child_filter)
-        link.send(started=True)
         overruns = request["overruns"]
         for job in request["jobs"]:
             run = engine.run(job, request["options"])
-            link.send(run=run)
+            link.post(run=run)
             overruns -= run.get("overran", False)
             if not overruns or run.get("spoilt"):
                 break
