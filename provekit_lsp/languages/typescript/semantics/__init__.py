@@ -19,6 +19,7 @@ from provekit_lsp.languages.typescript.semantics import (
     arithmetic,
     coercions,
     comparisons,
+    natives,
     properties,
 )
 
@@ -103,9 +104,7 @@ class JavaScriptSemantics(Semantics):
         return coercions.to_text(m, case)
 
     def native(self, m: Machine, name: str, arguments: Arguments) -> Value | None:
-        if name == "Array.isArray" and arguments.are_plain(1):
-            return v.boolean(v.holds(arguments[0], lambda case: comparisons.is_array(m, case)))
-        return None
+        return natives.call(m, name, arguments)
 
     def catches(self, handler: tuple[str, ...], exception: str) -> bool | None:
         """A handler takes everything. Only `@throws` names classes."""

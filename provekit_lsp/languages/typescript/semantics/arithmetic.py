@@ -44,7 +44,11 @@ def _check_defined(m: Machine, node: code.Operator, operands: list[Value]) -> No
             is_item = isinstance(expr, code.Index)
             rule = Rule.INDEX_OUT_OF_RANGE if is_item else Rule.NULL_DEREFERENCE
             need = code.Operator("!==", (expr, code.Const(code.UNDEFINED)), NO_SITE)
-            hazard = Hazard(rule, f"applies {node.name} when {{}} is undefined", (expr,), need)
+            failure = f"applies {node.name} when {{}} is undefined"
+            # For an item, a condition on the length says more than this one would.
+            hazard = Hazard(
+                rule, failure, (expr,), None if is_item else need, "{} is not undefined"
+            )
             m.check(t.not_(t.or_(*missing)), expr.site, hazard)
 
 

@@ -24,7 +24,7 @@ _UNKNOWN = "a property of a value of unknown type"
 _LONGEST_LITERAL = 64
 
 
-def _is_plain(case: Case) -> bool:
+def is_plain(case: Case) -> bool:
     return isinstance(case.shape, types.Record) or getattr(case.shape, "kind", "") == "object"
 
 
@@ -34,11 +34,13 @@ def _prototype(case: Case) -> str | None:
         return "Array" if getattr(shape, "kind", "list") == "list" else None
     if isinstance(shape, statics.Pattern) or shape == types.Opaque("RegExp"):
         return "RegExp"
+    if shape == types.Opaque("Date"):
+        return "Date"
     if maps.is_map(case) or isinstance(shape, types.Set):
         return "Set" if isinstance(shape, types.Set) else "Map"
     if case.is_scalar:
         return {Basic.STR: "String", Basic.BOOL: "Boolean"}.get(shape, "Number")  # type: ignore[call-overload, no-any-return]
-    return "Object" if _is_plain(case) else None
+    return "Object" if is_plain(case) else None
 
 
 def read_named(m: Machine, target: Case, name: str, called: bool) -> Value:
@@ -49,6 +51,8 @@ def read_named(m: Machine, target: Case, name: str, called: bool) -> Value:
         name == "size" and prototype in ("Map", "Set")
     ):
         return v.integer(m.memory.size(target))
+    if name in ("groups", "index") and target.term in m.memory.group_names:
+        return _of_match(m, target, name)
     if prototype == "Object" and (
         name not in _INHERITED or maps.member(target.shape, objects.field_key(name))
     ):
@@ -60,6 +64,16 @@ def read_named(m: Machine, target: Case, name: str, called: bool) -> Value:
     return _unknown(m, target, name)
 
 
+def _of_match(m: Machine, match: Case, name: str) -> Value:
+    if name == "index":
+        return v.integer(sequences.some_size(m, "the place of a match"))
+    groups = m.memory.group_names[match.term].items()
+    found = [
+        (m.memory.constant(key), sequences.item(m, match, t.integer(at))) for key, at in groups
+    ]
+    return literal(m, [*found]).value if found else v.UNDEFINED
+
+
 def _unknown(m: Machine, target: Case, key: object) -> Value:
     m.memory.escape(target.value)
     shape = None if target.is_object else target.shape
@@ -67,16 +81,16 @@ def _unknown(m: Machine, target: Case, key: object) -> Value:
 
 
 def read(m: Machine, target: Case, key: Case) -> Value:
-    if key.shape is Basic.STR and key.term.is_literal and not key.term.value.isdigit():
-        if objects.class_of(m, target) is None:
-            return read_named(m, target, key.term.value, called=False)
+    is_name = key.shape is Basic.STR and key.term.is_literal and not key.term.value.isdigit()
+    if is_name and objects.class_of(m, target) is None:
+        return read_named(m, target, key.term.value, called=False)
     if (
         (target.shape is Basic.STR or sequences.is_sequence(target))
         and key.is_scalar
         and key.shape is not Basic.STR
     ):
         return _item(m, target, key)
-    if _is_plain(target) and not isinstance(key.shape, Static):
+    if is_plain(target) and not isinstance(key.shape, Static):
         m.rely_on(_OWN_KEYS)
         return _computed_field(m, target, _key(m, key))
     if objects.class_of(m, target) is not None:
@@ -146,7 +160,7 @@ def _computed_field(m: Machine, target: Case, key: Term, version: Version | None
 
 
 def has(m: Machine, target: Case, key: Case) -> Term:
-    if _is_plain(target) and key.is_scalar and key.term.value not in _INHERITED:
+    if is_plain(target) and key.is_scalar and key.term.value not in _INHERITED:
         m.rely_on(_OWN_KEYS)
         return _has_field(m, target, _key(m, key))
     m.may_throw()
@@ -165,7 +179,7 @@ def write(m: Machine, target: Case, key: Value, value: Value | None) -> None:
             and (size := v.sole(value, Basic.INT))
         ):
             _resize(m, target, size)
-        elif _is_plain(target) or _is_ordinary_member(target, case):
+        elif is_plain(target) or _is_ordinary_member(target, case):
             m.memory.write(
                 Slot.HAS_FIELD, target, _key(m, case), v.boolean(t.boolean(value is not None))
             )
@@ -234,15 +248,19 @@ def literal(m: Machine, entries: list[tuple[Value | None, Value]]) -> Case:
         if key is not None:
             write(m, made, key, value)
         else:
-            m.dispatch(value, lambda source: _spread(m, made, source))
+            spread(m, made, value)
     return made
+
+
+def spread(m: Machine, target: Case, source: Value) -> None:
+    m.dispatch(source, lambda case: _spread(m, target, case))
 
 
 def _spread(m: Machine, made: Case, source: Case) -> Value:
     if source.is_scalar and source.shape is not Basic.STR:
         return v.NONE
     version = m.state.heap
-    if not _is_plain(source):
+    if not is_plain(source):
         m.memory.escape(source.value)
         source = m.unknown("a spread of a value of unknown type", OBJECT)[0]
 
