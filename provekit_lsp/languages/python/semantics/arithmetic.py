@@ -45,7 +45,7 @@ def _unary(m: Machine, name: str, case: Case) -> Value:
 def _binary(m: Machine, node: code.Operator, left: Case, right: Case) -> Value:
     name = node.name.removesuffix("=")
     if left.shape is Basic.BOOL and right.shape is Basic.BOOL and name in _BITWISE:
-        return v.boolean({"&": t.and_, "|": t.or_, "^": t.ne}[name](left.term, right.term))
+        return v.boolean(theory.ON_TRUTHS[_BITWISE[name]](left.term, right.term))
     left, right = numbers.from_bool(left), numbers.from_bool(right)
     is_text = left.shape is Basic.STR or getattr(left.shape, "kind", "") == "bytes"
     if name in _DIVISIONS and not is_text:

@@ -235,8 +235,8 @@ def _resize(m: Machine, target: Case, size: Term) -> None:
 
 def literal(m: Machine, entries: list[tuple[Value | None, Value]]) -> Case:
     made = m.memory.allocate(OBJECT)
-    m.memory.write(Slot.HAS_FIELD, made, None, v.boolean(FALSE))
-    m.memory.write(Slot.FIELD, made, None, v.UNDEFINED)
+    m.memory.initialize(Slot.HAS_FIELD, made, v.boolean(FALSE))
+    m.memory.initialize(Slot.FIELD, made, v.UNDEFINED)
     if len(entries) > _LONGEST_LITERAL:
         entries = [
             (
