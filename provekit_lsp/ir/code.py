@@ -24,7 +24,7 @@ class Undefined(Enum):
 
 UNDEFINED = Undefined.UNDEFINED
 
-Scalar: TypeAlias = None | Undefined | bool | int | float | str | bytes
+Scalar: TypeAlias = Undefined | bool | int | float | str | bytes | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -104,6 +104,7 @@ class Summary:
     requires: tuple[str, ...] = ()
     ensures: tuple[str, ...] = ()
     pure: bool = False
+    cacheable: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +126,7 @@ class Proof:
     `samples` are distinct inputs within the preconditions, to test the proofs with. `followed`
     lists the callees whose every call from here was checked in full. `invariants` are those
     inferred for the receiver's class. `gave_up` says why nothing could be decided, if so.
+    A proof or a summary is not `cacheable` if the clock cut a query short.
     """
 
     unit: Ref
@@ -134,3 +136,4 @@ class Proof:
     followed: tuple[Ref, ...] = ()
     invariants: tuple[str, ...] = ()
     gave_up: str = ""
+    cacheable: bool = True

@@ -93,7 +93,7 @@ _LASTING = dict(_literals)
 
 @contextmanager
 def scope() -> Iterator[None]:
-    """Build terms apart from all others, and free them at the end. Only the four above are shared."""
+    """Build terms apart from all but the four above, and free them at the end."""
     global _compounds, _literals
     outer = _compounds, _literals
     _compounds, _literals = {}, dict(_LASTING)

@@ -77,6 +77,11 @@ def has_kind(handle: Term, expected: Kind) -> Term:
     return t.eq(kind(handle), t.integer(int(expected)))
 
 
+def is_zero(handle: Term) -> Term:
+    """That a value of unknown type is a number that equals 0, or is falsy in some such way."""
+    return t.free("is_zero", Sort.BOOL, handle)
+
+
 def payload(handle: Term, of: Type) -> Term:
     name, sort = PAYLOADS[of]
     return t.free(name, sort, handle)
@@ -152,6 +157,13 @@ BITWISE: dict[str, Callable[[int, int], int]] = {
     "bit_and": operator.and_,
     "bit_or": operator.or_,
     "bit_xor": operator.xor,
+}
+
+
+ON_TRUTHS: dict[str, Callable[[Term, Term], Term]] = {
+    "bit_and": t.and_,
+    "bit_or": t.or_,
+    "bit_xor": t.ne,
 }
 
 

@@ -65,7 +65,7 @@ class Reader:
         self.pins: list[Term] = []
         self.faithful = True
         self._procedure, self._share = procedure, share
-        self._table = {
+        self._table: dict[tuple[Concrete | None, ...], Concrete] = {
             (term.op, *(model[arg] for arg in term.args)): value
             for term, value in model.items()
             if term.free and all(arg in model for arg in term.args)
@@ -143,9 +143,9 @@ class Reader:
 
     def _anything(self, handle: Term, number: Concrete | None) -> v.Value:
         """Never None or undefined, which a witness passes only on the evidence of a type."""
-        by_kind = {kind: of for of, kind in theory.KINDS.items() if of in (Basic.STR, Basic.BOOL)}
+        by_kind: dict[object, Basic] = {theory.KINDS[of]: of for of in (Basic.STR, Basic.BOOL)}
         whole = Basic.FLOAT if self._procedure.utf16 else Basic.INT
-        of = by_kind.get(self._table.get(("kind", number)), whole)  # type: ignore[arg-type]
+        of = by_kind.get(self._table.get(("kind", number)), whole)
         is_zero = self._table.get(("is_zero", number))
         if of is whole and is_zero is not None:
             self._table[theory.PAYLOADS[of][0], number] = int(not is_zero)
@@ -168,12 +168,12 @@ class Reader:
         if of is Basic.BOOL:
             self.pins.append(term if found else t.not_(term))
             return bool(found)
-        amount = found if isinstance(found, int | Fraction) else 0
+        amount: int | Fraction = found if isinstance(found, int | Fraction) else 0
         if of is Basic.NON_FINITE or abs(amount) >= 2**1023:
             raise Unbuildable
         value = int(amount) if of is Basic.INT else float(amount)
         self.pins.append(t.eq(term, t.number(Fraction(value), term)))
-        is_whole = self._procedure.utf16 and value % 1 == 0 and abs(value) <= theory.SAFE
+        is_whole = self._procedure.utf16 and value % 1 == 0 and abs(amount) <= theory.SAFE
         return int(value) if is_whole else value
 
     def _text(self, identity: Concrete) -> str:

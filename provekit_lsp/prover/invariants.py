@@ -58,7 +58,8 @@ def kept_by_all(
 
     The first method is the constructor, which may assume none of them.
     """
-    alive, seen = list(range(count)), []
+    alive = list(range(count))
+    seen: list[tuple[Procedure, list[Term], list[Term]]] = []
 
     def narrow(procedure: Procedure, before: list[Term], after: list[Term]) -> list[int]:
         with solver.using(procedure.facts):
@@ -80,7 +81,7 @@ def kept_by_all(
 
 
 def _sift(solver: Solver, path: Sequence[Term], candidates: list[Quantity]) -> list[Quantity]:
-    """The largest set whose truth `after` follows from the path and from its truth at the `head`."""
+    """The largest set that holds `after`, given the path and that it holds at the `head`."""
     if all(each.after is TRUE or each.after is each.head for each in candidates):
         return candidates
     about = [term for each in candidates for term in (each.head, each.after)]

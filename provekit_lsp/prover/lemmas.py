@@ -202,8 +202,7 @@ def _nonlinear(term: Term) -> Iterator[Term]:
 
 def _bitwise(result: Term, left: Term, right: Term) -> Iterator[Term]:
     negative = t.lt(left, ZERO), t.lt(right, ZERO)
-    combine = {"bit_and": t.and_, "bit_or": t.or_, "bit_xor": t.ne}[result.op]
-    yield t.eq(t.lt(result, ZERO), combine(*negative))
+    yield t.eq(t.lt(result, ZERO), theory.ON_TRUTHS[result.op](*negative))
     both = t.not_(t.or_(*negative))
     if result.op == "bit_and":
         yield from (t.implies(t.le(ZERO, side), t.le(result, side)) for side in (left, right))

@@ -12,7 +12,9 @@ from provekit_lsp.ir.terms import Sort, Term
 PRELUDE = """\
 (define-sort Str () Int)
 (declare-datatypes ((Key 0)) ((
-  (key.number (key.number.of Real)) (key.string (key.string.of Int)) (key.other (key.other.of Int)))))
+  (key.number (key.number.of Real))
+  (key.string (key.string.of Int))
+  (key.other (key.other.of Int)))))
 """
 
 Expression: TypeAlias = "str | list[Expression]"

@@ -201,6 +201,6 @@ def _is_amount(term: Term) -> bool:
 
 def _true_rounding(rounding: Term, model: dict[Term, Concrete]) -> Iterator[Term]:
     exact = model[rounding.args[0]]
-    if isinstance(exact, int | Fraction) and abs(exact) < 2**1023:
+    if isinstance(exact, int | Fraction) and abs(Fraction(exact)) < 2**1023:
         at = t.eq(rounding.args[0], t.number(exact, rounding))
         yield t.implies(at, t.eq(rounding, t.number(Fraction(float(exact)), rounding)))

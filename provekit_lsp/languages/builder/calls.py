@@ -164,8 +164,8 @@ def call_unit(m: Machine, ref: Ref, arguments: Arguments) -> Value:
     if unit is None:
         return unknown(m, arguments)
     result = inlining.call_unit(m, unit, arguments)
-    if not m.muted:
-        m.out.followed[ref] = result is not None and m.out.followed.get(ref, True)
+    checked = result is not None and not m.muted and m.claim is None
+    m.out.followed[ref] = checked and m.out.followed.get(ref, True)
     return summaries.call(m, unit, arguments) if result is None else result
 
 

@@ -118,12 +118,10 @@ def _snapshot(m: Machine, value: Value, version: Version) -> Value:
             found = m.memory.read(place.slot, case, place.key, place.declared, version)
             return _snapshot(m, found, version)
 
-        with m.aside():
-            assert not isinstance(case.shape, v.Static)
-            made = m.memory.allocate(case.shape)
-            for slot in Slot:
-                m.memory.write(slot, made, None, read)
-            m.memory.freeze([made.term])
+        assert not isinstance(case.shape, v.Static)
+        made = m.memory.allocate(case.shape)
+        for slot in Slot:
+            m.memory.initialize(slot, made, read)
         return Case(case.guard, case.shape, made.term)
 
     return tuple(map(copy, value))

@@ -42,6 +42,8 @@ class Closures:
             m.memory.escape(m.state.variables.get(variable, ()))
         if frame.unit is m.entry.unit and not frame.calls and not m.muted and m.claim is None:
             self._check_later_call(closure, captured, given or {})
+        else:
+            m.out.followed[frame.unit.ref] = False
 
     def forget_shared(self, reason: str) -> None:
         variables = self.m.state.variables

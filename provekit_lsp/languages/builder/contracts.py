@@ -121,13 +121,9 @@ def _promises(
 ) -> Iterator[list[code.Expr]]:
     subject: code.Expr = code.Local(code.RESULT)
     declared = m.entry.function.result
-    if (
-        declared is not None
-        and types.is_optional(declared)
-        and not any(case.is_any for case in result)
-    ):
-        if not all(case.is_absent for case in result):
-            yield [m.semantics.presence(subject)]
+    is_optional = declared is not None and types.is_optional(declared)
+    if is_optional and not all(case.is_absent or case.is_any for case in result):
+        yield [m.semantics.presence(subject)]
     if all(case.shape in (*_NUMBERS, Basic.NON_FINITE) for case in result):
         constant = all(case.term.is_literal for case in result)
         yield (

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from provekit_lsp.ir import code
+from provekit_lsp.ir import code, theory
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.proofs import CheckId, Rule
 from provekit_lsp.ir.source import Site
-from provekit_lsp.ir.terms import FALSE, TRUE, ZERO, Term
+from provekit_lsp.ir.terms import TRUE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.machine import Hazard
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _NUMBERS = (Basic.INT, Basic.FLOAT)
 _PLACES = (code.Local, code.Attribute, code.Index, code.Call)
+_ANY_VALUE = "a value that may be of any type"
 _GOAL = "a value of {} that is given is kept"
 
 
@@ -27,7 +28,7 @@ def check_default(
 ) -> None:
     """`value or default`. A default that equals the falsy value loses nothing."""
     if not isinstance(expr, _PLACES) or not _is_optional(value):
-        return None
+        return
     lost = []
     for case in value:
         if case.shape is Basic.BOOL:
@@ -37,8 +38,8 @@ def check_default(
         elif case.shape in _NUMBERS:
             same = t.or_(*(t.and_(c.guard, _is_falsy(c)) for c in default if c.shape in _NUMBERS))
             lost.append(t.and_(case.guard, _is_falsy(case), t.not_(same)))
-        elif case.shape is Basic.GENERIC or case.shape is Basic.ANY:
-            return check_truth_test(m, expr, site, value)
+        elif case.is_any:
+            lost.append(t.and_(case.guard, _is_falsy(case), m.symbol(Sort.BOOL, _ANY_VALUE)))
     hazard = Hazard(
         Rule.FALSY_DEFAULT,
         "replaces {} by the default when it is " + _falsy(m, value),
@@ -49,21 +50,6 @@ def check_default(
     for case in result:
         if case.shape in _NUMBERS and not case.term.is_literal:
             m.defaulted[case.term] = CheckId(hazard.rule, m.frame.node(site), m.frame.calls)
-    return None
-
-
-def check_truth_test(m: Machine, expr: code.Expr, site: Site, value: Value) -> None:
-    """`if value`. Whether 0 then ends differently than it should is for a run to tell."""
-    if not isinstance(expr, _PLACES[:3]) or not _is_optional(value) or m.frame.calls:
-        return
-    at_risk = [c for c in value if c.shape in _NUMBERS or c.shape is Basic.GENERIC]
-    if at_risk:
-        falsy = t.or_(*(t.and_(case.guard, _is_falsy(case)) for case in at_risk))
-        failure = "treats {} as absent when it is " + _falsy(m, value)
-        with m.aside():
-            m.state.certain = FALSE
-            hazard = Hazard(Rule.FALSY_DEFAULT, failure, (expr,), goal=_GOAL)
-            m.check(t.not_(falsy), site, hazard)
 
 
 def note_absence_test(m: Machine, expr: code.Expr, site: Site, value: Value) -> None:
@@ -78,7 +64,7 @@ def _is_optional(value: Value) -> bool:
 
 
 def _is_falsy(case: Case) -> Term:
-    return t.free("is_zero", t.Sort.BOOL, case.term) if case.is_any else t.eq(case.term, ZERO)
+    return theory.is_zero(case.term) if case.is_any else t.eq(case.term, ZERO)
 
 
 def _falsy(m: Machine, value: Value) -> str:

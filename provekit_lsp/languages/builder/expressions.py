@@ -67,7 +67,8 @@ def _evaluate_rarer(m: Machine, expr: code.Expr) -> Value:
             return _items(m, expr)
         case code.Entries(entries):
             pairs = [
-                (key and evaluate(m, key), evaluate(m, _unspread(item))) for key, item in entries
+                (evaluate(m, key) if key else None, evaluate(m, _unspread(item)))
+                for key, item in entries
             ]
             return () if m.state.dead else m.semantics.entries(m, pairs)
         case code.Template(parts):
@@ -104,11 +105,11 @@ def _evaluate_rarer(m: Machine, expr: code.Expr) -> Value:
     raise AssertionError(f"not an expression: {expr!r}")
 
 
-def test(m: Machine, expr: code.Expr, site: Site = NO_SITE) -> Term:
-    """Evaluate a condition. With a `site`, it decides a branch of the user's."""
+def test(m: Machine, expr: code.Expr) -> Term:
+    """Evaluate a condition."""
     match expr:
         case code.Operator("not", (operand,)):
-            return t.not_(test(m, operand, site))
+            return t.not_(test(m, operand))
         case code.Logical("and" | "or" as name, left, right):
             first = test(m, left)
             goes_on = first if name == "and" else t.not_(first)
@@ -120,10 +121,7 @@ def test(m: Machine, expr: code.Expr, site: Site = NO_SITE) -> Term:
 
             m.branch(goes_on, evaluate_right, lambda: v.NONE)
             return (t.and_ if name == "and" else t.or_)(first, seconds[-1])
-    value = evaluate(m, expr)
-    if site != NO_SITE:
-        defaults.check_truth_test(m, expr, site, value)
-    result = m.truth(value)
+    result = m.truth(evaluate(m, expr))
     if not result.is_literal and not m.frame.is_model:
         _name_guard(m, expr, result)
     return result
@@ -189,7 +187,7 @@ def _logical(m: Machine, expr: code.Logical) -> Value:
 def _conditional(m: Machine, expr: code.Conditional) -> Value:
     if isinstance(expr.test, code.Local | code.Attribute) and _same_place(expr.test, expr.then):
         return _logical(m, code.Logical("or", expr.test, expr.otherwise, expr.site))
-    condition = test(m, expr.test, expr.site)
+    condition = test(m, expr.test)
     return m.branch(condition, lambda: evaluate(m, expr.then), lambda: evaluate(m, expr.otherwise))
 
 

@@ -1,4 +1,4 @@
-"""One activation of a function: the entry's, or that of a callee, closure or model being inlined."""
+"""One activation of a function: the entry's, or that of an inlined callee, closure or model."""
 
 from __future__ import annotations
 
@@ -77,9 +77,9 @@ def _substitute(node: Any, frame: Frame, everything: bool, depth: int = 0) -> An
         if hidden and node.name in owner.definitions and depth < _DEEPEST_DEFINITION:
             return _substitute(*owner.definitions[node.name], everything, depth + 1)
         return node
-    if frame.is_model and isinstance(node, code.Call) and node.arguments:
-        if isinstance(node.callee, code.Global) and node.callee.name in _SAME_TO_THE_USER:
-            return _substitute(node.arguments[0], frame, everything, depth)
+    match node:
+        case code.Call(code.Global(name), (inner,)) if frame.is_model and name in _SAME_TO_THE_USER:
+            return _substitute(inner, frame, everything, depth)
     if isinstance(node, tuple):
         return tuple(_substitute(part, frame, everything, depth) for part in node)
     if not isinstance(node, _TRANSPARENT) or not is_dataclass(node):

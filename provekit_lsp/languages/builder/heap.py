@@ -37,7 +37,7 @@ class Write:
     target: Term | None
     owner: Shape
     key: Term | None
-    content: Value | Callable[[Place], Value]
+    content: Content
     stamp: int
 
 
@@ -46,9 +46,16 @@ class Merge:
     test: Term
     then: Version
     otherwise: Version
+    stamp: int
 
 
 Version: TypeAlias = Forget | Write | Merge
+
+
+def merged(test: Term, then: Version, otherwise: Version) -> Version:
+    if then is otherwise:
+        return then
+    return Merge(test, then, otherwise, max(then.stamp, otherwise.stamp))
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,22 +70,38 @@ class Place:
     immutable: bool = False
 
 
+Content: TypeAlias = Value | Callable[[Place], Value]
+
+
 @dataclass(slots=True)
 class Heap:
-    """`unwritten` gives the contents of a place as they were at a `Forget`."""
+    """`unwritten` gives the contents of a place as they were at a `Forget`.
+
+    What an object starts with is in `initial` and not in the history, which stays short that way.
+    `spend` is told of each costly step.
+    """
 
     unwritten: Callable[[Place, int], Value]
+    spend: Callable[[], None]
     escaped_at: dict[Term, int] = field(default_factory=dict)
     frozen: dict[Term, Version] = field(default_factory=dict)
+    initial: dict[tuple[Term, Slot], Content] = field(default_factory=dict)
     _merged: dict[tuple[object, ...], tuple[Place, Value]] = field(default_factory=dict)
+    _skips: dict[tuple[Version, Slot, Term | None], Version] = field(default_factory=dict)
 
     def read(self, version: Version, place: Place) -> Value:
-        target = place.target
+        target, slot = place.target, place.slot
         if target.op == "ite":
             return self._read_either(version, place)
         version = self.frozen.get(target, version)
+        name = place.key if slot is Slot.FIELD and _is_constant_key(place.key) else None
+        first = self.initial.get((target, slot))
         layers: list[tuple[Term, Value]] = []
         while True:
+            version = self._latest(version, slot, name)
+            if first is not None and version.stamp < target.newest:
+                result = _content(first, place)
+                break
             if isinstance(version, Merge):
                 result = self._read_merged(version, place)
                 break
@@ -87,18 +110,30 @@ class Heap:
                 if version.before is None or not kept:
                     result = self.unwritten(place, version.stamp)
                     break
-                version = version.before
-                continue
-            if version.slot is place.slot and (hit := self._hits(version, place)) is not FALSE:
-                content = version.content
-                result = content if isinstance(content, tuple) else content(place)
+            elif (hit := self._hits(version, place)) is not FALSE:
+                result = _content(version.content, place)
                 if hit is TRUE:
                     break
                 layers.append((hit, result))
+            assert version.before is not None
             version = version.before
         for hit, written in reversed(layers):
             result = v.choose(hit, written, result)
         return result
+
+    def _latest(self, start: Version, slot: Slot, name: Term | None) -> Version:
+        """Skip the history that leaves a slot, or a field of this name, alone."""
+        if isinstance(start, Forget):
+            return start
+        if (start, slot, name) not in self._skips:
+            version: Version = start
+            if isinstance(start, Merge):
+                then = self._latest(start.then, slot, name)
+                version = then if then is self._latest(start.otherwise, slot, name) else start
+            elif start.slot is not slot or (name and start.key and t.eq(name, start.key) is FALSE):
+                version = self._latest(start.before, slot, name)
+            self._skips[start, slot, name] = version
+        return self._skips[start, slot, name]
 
     def is_private(self, target: Term, stamp: int) -> bool:
         return target.is_literal and self.escaped_at.get(target, stamp + 1) > stamp
@@ -149,8 +184,17 @@ class Heap:
         # Types are costly to hash, so they go by identity, and the entry keeps them alive.
         key = (version, place.slot, place.target, place.key, id(place.owner), id(place.declared))
         if key not in self._merged:
+            self.spend()
             self._merged[key] = (place, read())
         return self._merged[key][1]
+
+
+def _content(content: Content, place: Place) -> Value:
+    return content if isinstance(content, tuple) else content(place)
+
+
+def _is_constant_key(key: Term) -> bool:
+    return key.op == "key.string" and key.args[0].is_literal
 
 
 _FAMILIES: dict[type, str] = {

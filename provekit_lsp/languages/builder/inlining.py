@@ -35,8 +35,8 @@ _LARGEST_CALLEE = 120
 _LARGEST_NEIGHBOUR = 300
 """In nodes. Callees in the same file get more room, since a helper is judged by its callers."""
 _DEEPEST = 3
-_STEPS_FOR_CALLEES = 2500
-_STEPS_FOR_CLOSURES = 12_000
+_SHARE_FOR_CALLEES = 0.03
+_SHARE_FOR_CLOSURES = 0.25
 TAKES_RECEIVER = (Role.METHOD, Role.CLASS_METHOD, Role.CONSTRUCTOR, Role.GETTER, Role.SETTER)
 
 
@@ -46,7 +46,7 @@ def call_unit(m: Machine, unit: Unit, arguments: Arguments) -> Value | None:
     largest = _LARGEST_NEIGHBOUR if unit.ref.path == m.entry.unit.ref.path else _LARGEST_CALLEE
     if (
         len(caller.calls) >= _DEEPEST
-        or m.steps > _STEPS_FOR_CALLEES
+        or not m.is_thrifty(_SHARE_FOR_CALLEES)
         or not _runs_when_called(function, arguments)
         or any(frame.unit.ref == unit.ref and frame.outer is None for frame in caller.callers())
         or _is_larger(function, largest)
@@ -63,7 +63,7 @@ def callee_frame(m: Machine, unit: Unit, arguments: Arguments) -> Frame:
 def call_closure(m: Machine, closure: Closure, arguments: Arguments) -> Value | None:
     function = closure.function
     if (
-        m.steps > _STEPS_FOR_CLOSURES
+        not (closure.frame.is_model or m.is_thrifty(_SHARE_FOR_CLOSURES))
         or not _runs_when_called(function, arguments)
         or any(frame.function is function for frame in m.frame.callers())
         or _calls_itself(m, closure)

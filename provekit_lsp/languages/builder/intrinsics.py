@@ -311,7 +311,7 @@ def _item_at(m: Machine, source: Case, index: Case) -> Value:
 @_intrinsic
 def _append_to(m: Machine, arguments: Arguments) -> Value:
     value = names.storable(m, arguments[1])
-    return m.dispatch(arguments[0], lambda case: sequences.append(m, case, value) or v.NONE)
+    return m.each_case(arguments[0], lambda case: sequences.append(m, case, value))
 
 
 @_on_cases
@@ -467,13 +467,13 @@ def _entry_at(m: Machine, arguments: Arguments) -> Value:
 @_intrinsic
 def _store_entry(m: Machine, arguments: Arguments) -> Value:
     key, value = (names.storable(m, arguments[at]) for at in (1, 2))
-    return m.dispatch(arguments[0], lambda case: maps.store(m, case, key, value) or v.NONE)
+    return m.each_case(arguments[0], lambda case: maps.store(m, case, key, value))
 
 
 @_intrinsic
 def _remove_key(m: Machine, arguments: Arguments) -> Value:
     key = maps.key_of(m, arguments[1])
-    return m.dispatch(arguments[0], lambda case: maps.remove(m, case, key) or v.NONE)
+    return m.each_case(arguments[0], lambda case: maps.remove(m, case, key))
 
 
 @_on_cases

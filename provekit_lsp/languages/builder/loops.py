@@ -74,7 +74,7 @@ def while_loop(m: Machine, loop: code.Loop) -> None:
     )
 
     def run() -> None:
-        _unroll(m, cycle) if m.unroll else _cut(m, cycle)
+        _repeat(m, cycle)
         statements.execute(m, loop.otherwise)
 
     m.join_states(statements.collect_jumps(m, code.Break(loop.label), run))
@@ -136,7 +136,7 @@ def iterate(
         one_round()
     if not m.state.dead and not (view.finite and m.state.decide(guard()) is FALSE):
         cycle = Cycle(guard, one_round, (counter, *assigned), counter)
-        found = _unroll(m, cycle) if m.unroll else _cut(m, cycle)
+        found = _repeat(m, cycle)
     if view.finite and len(set(sizes)) == 1:
         with m.aside(entry):
             m.check(TRUE, site, _ENDS)
@@ -152,6 +152,13 @@ def _body(m: Machine, label: str, body: code.Block) -> None:
 
 def _assigned(m: Machine, syntax: object) -> tuple[Variable, ...]:
     return tuple(map(m.frame.variable, assigned_names(syntax, into_closures=False)))
+
+
+def _repeat(m: Machine, cycle: Cycle) -> Iteration | None:
+    if not m.unroll:
+        return _cut(m, cycle)
+    _unroll(m, cycle)
+    return None
 
 
 def _unroll(m: Machine, cycle: Cycle) -> None:

@@ -26,9 +26,9 @@ from provekit_lsp.languages.builder.semantics import Semantics
 from provekit_lsp.languages.builder.state import State, merge
 from provekit_lsp.languages.builder.values import Case, Value
 
-MOST_STEPS = 40_000
-"""Expressions evaluated for one unit, inlined code and repeated passes over loops included."""
-MOST_TERMS = 150_000
+MOST_WORK = 60_000
+"""Expressions evaluated and merged reads made for one unit, with all inlining and repetition."""
+MOST_TERMS = 100_000
 
 
 class TooComplex(Exception):
@@ -86,7 +86,7 @@ class Machine:
         self.out = Procedure(unit.ref, program.class_, semantics.utf16)
         self.stamp = 0
         self.steps = 0
-        self.terms_elsewhere = t.count()
+        self._work, self._terms_elsewhere = 0, t.count()
         self.state = State((), frozenset(), {}, Forget(None, 0))
         self.entry = self.frame = Frame(0, unit.function, unit, program)
         self.memory = Memory(self)
@@ -103,6 +103,7 @@ class Machine:
         self.trusted_fields: Collection[str] = ()
         self.field_writes: dict[str, bool] | None = None
         self.silent: set[CheckId] = set()
+        self.has_guessed = False
         self.excused: set[CheckId] = set()
         self.propose: Callable[[code.Expr | None, Frame], Sequence[Condition]] = lambda *_: ()
 
@@ -112,8 +113,17 @@ class Machine:
 
     def step(self) -> None:
         self.steps += 1
-        if self.steps > MOST_STEPS or t.count() - self.terms_elsewhere > MOST_TERMS:
+        self.spend()
+
+    def spend(self) -> None:
+        self._work += 1
+        if self._work > MOST_WORK or t.count() - self._terms_elsewhere > MOST_TERMS:
             raise TooComplex("the size of this function")
+
+    def is_thrifty(self, share: float) -> bool:
+        """Whether less than this share of the limits is used."""
+        terms = t.count() - self._terms_elsewhere
+        return self._work < share * MOST_WORK and terms < share * MOST_TERMS
 
     def symbol(self, sort: Sort, reason: str, *args: Term) -> Term:
         stamp = self.tick()
@@ -133,6 +143,7 @@ class Machine:
 
     def guess(self, text: str) -> None:
         """From here on, whatever is proven holds only if `text` does."""
+        self.has_guessed = True
         if text not in self.state.guesses:
             self.state.guesses += (text,)
 
@@ -166,6 +177,15 @@ class Machine:
         return self.branch(
             value[0].guard, lambda: run(value[0]), lambda: self.dispatch(value[1:], run)
         )
+
+    def each_case(self, value: Value, run: Callable[[Case], None]) -> Value:
+        """`dispatch`, for what is done only for its effects."""
+
+        def giving_nothing(case: Case) -> Value:
+            run(case)
+            return v.NONE
+
+        return self.dispatch(value, giving_nothing)
 
     def join(self, ends: Iterable[tuple[State, Value]]) -> Value:
         """Go on from all of these states. Later ones are merged first, as they forked last."""

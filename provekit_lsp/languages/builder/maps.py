@@ -20,6 +20,12 @@ DICT = types.Map(Basic.ANY, Basic.ANY)
 SET = types.Set(Basic.ANY)
 ALWAYS = types.exactly(True)
 _LONGEST_DISPLAY = 64
+_EMPTY: dict[Slot, Value] = {
+    Slot.SIZE: v.integer(ZERO),
+    Slot.HAS: v.boolean(FALSE),
+    Slot.KEY: (),
+    Slot.ENTRY: (),
+}
 
 
 def is_map(case: Case) -> bool:
@@ -28,7 +34,8 @@ def is_map(case: Case) -> bool:
 
 def create(m: Machine, shape: Type) -> Case:
     made = m.memory.allocate(shape)
-    clear(m, made)
+    for slot, content in _EMPTY.items():
+        m.memory.initialize(slot, made, content)
     return made
 
 
@@ -54,19 +61,17 @@ def arbitrary(m: Machine, contents: Type, shape: Type, reason: str) -> Case:
 
 
 def clear(m: Machine, target: Case) -> None:
-    m.memory.write(Slot.SIZE, target, None, v.integer(ZERO))
-    m.memory.write(Slot.HAS, target, None, v.boolean(FALSE))
-    m.memory.write(Slot.KEY, target, None, ())
-    m.memory.write(Slot.ENTRY, target, None, ())
+    for slot, content in _EMPTY.items():
+        m.memory.write(slot, target, None, content)
 
 
 def copy(m: Machine, source: Case, shape: Type, version: Version | None = None) -> Case:
     made, version = m.memory.allocate(shape), version or m.state.heap
-    write = m.memory.write
-    write(Slot.SIZE, made, None, v.integer(m.memory.size(source, version)))
-    write(Slot.HAS, made, None, lambda place: v.boolean(has(m, source, place.key, version)))
-    write(Slot.KEY, made, None, lambda place: key_at(m, source, place.key, version))
-    write(Slot.ENTRY, made, None, lambda place: entry(m, source, place.key, version))
+    start = m.memory.initialize
+    start(Slot.SIZE, made, v.integer(m.memory.size(source, version)))
+    start(Slot.HAS, made, lambda place: v.boolean(has(m, source, place.key, version)))
+    start(Slot.KEY, made, lambda place: key_at(m, source, place.key, version))
+    start(Slot.ENTRY, made, lambda place: entry(m, source, place.key, version))
     return made
 
 

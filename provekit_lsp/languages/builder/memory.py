@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import terms as t
@@ -13,7 +13,7 @@ from provekit_lsp.ir.terms import FALSE, TRUE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Kind, Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.builder import values as v
-from provekit_lsp.languages.builder.heap import Forget, Heap, Place, Version, Write
+from provekit_lsp.languages.builder.heap import Content, Forget, Heap, Place, Version, Write
 from provekit_lsp.languages.builder.statics import Closure
 from provekit_lsp.languages.builder.values import Case, Shape, Static, Value
 
@@ -32,7 +32,7 @@ class Memory:
 
     def __init__(self, m: Machine) -> None:
         self.m = m
-        self.heap = Heap(self.slot_value)
+        self.heap = Heap(self.slot_value, m.spend)
         self.allocated: list[Term] = []
         self.non_finite_escapes: list[Term] = []
         self.exact: dict[Term, Ref] = {}
@@ -102,8 +102,17 @@ class Memory:
         if case.term in self.refinements and not case.is_scalar:
             for test, of in reversed(self.refinements[case.term].items()):
                 if test in known and of != case.shape:
-                    return self.view(case.term, of)
+                    return self._retyped(case.term, of)
         return None
+
+    def _retyped(self, handle: Term, of: Type) -> Value:
+        """A test of the value for zero, made before its type was known, still counts."""
+        typed = self.view(handle, of)
+        if of is Basic.INT or of is Basic.FLOAT:
+            number = typed[0].term
+            agree = t.eq(theory.is_zero(handle), t.eq(number, ZERO))
+            self.m.fact(number, t.implies(t.and_(*self.m.state.path), agree))
+        return typed
 
     def refine(self, handle: Term, test: Term, of: Type) -> Term:
         self.refinements.setdefault(handle, {})[test] = of
@@ -116,7 +125,7 @@ class Memory:
         result: Value = ()
         for case in reversed(value):
             if case.shape is Basic.ANY:
-                typed = self.view(case.term, of)
+                typed = self._retyped(case.term, of)
             else:
                 typed = v.of(_annotated(case.shape, of), case.term)
             result = v.choose(case.guard, typed, result)
@@ -188,7 +197,7 @@ class Memory:
         slot: Slot,
         target: Case,
         key: Term | None,
-        content: Value | Callable[[Place], Value],
+        content: Content,
     ) -> None:
         if any(identity in self.heap.frozen for identity in v.identities(target.term)):
             self._thaw(target.term)
@@ -196,6 +205,10 @@ class Memory:
             self.escape(content)
         state = self.m.state
         state.heap = Write(state.heap, slot, target.term, target.shape, key, content, self.m.tick())
+
+    def initialize(self, slot: Slot, made: Case, content: Content) -> None:
+        """Say what an object that was just allocated holds at every key."""
+        self.heap.initial[made.term, slot] = content
 
     def _thaw(self, target: Term) -> None:
         """A constant turns out to change, so nothing is known of it from here on."""

@@ -300,7 +300,7 @@ def blank(m: Machine, ref: Ref, *, exact: bool) -> Case:
     if exact:
         m.memory.exact[made.term] = ref
     m.out.reasons[Slot.FIELD.at(stamp)] = "a field that the constructor has not set"
-    m.memory.write(Slot.FIELD, made, None, lambda place: m.memory.slot_value(place, stamp))
+    m.memory.initialize(Slot.FIELD, made, lambda place: m.memory.slot_value(place, stamp))
     return made
 
 

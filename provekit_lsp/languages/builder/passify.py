@@ -64,6 +64,9 @@ def passify(
 
 def finish(m: Machine) -> Procedure:
     m.quantifiers.instantiate()
+    if m.has_guessed:
+        # A check that folds away under a guess would pass for proven.
+        m.out.followed.clear()
     # A NaN that is tested before it escapes is no fault.
     escapes = t.or_(*m.memory.non_finite_escapes)
     m.out.obligations = [

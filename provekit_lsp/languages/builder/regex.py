@@ -65,7 +65,8 @@ class Regex:
         return f"(re.++ {before} {self._sequence(items, surely)} {after})"
 
     def _sequence(self, items: Any, surely: bool) -> str:
-        return f"(re.++ {_EMPTY} {_EMPTY} {' '.join(self._item(str(op), arg, surely) for op, arg in items)})"
+        parts = " ".join(self._item(str(op), arg, surely) for op, arg in items)
+        return f"(re.++ {_EMPTY} {_EMPTY} {parts})"
 
     def _item(self, op: str, arg: Any, surely: bool) -> str:
         if op in ("LITERAL", "NOT_LITERAL", "IN", "ANY"):
@@ -81,7 +82,8 @@ class Regex:
         if op in ("MAX_REPEAT", "MIN_REPEAT") and arg[0] <= _MOST_REPEATS:
             least, most, body = arg[0], arg[1], self._sequence(arg[2], surely)
             if most == _parser.MAXREPEAT or (most > _MOST_REPEATS and not surely):
-                return f"(re.++ {f'((_ re.loop {least} {least}) {body})' if least else _EMPTY} (re.* {body}))"
+                needed = f"((_ re.loop {least} {least}) {body})" if least else _EMPTY
+                return f"(re.++ {needed} (re.* {body}))"
             return f"((_ re.loop {least} {min(most, _MOST_REPEATS)}) {body})" if most else _EMPTY
         takes_no_text = op in ("AT", "ASSERT", "ASSERT_NOT")
         return _NOTHING if surely else _EMPTY if takes_no_text else _ALL

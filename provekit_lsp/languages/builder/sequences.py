@@ -12,7 +12,7 @@ from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.builder import maps
 from provekit_lsp.languages.builder import values as v
-from provekit_lsp.languages.builder.heap import Version
+from provekit_lsp.languages.builder.heap import Content, Place, Version
 from provekit_lsp.languages.builder.quantifiers import Generic
 from provekit_lsp.languages.builder.statics import View
 from provekit_lsp.languages.builder.values import Case, Value
@@ -36,20 +36,26 @@ def is_sequence(case: Case) -> bool:
 def create(m: Machine, shape: Type, size: Term, item: Callable[[Term], Value]) -> Case:
     """`item` must not depend on the machine's state, and its objects must have escaped."""
     made = m.memory.allocate(shape)
-    replace(m, made, size, item)
+    m.memory.initialize(Slot.SIZE, made, v.integer(size))
+    m.memory.initialize(Slot.ITEM, made, _by_index(m, item))
     return made
 
 
 def replace(m: Machine, target: Case, size: Term, item: Callable[[Term], Value]) -> None:
+    m.memory.write(Slot.SIZE, target, None, v.integer(size))
+    m.memory.write(Slot.ITEM, target, None, _by_index(m, item))
+
+
+def _by_index(m: Machine, item: Callable[[Term], Value]) -> Content:
     known: dict[Term, Value] = {}
 
-    def remembered(index: Term) -> Value:
-        if index not in known:
-            known[index] = item(index)
-        return known[index]
+    def content(place: Place) -> Value:
+        if place.key not in known:
+            m.spend()
+            known[place.key] = item(place.key)
+        return known[place.key]
 
-    m.memory.write(Slot.SIZE, target, None, v.integer(size))
-    m.memory.write(Slot.ITEM, target, None, lambda place: remembered(place.key))
+    return content
 
 
 def display(m: Machine, shape: Type, items: list[Value]) -> Case:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.terms import FALSE, TRUE, Term
 from provekit_lsp.languages.builder import values as v
-from provekit_lsp.languages.builder.heap import Merge, Version
+from provekit_lsp.languages.builder.heap import Version, merged
 from provekit_lsp.languages.builder.values import Value
 
 Variable: TypeAlias = tuple[int, str]
@@ -90,7 +90,7 @@ def merge(first: State, second: State) -> tuple[State, Term]:
         path,
         (first.known & second.known) | {either},
         variables,
-        first.heap if first.heap is second.heap else Merge(test, first.heap, second.heap),
+        merged(test, first.heap, second.heap),
         t.ite(test, first.certain, second.certain),
         tuple(dict.fromkeys(first.guesses + second.guesses)),
     ), test

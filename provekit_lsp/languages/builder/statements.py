@@ -46,8 +46,8 @@ def _execute(m: Machine, statement: code.Stmt) -> None:
             _assign(m, target, value)
         case code.Evaluate(value):
             expressions.evaluate(m, value)
-        case code.Branch(test, then, otherwise, site):
-            condition = expressions.test(m, test, site)
+        case code.Branch(test, then, otherwise):
+            condition = expressions.test(m, test)
             m.branch(condition, lambda: execute(m, then), lambda: execute(m, otherwise))
         case code.Return(value):
             _return(m, value)
