@@ -4,7 +4,9 @@ A language takes part through a module with `PATH`, `PRELUDE` and `generate(rand
 """
 
 import random
+import signal
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -19,6 +21,7 @@ from provekit_lsp.languages.spelling import spelling_of
 from tests.support.running import TextSources
 
 PROGRAMS_IN_A_FILE = 25
+PROOF_SECONDS = 15
 OPTIONS = Options(steps=2_000, seconds=5.0)
 MAY_FAIL_IN_SILENCE = (
     Rule.DIVISION_BY_ZERO,
@@ -80,7 +83,8 @@ class File:
     def faults(self, program, counts):
         ref = Ref(self.path, program.name)
         try:
-            proof = self.prove(ref)
+            with processor_time(PROOF_SECONDS):
+                proof = self.prove(ref)
         except Exception as error:
             yield f"The prover raised {error!r}."
             return
@@ -119,9 +123,13 @@ class File:
     def endings(self, run, checks):
         """The outcome, and each check at which JavaScript made a NaN or an infinity and went on."""
         silent = [check for check in checks if check.id.rule in MAY_FAIL_IN_SILENCE]
-        places = {(check.id.rule, self.span(check.id.node)) for check in silent if run.absorbed}
-        absorbed = [Failed(r, at) for at in run.absorbed for r, span in places if span == at.span]
-        return [run.outcome, *absorbed]
+        found = [run.outcome]
+        for place in run.absorbed:
+            there = [check for check in silent if self.span(check.id.node) == place.span]
+            # The run does not say which of the rules at a place it broke.
+            unproven = [check for check in there if check.verdict is not Verdict.PROVEN]
+            found += [Failed(check.id.rule, place) for check in unproven or there]
+        return found
 
     def reproduces(self, check, outcome):
         if check.id.rule in NOT_SEEN_IN_ONE_RUN:
@@ -158,6 +166,22 @@ class File:
 
     def spell(self, witness):
         return spelling_of(self.language).witness(self.project, witness)
+
+
+@contextmanager
+def processor_time(seconds):
+    """A proof that would hang is a fault too, and must not stop a long run."""
+
+    def overrun(*_):
+        raise TimeoutError(f"no answer after {seconds} seconds")
+
+    earlier = signal.signal(signal.SIGPROF, overrun)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, earlier)
 
 
 class Derived:

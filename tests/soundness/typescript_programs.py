@@ -74,7 +74,8 @@ FORMS = {
         @s[$i].toUpperCase(); $s.charAt($i); $s.toUpperCase(); $s.replace(",", #s); String($o);
         ($s.split(",")[$i] ?? ""); `${@i}${@s}`; ($s || $s); $s.repeat($i % 4); $l.join(",");
         (typeof $o); (@r.tag ?? $s); $s.padStart($i % 5, #s)""",
-    "l": """[$i]; [$i, $x]; $l.concat($l); $l.slice($i); $l.slice($i, $i); [...$l, $i]; $l.reverse();
+    "l": """[$i]; [$i, $x]; $l.concat($l); $l.slice($i); $l.slice($i, $i); [...$l, $i];
+        $l.reverse();
         $l.map((k) => k + $i); $l.map((k, at) => k * at); $l.filter((k) => k > $i); $l.sort();
         ($b ? $l : $l); [...@d.keys()]; Array.from($l); new Array($i % 4).fill($i);
         @l.splice($i, $i); [...new Set($l)]; $l.map((k) => (@i += k))""",
@@ -89,7 +90,8 @@ ACTIONS = """@i += $i; @i--; @i |= $i; @i >>= 1; @x += $x; @x /= $x; @s += $s; @
     @l[@l.length] = $i; @l.splice($i, 1); @l.fill($i); @d.set($i, $i); @d.delete($i); @d.clear();
     @r.n = $i; @r.tag = $s; delete @r.tag; @c.n = $i; @c.add($i); [@i, @i] = [$i, $i];
     [@o, @i = 1] = $l; ({ n: @i } = @r); assert($b); assert($b || $b); assert($i >= 0);
-    [@l][0].push($i); @l.forEach((k) => { @i += k }); $l.forEach((k) => @l.length < 9 && @l.push(k))"""
+    [@l][0].push($i); @l.forEach((k) => { @i += k });
+    $l.forEach((k) => @l.length < 9 && @l.push(k))"""
 LOOPS = """for (const K of [...@l]); for (const K of $l.slice()); for (const K of [...@d.values()]);
     for (let K = 0, n = $i % 6⁏ K < n⁏ K++); for (let K = @l.length - 1⁏ K >= 0⁏ K--);
     for (let K = 0⁏ K < @l.length && K < 9⁏ K += 2); for (const [, K] of [...@l].entries())"""
