@@ -145,6 +145,8 @@ class File:
             return ""
         if there:
             return f"False proof of {self.describe(there[0])}"
+        if failure.rule is Rule.NON_TERMINATION:
+            return ""  # Nothing is claimed about the end of a `for` loop whose list grows.
         # A callee that was not followed answers for its own operations.
         place = failure.place.span
         units = self.project.outline(self.path).units[1:]

@@ -155,7 +155,7 @@ class Resolver:
         return external(".".join([module, *names]))
 
     def _from_stars(self, path: str, name: str, stars: list[str]) -> Meaning | None:
-        foreign = []
+        foreign: list[str] = []
         for target in reversed(stars):
             module = self._imported(path, target)
             if isinstance(module, ExternalBinding) and module.name in _SAFE_TO_IMPORT:

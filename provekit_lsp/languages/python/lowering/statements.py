@@ -134,7 +134,7 @@ class Statements(Expressions):
 
     def _assertion(self, node: ast.Assert) -> code.Block:
         test = self.expression(node.test)
-        # The message is evaluated only once the check has failed, so only a handler sees its effects.
+        # The message is evaluated once the check has failed, so only a handler sees its effects.
         parts = ast.walk(node.msg) if node.msg and self._open_tries else ()
         if node.msg and any(isinstance(each, ast.Call | ast.NamedExpr) for each in parts):
             message = code.Sequenced(

@@ -118,8 +118,12 @@ def _entry(m: Machine, node: code.Index, target: Case, key: Value) -> Value:
             # A Counter gives a value without storing it, and a defaultdict stores it.
             value = m.unknown("a default value", shape.value)
             stores = m.symbol(Sort.BOOL, "a default value")
-            m.branch(stores, lambda: maps.store(m, target, key, value) or v.NONE, lambda: v.NONE)
-            return value
+
+            def stored() -> Value:
+                maps.store(m, target, key, value)
+                return value
+
+            return m.branch(stores, stored, lambda: value)
 
         m.check(t.TRUE, node.site, _key_hazard(node))
         return m.branch(maps.has(m, target, place), lambda: maps.entry(m, target, place), made_up)
