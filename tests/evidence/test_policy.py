@@ -59,7 +59,7 @@ TYPESCRIPT = {
     "a field of an untyped value": (NONE, "export const f = (o: any) => o.user.name;"),
     "a fractional index": (
         INFORMATION,
-        "export const f = (xs: string[], i: number) => i >= 0 && i < xs.length ? xs[i].trim() : '';",
+        "export const f = (xs: string[], i: number) => i >= 0 && i < xs.length && xs[i].trim();",
     ),
     "a generic value taken for absent": (
         WARNING,

@@ -13,8 +13,8 @@ _CONTRACTS = (*_PROMISES, Rule.ASSERTION, Rule.PRECONDITION)
 _SHRINKING_OPERATORS = ("/", "//", ">>", "/=", "//=", ">>=")
 
 _BOUNDARIES = Budget(runs=16, patience=0)
-_UNFOLLOWED_CODE = Budget(runs=200, patience=32)
-_OPEN_CHECKS = Budget(runs=500, patience=96)
+_UNFOLLOWED_CODE = Budget(runs=160, patience=24)
+_OPEN_CHECKS = Budget(runs=400, patience=64)
 _OPEN_CONTRACTS = Budget(runs=2000, patience=700)
 
 
@@ -37,9 +37,9 @@ def budget_for(
     has_range = public and bool(unit.function.requires)
     if any(each.id.rule in contracts or has_range for each in unsettled):
         budget = _OPEN_CONTRACTS
-    elif public and (unsettled or proof.gave_up):
+    elif public and (proof.gave_up or any(map(_is_promising, unsettled))):
         budget = _OPEN_CHECKS
-    elif public and (broken or _may_hide_failures(unit)):
+    elif public and (unsettled or broken or _may_hide_failures(unit)):
         budget = _UNFOLLOWED_CODE
     else:
         budget = _BOUNDARIES
@@ -65,6 +65,11 @@ def _is_open(check: CheckResult) -> bool:
     """A check that holds for well-typed input cannot be broken by a fair run."""
     is_settled = check.verdict is Verdict.PROVEN or check.guessed
     return not is_settled and check.id.rule is not Rule.SUGGESTED_CLAIM
+
+
+def _is_promising(check: CheckResult) -> bool:
+    """Nearly every use of an unknown value is unproven, and nearly none of them can fail."""
+    return check.id.rule is not Rule.NULL_DEREFERENCE or bool(check.counterexamples)
 
 
 def _may_hide_failures(unit: Unit) -> bool:

@@ -205,17 +205,19 @@ def _assertion(case: Case) -> str:
 
 
 def _is_unchanged_input(flow: Flow, expression: code.Expr) -> bool:
-    """A parameter or a field, as it was passed or after a conversion such as `n = int(n)`."""
+    """A parameter or a field, as the entry got it or after a conversion such as `n = int(n)`."""
     value = flow.last.declared.definition(expression)
     name = flow.name(flow.last, value)
     if name is None:
         return isinstance(expression, code.Attribute) or access_path(expression).startswith("%")
-    if name in flow.assigned:
-        return all(
-            isinstance(new, code.Call) and [flow.name(frame, a) for a in new.arguments] == [name]
-            for frame, new in flow.values[name]
-        )
-    return access_path(value).partition(".")[0] in flow.last.declared.parameters
+    if access_path(value).partition(".")[0] not in flow.last.declared.parameters:
+        return False
+    return all(
+        isinstance(new, code.Call) and [flow.name(frame, each) for each in new.arguments] == [name]
+        if frame is flow.last
+        else flow.is_as_given(frame, new)
+        for frame, new in flow.values[name]
+    )
 
 
 def _follows_a_change(flow: Flow, check: code.Check) -> bool:

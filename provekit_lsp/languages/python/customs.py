@@ -31,6 +31,7 @@ def create() -> Customs:
             Basic.FLOAT,
             Sequence(numbers),
             Map(Basic.STR, Basic.INT),
+            Sequence(Basic.INT, "bytes"),
         ),
         library_values={name: _sources(name, calls) for name, calls in _LIBRARY_VALUES.items()},
         stand_in=Source("object()"),

@@ -174,12 +174,16 @@ class Search:
         for kind in trial.shape if returned else ():
             self._reach.setdefault(kind, set()).update(coverage)
         is_first = not self._parents[returned] and not isinstance(outcome, Rejected)
-        if is_first or not coverage <= self._covered[returned]:
-            if returned or not coverage <= self._covered[True]:
-                self._spent_at_progress = self._spent
-            self._covered[returned] |= coverage
+        new = coverage - self._covered[returned]
+        self._covered[returned] |= new
+        # Negative numbers are branches taken while the receiver and arguments were built.
+        is_deeper = is_first or max(new, default=-1) >= 0
+        if is_deeper and (returned or not new <= self._covered[True]):
+            self._spent_at_progress = self._spent
+        if is_deeper or (new and (needs_receiver(self._unit) or not self._parents[True])):
             parent = _without_failing_step(trial)
             self._parents[returned].append(parent)
+        if is_deeper:
             edges = islice(edges_of(parent, self._scalars.hints.marks), _MOST_EDGES)
             self._unexplored.insert(len(self._unexplored) if returned else 0, edges)
 
