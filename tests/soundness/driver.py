@@ -6,7 +6,7 @@ A language takes part through a module with `PATH`, `PRELUDE` and `generate(rand
 import random
 import signal
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -60,6 +60,7 @@ def examine_seeds(generator, seeds):
 
 def examine(path, prelude, programs, tally):
     file = File(path, "\n\n".join([prelude, *(program.source for program in programs)]))
+    file.watch_derived_contracts(programs)
     for program in programs:
         tally.counts["programs"] += 1
         for fault in file.faults(program, tally.counts):
@@ -72,7 +73,7 @@ class File:
         self.effort = effort
         self.path = path
         self.language = language_of(path)
-        sources = TextSources({path: text})
+        self.sources = sources = TextSources({path: text})
         self.text = sources.read(path)
         self.project = self.language.front_end().open(sources)
         self.runner = open_runner(self.language, sources, self.project, trusted=True)
@@ -80,14 +81,24 @@ class File:
         self.derived = Derived(self.project, self.language)
         self.proofs = {}
 
+    def watch_derived_contracts(self, programs):
+        """Have each run evaluate the postconditions that were derived, which count as proven."""
+        ensures = {}
+        for ref in (Ref(self.path, program.name) for program in programs):
+            # `faults` meets any error again, and reports it.
+            with suppress(Exception):
+                ensures[ref] = self.prove(ref).summary.ensures
+        project, sources = self.project, self.sources
+        self.runner = open_runner(self.language, sources, project, trusted=True, ensures=ensures)
+
     def faults(self, program, counts):
         ref = Ref(self.path, program.name)
         try:
-            with processor_time(PROOF_SECONDS):
-                proof = self.prove(ref)
+            proof = self.prove(ref)
         except Exception as error:
             yield f"The prover raised {error!r}."
             return
+        counts["derived postconditions"] += len(proof.summary.ensures)
         counts["gave up"] += bool(proof.gave_up)
         counts.update(check.verdict.value for check in proof.checks)
         exact = [
@@ -115,9 +126,10 @@ class File:
 
     def prove(self, ref):
         if ref not in self.proofs:
-            self.proofs[ref] = proving.prove_unit(
-                self.project, self.language, ref, self.derived, effort=self.effort
-            )
+            with processor_time(PROOF_SECONDS):
+                self.proofs[ref] = proving.prove_unit(
+                    self.project, self.language, ref, self.derived, effort=self.effort
+                )
         return self.proofs[ref]
 
     def endings(self, run, checks):
@@ -140,6 +152,8 @@ class File:
         """A failure must fall on a check that was not proven."""
         if failure.rule is None or failure.drifts or proof.gave_up:
             return ""
+        if failure.claim in proof.summary.ensures:
+            return f"False proof of the derived contract {failure.claim}"
         there = [check for check in proof.checks if self.is_at(check, failure)]
         if any(check.verdict is not Verdict.PROVEN for check in there):
             return ""

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.ir.proofs import Proof, Summary, Verdict
+from provekit_lsp.ir.values import Arguments
 from tests.soundness import driver, python_programs
 
 
@@ -24,3 +25,12 @@ def test_the_driver_catches_a_prover_that_lies(monkeypatch):
     monkeypatch.setattr(driver.File, "prove", prove)
     faults = driver.examine_seeds(python_programs, range(10)).faults
     assert sum(fault.startswith("False proof") for fault in faults) >= 5
+
+
+def test_the_driver_catches_a_false_derived_contract(monkeypatch):
+    monkeypatch.setattr(
+        driver.File, "prove", lambda _, ref: Proof(ref, summary=Summary((), ("result > 0",)))
+    )
+    program = driver.Program("f", "def f(n: int):\n    return n\n", [Arguments((0,))])
+    (fault,) = driver.examine("generated.py", "", [program], driver.Tally()).faults
+    assert fault.startswith("False proof of the derived contract result > 0, but f(0) fails")
