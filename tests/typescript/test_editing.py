@@ -1,4 +1,4 @@
-"""The text of each edit. That repairs clear their findings is tested in test_repairs.py."""
+"""The text of each edit. That repairs clear their findings is tested in tests/fixes."""
 
 import shutil
 import subprocess
@@ -115,7 +115,7 @@ def test_a_helpers_failure_is_guarded_at_the_entry_first():
 
 def test_a_precondition_is_guarded_with_the_calls_arguments():
     source = "function g(n) {}\nfunction f(a) {\n  «g(a - 1)»;\n}\n"
-    assert "if ((a - 1) < 1)" in repaired(source, Rule.PRECONDITION, FixKind.RAISE, claim="n >= 1")
+    assert "if (a - 1 < 1)" in repaired(source, Rule.PRECONDITION, FixKind.RAISE, claim="n >= 1")
 
 
 @pytest.mark.parametrize(

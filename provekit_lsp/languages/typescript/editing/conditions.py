@@ -47,13 +47,13 @@ def negation(node: Node) -> str:
     return f"!{atom(node)}"
 
 
-def substituted(condition: Node, values: dict[str, str]) -> str:
-    names = [
-        each for each in (condition, *nodes.descendants(condition)) if each.type == "identifier"
-    ]
-    return rewritten(
-        condition, [(each, values[text_of(each)]) for each in names if text_of(each) in values]
-    )
+def substituted(condition: Node, values: dict[str, Node]) -> str:
+    changes = []
+    for each in (condition, *nodes.descendants(condition)):
+        if each.type == "identifier" and text_of(each) in values:
+            is_compared = each.parent is not None and _operator(each.parent) in _OPPOSITES
+            changes.append((each, (operand if is_compared else atom)(values[text_of(each)])))
+    return rewritten(condition, changes)
 
 
 def _operator(node: Node) -> str:

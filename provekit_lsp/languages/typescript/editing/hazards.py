@@ -59,6 +59,9 @@ def hazards(document: Document, node: Node, failure: Failure) -> Iterator[Hazard
     match failure.rule:
         case rule if rule in _ABSENCES:
             for each in missing_values(node, rule):
+                index = bare(each).child_by_field_name("index")
+                if index is not None and index.text == b"0":
+                    yield _empty(field(bare(each), "object"))
                 yield _missing(each)
         case Rule.DIVISION_BY_ZERO if divisor := node.child_by_field_name("right"):
             yield _zero(bare(divisor))
@@ -89,7 +92,7 @@ def unless(condition: Node) -> Hazard:
             return Hazard(
                 conditions.negation(condition), f"{one_line(left)} is missing", None, "TypeError"
             )
-        if shape == ("!==", "0"):
+        if shape in (("!==", "0"), ("!=", "0")):
             return _zero(left)
     test = conditions.negation(condition)
     return Hazard(test, test if not test.startswith("!") else f"{one_line(condition)} is false")
@@ -155,5 +158,5 @@ def _at_the_call(document: Document, call: Node, claim: str) -> str:
     names = [] if unit is None else [each.name for each in unit.function.parameters]
     if not names or len(arguments_of(call)) < len(names) or any(n.startswith("%") for n in names):
         return ""
-    given = dict(zip(names, map(conditions.atom, arguments_of(call)), strict=False))
+    given = dict(zip(names, arguments_of(call), strict=False))
     return conditions.substituted(parse_condition(claim), given)

@@ -7,6 +7,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.typescript import nodes
 from provekit_lsp.languages.typescript.editing.document import Document
+from provekit_lsp.languages.typescript.parsing import dialect_of
 from provekit_lsp.languages.typescript.types.guessing import type_of_value
 
 _SCALARS: dict[Type, str] = {Basic.FLOAT: "0", Basic.INT: "0", Basic.BOOL: "false"}
@@ -27,9 +28,10 @@ def neutral_result(document: Document, function: Node) -> str | None:
         each for each in walk(lowered.body, into_closures=False) if isinstance(each, code.Return)
     )
     shown = (type_of_value(each.value) for each in returns if each.value is not None)
-    return neutral(
-        document, next((each for each in shown if each is not Basic.ANY), Basic.UNDEFINED)
-    )
+    # In TypeScript, a new kind of result would change the inferred type under the callers.
+    is_typed = dialect_of(document.subject.ref.path) != "javascript"
+    otherwise = Basic.ANY if is_typed else Basic.UNDEFINED
+    return neutral(document, next((each for each in shown if each is not Basic.ANY), otherwise))
 
 
 def neutral(document: Document, of: Type) -> str | None:

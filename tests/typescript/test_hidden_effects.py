@@ -1,0 +1,36 @@
+"""Code that changes a value by a back door must not be proven as if it did not."""
+
+import pytest
+
+from provekit_lsp.ir.proofs import Rule, Verdict
+from tests.support.checking import check
+
+CHANGES = [
+    "",
+    "(function () { arguments[0].n = 0 })(o)",
+    "(function (a) { arguments[1].n = 0 })(1, o)",
+    "o.set = function () { this.n = 0 }; o.set()",
+    "(function () { this.n = 0 }).call(o)",
+    "({ get x() { o.n = 0 } }).x",
+    "new (class { x = (o.n = 0) })()",
+    "const { ...rest } = { o }; rest.o.n = 0",
+    "for (const key in o) o[key] = 0",
+    "((_, held) => { held.n = 0 })`${o}`",
+    "delete o?.n",
+    "eval('o.n = 0')",
+    "render(<Row item={o} />)",
+    "render(<Row onLoad={() => { o.n = 0 }} />)",
+    "{ using r = { [Symbol.dispose]() { o.n = 0 } } }",
+    "for (const _ of (function* () { o.n = 0; yield })()) {}",
+    "Object.assign(o, { n: 0 })",
+]
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_only_an_untouched_object_keeps_its_value(change):
+    source = (
+        f"export function f() {{\n  const o = {{ n: 1 }};\n  {change};\n  assert(o.n === 1);\n}}"
+    )
+    checks = check({"a.jsx": source}).function("f").checks
+    (verdict,) = [each.verdict for each in checks if each.id.rule is Rule.ASSERTION]
+    assert (verdict is Verdict.PROVEN) == (change == "")
