@@ -26,17 +26,17 @@ class Taken:
 def check(bench: Bench) -> Iterator[Row]:
     cold, warm = bench.once(_cold_and_warm, bench.lines, _SOLVER_ONLY)
     yield _against_basedpyright(bench, "replay off", cold, at_most=10)
-    against, ratio = f"cold {duration(cold.seconds)}", cold.seconds / warm.seconds
-    yield Row("Warm check of the same", duration(warm.seconds), against, ratio, at_least=20)
+    yield _against_cold(warm, cold)
 
 
 def replay(bench: Bench) -> Iterator[Row]:
-    cold, _ = bench.once(_cold_and_warm, bench.lines, ("--jobs", "2"))
+    cold, warm = bench.once(_cold_and_warm, bench.lines, ("--jobs", "2"))
     yield _against_basedpyright(bench, "replay on", cold, at_most=30)
+    yield _against_cold(warm, cold)
 
 
 def jobs(bench: Bench) -> Iterator[Row]:
-    lines = bench.lines // 4
+    lines = bench.lines // 10
     two, _ = bench.once(_cold_and_warm, lines, _SOLVER_ONLY)
     one, _ = bench.once(_cold_and_warm, lines, ("--no-replay", "--jobs", "1"))
     measure = f"Two jobs, {bench.once(_project, lines)[1]:,} lines"
@@ -63,6 +63,11 @@ def _against_basedpyright(bench: Bench, mode: str, ours: Taken, at_most: float) 
     measure = f"Cold check of {bench.once(_project, bench.lines)[1]:,} lines, {mode}"
     against, ratio = f"basedpyright {duration(theirs.seconds)}", ours.seconds / theirs.seconds
     return Row(measure, duration(ours.seconds), against, ratio, at_most=at_most)
+
+
+def _against_cold(warm: Taken, cold: Taken) -> Row:
+    against, ratio = f"cold {duration(cold.seconds)}", cold.seconds / warm.seconds
+    return Row("Warm check of the same", duration(warm.seconds), against, ratio, at_least=20)
 
 
 def _project(bench: Bench, lines: int) -> tuple[Path, int]:

@@ -153,7 +153,7 @@ class Analysis:
                 review=review,
             )
             for file, path in zip(members, paths, strict=True):
-                checks[file] = FileCheck(batch, path, (serial, len(checks)))
+                checks[file] = FileCheck(batch, path, (priority, serial, len(checks)))
         return gather([checks[file].start() for file in wanted])
 
     def dependants(self, changed: Iterable[Path], among: Iterable[Path]) -> Task[list[Path]]:

@@ -169,3 +169,16 @@ def test_a_function_that_the_prover_fails_on_is_still_searched(tmp_path, faults)
         checked = check_folder(analysis, tmp_path)
     assert checked.function("proof_raises").status is Status.ERROR
     assert [it.witness_text for it in checked.findings] == ["proof_raises(0)"]
+
+
+def test_a_save_does_not_wait_for_long_files_to_finish(tmp_path, faults):
+    long = functions(*(f"proof_is_slow_{n}" for n in range(400)))
+    write_files(tmp_path, {"a.py": long, "b.py": long, "saved.py": functions("f")})
+    with open_analysis() as analysis:
+        analysis.warm_up()
+        opened, saved = (
+            analysis.check([tmp_path / name for name in names], priority=Priority.INTERACTIVE)
+            for names in (["a.py", "b.py"], ["saved.py"])
+        )
+        assert len(Checked(saved.result(PATIENCE)).findings) == 1
+        assert not opened.done()

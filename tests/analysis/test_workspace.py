@@ -109,3 +109,26 @@ def test_an_overlay_hides_the_disk_until_it_is_dropped(tmp_path):
     assert workspaces.of(file).sources().read("a.py") == b"typed\n"
     workspaces.set_overlay(file, None)
     assert workspaces.of(file).sources().read("a.py") == b"saved"
+
+
+def test_an_import_cannot_lead_outside_the_project(tmp_path):
+    project(tmp_path, "inner/provekit.toml", "outer.py")
+    sources = Workspaces([]).of(tmp_path / "inner").sources()
+    assert (sources.read("../outer.py"), sources.read(str(tmp_path / "outer.py"))) == (None, None)
+
+
+def test_a_changed_ignore_file_takes_effect_at_once(tmp_path):
+    workspace = Workspaces([]).of(project(tmp_path, "a.py", "b.py", **{".gitignore": "a.py"}))
+    assert workspace.sources().paths() == ("b.py",)
+    (tmp_path / ".gitignore").write_text("b.py")
+    assert workspace.sources().paths() == ("a.py",)
+
+
+def test_words_are_found_alike_before_and_after_indexing(tmp_path):
+    texts = {"a.py": "size = 1", "b.py": "sizes, résize", "c.ts": "$size.x", "d.py": "size = 1"}
+    workspace = Workspaces([]).of(project(tmp_path, **texts))
+    for _ in range(40):
+        assert workspace.sources().mentioning("size") == ("a.py", "c.ts", "d.py")
+    (tmp_path / "a.py").write_text("")
+    (tmp_path / "b.py").write_text("(size)")
+    assert workspace.sources().mentioning("size") == ("b.py", "c.ts", "d.py")

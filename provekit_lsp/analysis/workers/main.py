@@ -16,7 +16,7 @@ from provekit_lsp.analysis.workers import channel
 # Lowering and proving recurse once or more for each level of the user's code.
 _RECURSION_LIMIT = 20_000
 _STACK_BYTES = 192 * 2**20
-_RETIRING_BYTES = 300 * 2**20
+_RETIRING_BYTES = 220 * 2**20
 _PR_SET_PDEATHSIG = 1
 
 

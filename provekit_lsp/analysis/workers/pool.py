@@ -3,6 +3,7 @@
 import heapq
 import os
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
@@ -18,6 +19,9 @@ T = TypeVar("T")
 _MOST_WORKERS = 8
 _MOST_EDITOR_WORKERS = 2
 
+_URGENT_SECONDS = 1.0
+"""After this nobody is watching for a result, and a newer save matters more."""
+
 
 @dataclass(order=True)
 class _Work:
@@ -27,6 +31,10 @@ class _Work:
     action: Callable[[Worker], Any] = field(compare=False)
     task: Task[Any] = field(compare=False)
 
+    @property
+    def urgency(self) -> tuple[int, ...]:
+        return (self.priority, *self.rank[:1])
+
 
 @dataclass
 class _Slot:
@@ -35,6 +43,7 @@ class _Slot:
     worker: Worker = field(default_factory=Worker)
     inbox: SimpleQueue[_Work | None] = field(default_factory=SimpleQueue)
     work: _Work | None = None
+    since: float = 0.0
     thread: threading.Thread | None = None
 
 
@@ -68,7 +77,10 @@ class Pool:
     def submit(
         self, action: Callable[[Worker], T], priority: Priority, rank: tuple[int, ...] = ()
     ) -> Task[T]:
-        """Within a priority, a lower `rank` goes first, and then what came first."""
+        """Within a priority, a lower `rank` goes first, and then what came first.
+
+        Only the first number of a rank can make running work give way.
+        """
         work = _Work(priority, rank, next(self._serials), action, Task())
         work.task.add_done_callback(lambda _: self._abandon(work))
         with self._lock:
@@ -79,6 +91,19 @@ class Pool:
         if closed:
             work.task.cancel()
         return work.task
+
+    def should_give_way(self, worker: Worker) -> bool:
+        """Whether more urgent work waits for a worker. Work that abandons it is queued again."""
+        with self._lock:
+            index, slot = next(it for it in enumerate(self._slots) if it[1].worker is worker)
+            if slot.work is None:
+                return False
+            if time.monotonic() - slot.since > _URGENT_SECONDS:
+                slot.work.priority = max(slot.work.priority, Priority.NORMAL)
+            self._dispatch()
+            if not self._waiting or index < self._first_slot(self._waiting[0].priority):
+                return False
+            return self._waiting[0].urgency < slot.work.urgency
 
     def close(self) -> None:
         with self._lock:
@@ -101,14 +126,16 @@ class Pool:
                 slot = self._idle_slot(work.priority)
                 if slot is None:
                     return
-                slot.work = work
+                slot.work, slot.since = work, time.monotonic()
                 slot.worker.reset()
                 slot.inbox.put(work)
             heapq.heappop(self._waiting)
 
+    def _first_slot(self, priority: Priority) -> int:
+        return int(self.for_editor and priority >= Priority.BACKGROUND)
+
     def _idle_slot(self, priority: Priority) -> _Slot | None:
-        first = int(self.for_editor and priority >= Priority.BACKGROUND)
-        for index in range(first, self.size):
+        for index in range(self._first_slot(priority), self.size):
             while len(self._slots) <= index:
                 slot = _Slot()
                 slot.thread = threading.Thread(target=self._serve, args=(slot,), daemon=True)
@@ -122,6 +149,8 @@ class Pool:
         while work := slot.inbox.get():
             _perform(work, slot.worker)
             with self._lock:
+                if not work.task.done():
+                    heapq.heappush(self._waiting, work)
                 slot.work = work = None
                 self._dispatch()
         slot.worker.stop()
@@ -138,7 +167,7 @@ def _perform(work: _Work, worker: Worker) -> None:
         if not work.task.done():
             work.task.finish(work.action(worker))
     except Abandoned:
-        work.task.cancel()
+        pass
     except Exception as error:
         work.task.fail(error)
 

@@ -134,10 +134,9 @@ class Worker:
             kind, method, arguments = message
             if kind == "tell":
                 getattr(host, method)(*arguments)
-            elif self._abandoned:
-                _send(process, (False, None))
             else:
-                _send(process, (True, getattr(host, method)(*arguments)))
+                answer = None if self._abandoned else getattr(host, method)(*arguments)
+                _send(process, (not self._abandoned, answer))
 
     def _explain_death(self) -> BaseException:
         overran = self._overran

@@ -7,6 +7,7 @@ from typing import Any
 
 from provekit_lsp.analysis.workers.host import Host, Session
 from provekit_lsp.analysis.workers.messages import Activity, Failure
+from provekit_lsp.analysis.workers.pool import Pool
 from provekit_lsp.analysis.workers.process import Worker
 from provekit_lsp.ir.source import Ref
 
@@ -20,7 +21,8 @@ _SECONDS_TO_READ = 60.0
 class Board:
     """Who works on which function of a file. The lead worker makes the report."""
 
-    def __init__(self, call_for_help: Callable[[], None]) -> None:
+    def __init__(self, pool: Pool, call_for_help: Callable[[], None]) -> None:
+        self.pool = pool
         self._call_for_help: Callable[[], None] | None = call_for_help
         self._changed = threading.Condition()
         self._owners: dict[Ref, Worker] = {}
@@ -70,8 +72,18 @@ class SharingHost(Host):
         super().__init__(session, worker, on_progress)
         self._board = board
         self._lead = lead
+        self._has_worked = False
 
     def begin(self, activity: Activity) -> bool:
+        # Between two functions nothing is lost by stopping, as the results so far are cached.
+        if (
+            not self.activities
+            and self._has_worked
+            and self._board.pool.should_give_way(self.worker)
+        ):
+            self.worker.abandon()
+            return False
+        self._has_worked = True
         shared = activity.kind in ("proof", "runs")
         if shared and not self._board.claim(activity.ref, self.worker, lead=self._lead):
             return False

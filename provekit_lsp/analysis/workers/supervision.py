@@ -31,7 +31,7 @@ class Supervisor:
         self._pool = pool
         self._path = path
         self._request = request
-        self._board = Board(self._call_for_help)
+        self._board = Board(pool, self._call_for_help)
         self._suspects: set[Activity] = set()
 
     @property
