@@ -28,7 +28,8 @@ def prove_substitute(context: JobContext, unit: Unit, suggestions: Suggestions) 
         )
 
     key = digest(context.setup.salt, "substitute", unit.ref, unit.owner, unit.function, suggestions)
-    return context.memo.get(key, context.derived, Activity("substitute", unit.ref), prove).value
+    activity, modules = Activity("substitute", unit.ref), ["provekit_lsp.analysis.proving"]
+    return context.memo.get(key, context.derived, activity, prove, modules).value
 
 
 @dataclass(frozen=True)
