@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from provekit_lsp.analysis.evidence.facts import Failure
 from provekit_lsp.analysis.evidence.locate import Locator
+from provekit_lsp.analysis.evidence.refusals import OwnContainers
 from provekit_lsp.analysis.evidence.symptoms import FalsyDefaults, Symptom, crash_of
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, Proof, Rule
@@ -33,11 +34,12 @@ class Confirmer:
         self._runner = runner
         self._locator = Locator(project)
         self._falsy = FalsyDefaults(project, self._locator, runner)
+        self._containers = OwnContainers(project, unit, self._locator)
         self._ids: dict[Symptom, CheckId | None] = {}
 
     def broken(self, trials: Sequence[Trial]) -> set[CheckId]:
         """The checks that these runs crash on."""
-        symptoms = (symptom for trial in trials if (symptom := crash_of(trial.run)))
+        symptoms = (symptom for trial in trials if (symptom := self._crash(trial.run)))
         return {found for symptom in symptoms if (found := self._id_of(symptom))}
 
     def failures(self) -> tuple[Failure, ...]:
@@ -59,10 +61,13 @@ class Confirmer:
                 found[check] = failure
         return tuple(found.values())
 
+    def _crash(self, run: Run) -> Symptom | None:
+        return crash_of(self._containers.blamed(run))
+
     def _symptoms(self) -> Iterator[tuple[Symptom, Trial]]:
         tested: dict[Place, list[Trial]] = defaultdict(list)
         for trial in self._search.trials:
-            if (crash := crash_of(trial.run)) and self._search.is_trusted(trial):
+            if (crash := self._crash(trial.run)) and self._search.is_trusted(trial):
                 yield crash, trial
             for place in trial.run.falsy:
                 if place.path == self._unit.ref.path and self._falsy.node_at(place):
@@ -133,5 +138,5 @@ class Confirmer:
     ) -> list[Symptom | None]:
         if symptom.rule is Rule.FALSY_DEFAULT:
             return self._falsy.compare(symptom.place, runs, options)
-        crashes = (crash_of(run) for _, run in runs)
+        crashes = (self._crash(run) for _, run in runs)
         return [crash if crash == symptom else None for crash in crashes]

@@ -33,6 +33,7 @@ def defaultings(program: Program, unit: Unit) -> list[Defaulting]:
         if id(node) not in in_tests
         for found in _defaultings_at(node, declared)
         if not _guards_a_divisor(node, found.value, nodes, declared)
+        and not _is_used_as_object(found.value, nodes, declared)
     ]
 
 
@@ -128,6 +129,23 @@ def _guards_a_divisor(
         any(part is node for part in walk(divisor)) or any(_mentions(divisor, h) for h in holders)
         for divisor in divisors
     )
+
+
+def _is_used_as_object(value: code.Expr, nodes: list[object], declared: DeclaredTypes) -> bool:
+    """A generic value that is taken apart is no number or flag, whatever its type admits."""
+    if Basic.GENERIC not in types.options(declared.of(value)):
+        return False
+    for node in nodes:
+        match node:
+            case (
+                code.Attribute(whole)
+                | code.Index(whole)
+                | code.Entries(((None, code.Spread(whole)), *_))
+                | code.ForEach(iterable=whole)
+                | code.Call(code.Attribute(code.Global("Object")), (whole, *_))
+            ) if _same(whole, value):
+                return True
+    return False
 
 
 def _truth_tested(test: object) -> Iterator[object]:

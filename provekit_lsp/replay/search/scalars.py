@@ -113,6 +113,7 @@ class Scalars:
             head + self._piece() + tail[1:],
             text + self._piece(),
             text + head,
+            text + self.random.choice("\n\n ,") + (head or text),
             text.swapcase(),
         )
         return self.random.choice(nearby)[:_LONGEST]

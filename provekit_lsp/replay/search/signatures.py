@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.code import Function, Parameter, Passing, Role
 from provekit_lsp.ir.customs import Customs
-from provekit_lsp.ir.program import Class, Program
+from provekit_lsp.ir.program import Class, ClassBinding, FunctionBinding, Program, Unit
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Step, Value
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.replay.search.usage import with_types_from_use
+from provekit_lsp.replay.search.usage import Neighbours, with_types_from_use
 
 Signature: TypeAlias = tuple[Parameter, ...]
 Bound: TypeAlias = dict[str, Value]
 Access: TypeAlias = Literal["call", "get", "set"]
 
 _WITHOUT_RECEIVER = (Role.FUNCTION, Role.MODULE, Role.STATIC)
+_DEEPEST_CALLEE = 3
 _TAKERS = ("shift", "splice", "push", "delete", "setdefault")
 
 
@@ -43,33 +45,52 @@ class Signatures:
         self._is_public = is_public
         self._classes = classes
         self._known: dict[Ref, Signature] = {}
+        self._depth = 0
         self._results: dict[Ref, Signature | None] = {}
         self._steps: dict[Ref, tuple[Method, ...]] = {}
 
     def of(self, ref: Ref) -> Signature:
         """The parameters of a function or of a class's constructor, without the receiver."""
         if ref not in self._known:
+            self._known[ref] = ()  # What a recursive call finds.
             self._known[ref] = self._read(ref)
         return self._known[ref]
 
     def _read(self, ref: Ref) -> Signature:
         if unit := self.program.unit(ref):
-            return self._of_function(unit.function)
+            return self._of_function(unit, unit.function)
         cls = self.program.class_(ref)
         if cls and cls.constructor:
             return self.of(cls.constructor)
         fields = [field for field in cls.fields if field.generated] if cls else []
         return tuple(Parameter(f.name, f.type, f.guessed, f.default) for f in fields)
 
-    def _of_function(self, function: Function) -> Signature:
-        return with_types_from_use(own_parameters(function), function, self._classes, self.customs)
+    def _of_function(self, unit: Unit, function: Function) -> Signature:
+        neighbours = Neighbours(self._classes, partial(self._of_callee, unit), self.customs)
+        return with_types_from_use(own_parameters(function), function, neighbours)
+
+    def _of_callee(self, caller: Unit, callee: code.Expr) -> Signature:
+        ref = None
+        match callee:
+            case code.Global(name):
+                binding = self.program.binding(caller.ref.path, name)
+                ref = binding.ref if isinstance(binding, FunctionBinding | ClassBinding) else None
+            case code.Attribute(code.Local("self" | "this"), name) if caller.owner:
+                cls = self.program.class_(caller.owner)
+                ref = cls.method(name) if cls else None
+        if ref is None or self._depth >= _DEEPEST_CALLEE:
+            return ()
+        self._depth += 1
+        signature = self.of(ref)
+        self._depth -= 1
+        return signature
 
     def of_result(self, ref: Ref) -> Signature | None:
         """The parameters of the function that this one returns, if it returns one."""
         if ref not in self._results:
             unit = self.program.unit(ref)
             closure = returned_closure(unit.function) if unit else None
-            self._results[ref] = self._of_function(closure) if closure else None
+            self._results[ref] = self._of_function(unit, closure) if unit and closure else None
         return self._results[ref]
 
     def steps(self, ref: Ref) -> tuple[Method, ...]:

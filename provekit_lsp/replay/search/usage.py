@@ -1,7 +1,7 @@
 """Types worth trying for a parameter that has none, from what the function does with it.
 
-These only steer the search. Each keeps `ANY` inside it or beside it, so a failure still counts
-only if a run with arguments of the same shape succeeds.
+Whatever the uses leave open stays `ANY`, where a failure counts only if a run with values of the
+same kind succeeds.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -15,10 +15,22 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
 
 _MOST_CLASSES = 3
+_MOST_CALLEES = 3
+_UNINFORMATIVE = (Basic.ANY, Basic.GENERIC, Basic.NONE, Basic.UNDEFINED)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """The classes that a value may be one of, and the parameters of what a function calls."""
+
+    classes: Callable[[], Iterable[Class]]
+    parameters_of: Callable[[code.Expr], tuple[Parameter, ...]]
+    customs: Customs
 
 
 @dataclass
 class _Uses:
+    passed_to: list[tuple[code.Expr, int]] = field(default_factory=list)
     called: bool = False
     attributes: dict[str, "_Uses"] = field(default_factory=dict)
     keys: dict[str, "_Uses"] = field(default_factory=dict)
@@ -32,8 +44,7 @@ class _Uses:
 def with_types_from_use(
     parameters: tuple[Parameter, ...],
     function: Function,
-    classes: Callable[[], Iterable[Class]],
-    customs: Customs,
+    neighbours: Neighbours,
 ) -> tuple[Parameter, ...]:
     untyped = {p.name: _Uses() for p in parameters if _is_untyped(p)}
     if not untyped:
@@ -41,7 +52,7 @@ def with_types_from_use(
     _collect(function, dict(untyped))
 
     def refined(parameter: Parameter) -> Parameter:
-        found = list(_types(untyped.get(parameter.name, _Uses()), classes, customs))
+        found = list(_types(untyped.get(parameter.name, _Uses()), neighbours))
         if not found:
             return parameter
         return replace(parameter, type=types.union([*found, parameter.type]), guessed=True)
@@ -68,6 +79,9 @@ def _collect(function: Function, named: dict[str, _Uses]) -> None:
         return None
 
     for node in walk(function.body):
+        for position, argument in enumerate(node.arguments if isinstance(node, code.Call) else ()):
+            if isinstance(node, code.Call) and (passed := uses(argument)):
+                passed.passed_to.append((node.callee, position))
         match node:
             case code.Call(callee) if found := uses(callee):
                 found.called = True
@@ -79,13 +93,18 @@ def _collect(function: Function, named: dict[str, _Uses]) -> None:
                 uses(node)
 
 
-def _types(uses: _Uses, classes: Callable[[], Iterable[Class]], customs: Customs) -> Iterator[Type]:
+def _types(uses: _Uses, neighbours: Neighbours) -> Iterator[Type]:
     def inner(part: _Uses) -> Type:
-        return types.union([*_types(part, classes, customs), Basic.ANY])
+        return types.union([*_types(part, neighbours), Basic.ANY])
 
     def record(members: dict[str, _Uses]) -> Type:
         return types.Record(tuple(types.Member(name, inner(u)) for name, u in members.items()))
 
+    for callee, position in uses.passed_to[:_MOST_CALLEES]:
+        for parameter in neighbours.parameters_of(callee)[position : position + 1]:
+            is_single = parameter.passing in (Passing.EITHER, Passing.POSITION)
+            options = types.options(parameter.type) if is_single else ()
+            yield from (each for each in options if each not in _UNINFORMATIVE)
     if uses.called:
         yield types.Callable((Basic.ANY,), Basic.ANY)
     if uses.keys:
@@ -93,10 +112,10 @@ def _types(uses: _Uses, classes: Callable[[], Iterable[Class]], customs: Customs
     if uses.items:
         yield types.Sequence(inner(uses.items))
     fields = [name for name, u in uses.attributes.items() if not u.called and name != "length"]
-    if fields and customs.plain_objects:
+    if fields and neighbours.customs.plain_objects:
         yield record(uses.attributes)
     if uses.attributes:
-        fitting = [cls for cls in classes() if _has_all(cls, uses.attributes)]
+        fitting = [cls for cls in neighbours.classes() if _has_all(cls, uses.attributes)]
         yield from (types.Instance(cls.ref) for cls in fitting[:_MOST_CLASSES])
 
 

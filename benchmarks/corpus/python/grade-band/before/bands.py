@@ -1,0 +1,7 @@
+BANDS = ["F", "D", "C", "B", "A"]
+
+
+def band(score: int) -> str:
+    if score < 0 or score > 100:
+        raise ValueError("a score is a percentage")
+    return BANDS[score // 20]

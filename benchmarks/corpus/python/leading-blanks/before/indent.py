@@ -1,0 +1,7 @@
+def indent_of(line: str) -> int:
+    if not line:
+        return 0
+    width = 0
+    while line[width] == " ":
+        width += 1
+    return width

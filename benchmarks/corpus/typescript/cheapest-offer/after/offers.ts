@@ -1,0 +1,10 @@
+interface Offer {
+  cents: number;
+  inStock: boolean;
+}
+
+export function cheapest(offers: Offer[]): Offer | null {
+  const available = offers.filter((offer) => offer.inStock);
+  if (available.length === 0) return null;
+  return available.reduce((best, offer) => (offer.cents < best.cents ? offer : best));
+}

@@ -1,0 +1,5 @@
+export function withDefault<T extends object, V>(settings: T, key: string, value: V): object {
+  if (!settings) return {};
+  if (!value) return settings;
+  return { ...settings, [key]: value };
+}

@@ -1,0 +1,10 @@
+import assert from "node:assert";
+
+/**
+ * @requires refunded >= 0 && refunded <= paid && paid <= 100000
+ */
+export function remainder(paid: number, refunded: number): number {
+  const kept = paid - refunded;
+  assert(Math.abs(paid - kept - refunded) < 0.005);
+  return kept;
+}

@@ -1,0 +1,9 @@
+export function occurrences(text: string, word: string): number {
+  let count = 0;
+  let at = text.indexOf(word);
+  while (at !== -1) {
+    count += 1;
+    at = text.indexOf(word, at + word.length);
+  }
+  return count;
+}

@@ -1,0 +1,9 @@
+const THEMES: Record<string, { accent: string }> = {
+  light: { accent: "#06c" },
+  dark: { accent: "#9cf" },
+  sepia: { accent: "#853" },
+};
+
+export function accent(theme: "light" | "dark" | "sepia"): string {
+  return THEMES[theme].accent;
+}
