@@ -180,3 +180,12 @@ def test_a_claim_is_asserted_in_the_projects_own_framework(tmp_path):
     assert (test.path, test.framework) == ("tests/test_m.py", "unittest")
     after = before.replace("len(xs)", "1")
     assert (passes(tmp_path, before, test), passes(tmp_path, after, test)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("existing", "chosen"),
+    [("tests/unit/test_x.py", "tests/unit/test_m.py"), ("tools/tests/test_m.py", "test_m.py")],
+)
+def test_a_new_test_joins_the_tests_of_its_own_part_of_the_project(existing, chosen):
+    subject = subject_of("def f(xs): pass", others={existing: ""})
+    assert Written(subject, TestCase(Witness(subject.ref, EMPTY), "empty")).path == chosen

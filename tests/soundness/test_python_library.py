@@ -26,8 +26,10 @@ from tests.soundness import driver
 from tests.soundness.python_programs import PATH, as_arguments, equals
 
 MODELS = sorted((Path(python.__file__).parent / "library").glob("*.model"))
-MODULES = "bisect collections functools heapq math operator os random re statistics string sys time"
-PRELUDE = f"import {MODULES.replace(' ', ', ')}, typing\n"
+PRELUDE = """
+import bisect, collections, functools, heapq, itertools, math, operator, os, random, re
+import statistics, string, sys, time, typing
+"""
 SAMPLES = {
     "int": [0, 1, -1, 2, 3, -3, 7, 65],
     "float": [0.0, 1.0, -1.0, 0.5, 1.5, 2.5, -2.5, 0.1, 1e-9, 1e16, -750.0],

@@ -103,17 +103,19 @@ def _guards(
 def _actions(
     document: Document, at: ast.stmt, words: str, *, in_loops: bool
 ) -> Iterator[tuple[FixKind, str, str]]:
-    message = json.dumps(words, ensure_ascii=False)
-    yield FixKind.RAISE, f"Raise ValueError when {words}", f"raise ValueError({message})"
+    wanted = words.removeprefix("not ")
+    when = f"when {words}" if wanted == words else f"unless {wanted}"
+    message = json.dumps(words if wanted == words else f"expected {wanted}", ensure_ascii=False)
+    yield FixKind.RAISE, f"Raise ValueError {when}", f"raise ValueError({message})"
     around = document.ancestors(at)[1:]
     function = next((each for each in around if isinstance(each, Def)), None)
     if function is None:
         return
     if function.name != "__init__" and (value := _neutral_result(document, function)) is not None:
-        yield FixKind.RETURN, f"Return {value or 'early'} when {words}", f"return {value}".strip()
+        yield FixKind.RETURN, f"Return {value or 'early'} {when}", f"return {value}".strip()
     holder = document.parent(at)
     if in_loops and isinstance(holder, ast.For) and at in holder.body:
-        yield FixKind.HANDLE, f"Skip the item when {words}", "continue"
+        yield FixKind.HANDLE, f"Skip the item {when}", "continue"
 
 
 def _neutral_result(document: Document, function: Def) -> str | None:

@@ -29,7 +29,7 @@ class _Unreachable(Exception):
 def test_file(subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
     if subject.ref.name == MODULE_UNIT or not cases:
         return None
-    tests = [each for each in subject.sources.paths() if _TEST_NAME.fullmatch(basename(each))]
+    tests = [each for each in subject.sources.paths() if _may_test(each, subject.ref.path)]
     path = _test_path(subject, tests)
     text = subject.sources.read(path) or b""
     samples = [text] if text else [subject.sources.read(p) or b"" for p in tests[:_FILES_TO_SAMPLE]]
@@ -47,6 +47,12 @@ def test_file(subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
     return TestFile(
         path, "unittest" if with_classes else "pytest", _edits(text, writer.imports, body)
     )
+
+
+def _may_test(path: str, source: str) -> bool:
+    """Whether a file is a test, and not one of some other part of the repository."""
+    home = re.split(r"(?:^|/)tests?(?:/|$)", dirname(path))[0]
+    return bool(_TEST_NAME.fullmatch(basename(path))) and source.startswith(join(home, ""))
 
 
 def _test_path(subject: Subject, tests: list[str]) -> str:

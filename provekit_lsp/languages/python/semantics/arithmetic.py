@@ -7,8 +7,9 @@ from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
-from provekit_lsp.languages.builder import comprehensions, hazards, numbers, sequences
+from provekit_lsp.languages.builder import comprehensions, hazards, library, numbers, sequences
 from provekit_lsp.languages.builder import values as v
+from provekit_lsp.languages.builder.arguments import Argument, Arguments
 from provekit_lsp.languages.builder.machine import Hazard, Machine
 from provekit_lsp.languages.builder.semantics import comparison
 from provekit_lsp.languages.builder.values import Case, Value
@@ -16,6 +17,7 @@ from provekit_lsp.languages.python.semantics.comparisons import PURE_OPERATORS, 
 
 _DIVISIONS = ("/", "//", "%")
 _BITWISE = {"&": "bit_and", "|": "bit_or", "^": "bit_xor"}
+_SET_METHODS = {"&": "intersection", "|": "union", "-": "difference", "^": "symmetric_difference"}
 _LONGEST_SHIFT = 256
 
 
@@ -59,6 +61,9 @@ def _binary(m: Machine, node: code.Operator, left: Case, right: Case) -> Value:
     result = _on_text(m, name, left, right) if left.shape is Basic.STR else None
     if result is None and sequences.is_sequence(left):
         result = _on_sequence(m, node.name, left, right)
+    if node.name in _SET_METHODS and all(isinstance(c.shape, types.Set) for c in (left, right)):
+        given = Arguments((Argument(left.value), Argument(right.value)), site=node.site)
+        result = library.call(m, f"set.{_SET_METHODS[name]}", given)
     if result is not None:
         return result
     if (
