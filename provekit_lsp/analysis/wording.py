@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from textwrap import shorten
 
-from provekit_lsp.analysis.reports import FunctionReport, Replay, ReportedCheck, Status
+from provekit_lsp.analysis.reports import FunctionReport, Related, Replay, ReportedCheck, Status
 from provekit_lsp.ir.proofs import Rule, Verdict
 
 SYMBOLS = {
@@ -21,8 +21,7 @@ SYMBOLS = {
 
 SEPARATOR = " · "
 
-_MOST_CLAUSES = 2
-_LONGEST_CLAUSE = 48
+_ROOM_FOR_CLAUSES = 50
 _LONGEST_NOTE = 60
 
 _RUNS = {
@@ -110,7 +109,7 @@ def explain_check(check: ReportedCheck) -> Explanation:
     facts = [
         Fact("Witness", code=(check.witness_text,) if check.witness_text else ()),
         Fact("Values", code=tuple(f"{source} = {value}" for source, value in check.values)),
-        Fact("Path", " → ".join(related.message for related in check.related)),
+        Fact("Path", " → ".join(_step(check, related) for related in check.related)),
         Fact("Sequence", _sequence(check)),
         Fact("Holds if", code=(check.requires,) if check.requires else ()),
         Fact("Guarded by", code=check.guards),
@@ -165,7 +164,10 @@ def _clauses(keyword: str, conditions: tuple[str, ...]) -> list[str]:
     """A line has room for a few short conditions. The explanation has them all."""
     if not conditions:
         return []
-    shown = [text for text in conditions if len(text) <= _LONGEST_CLAUSE][:_MOST_CLAUSES]
+    shown: list[str] = []
+    for condition in conditions:
+        if len(", ".join([*shown, condition])) <= _ROOM_FOR_CLAUSES:
+            shown.append(condition)
     if len(shown) < len(conditions):
         shown.append("…")
     return [f"{keyword} {', '.join(shown)}"]
@@ -176,6 +178,12 @@ def _unknown_line(check: ReportedCheck) -> str:
     return f"{line} ({check.reason})" if check.reason else line
 
 
+def _step(check: ReportedCheck, related: Related) -> str:
+    place = related.location
+    file = "line " if place.path == check.location.path else f"{place.path}:"
+    return f"{related.message} ({file}{place.start.line + 1})"
+
+
 def _sequence(check: ReportedCheck) -> str:
     if check.steps is None or (check.trimmed_from or 0) <= check.steps:
         return ""
@@ -183,19 +191,17 @@ def _sequence(check: ReportedCheck) -> str:
 
 
 def _run(check: ReportedCheck) -> str:
-    if check.replay is Replay.NOT_RUN and not (check.replay_note or check.witness_text):
-        return ""
-    return _with_reason(_RUNS[check.replay], check.replay_note)
+    """The confidence already says when sample runs agree with a proof."""
+    if check.replay_note:
+        return f"{_RUNS[check.replay]}. {check.replay_note}"
+    return _RUNS[check.replay] if check.witness_text else ""
 
 
 def _confidence(check: ReportedCheck) -> str:
     if check.verdict is Verdict.UNKNOWN and not check.is_shown:
         return ""
-    return _with_reason(check.confidence, check.confidence_reason)
-
-
-def _with_reason(answer: str, reason: str) -> str:
-    return f"{answer} ({reason.rstrip('.')})" if reason else answer
+    reason = check.confidence_reason.rstrip(".")
+    return f"{check.confidence} ({reason})" if reason else check.confidence
 
 
 def _stated(facts: Iterable[Fact]) -> tuple[Fact, ...]:

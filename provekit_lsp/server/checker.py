@@ -132,9 +132,11 @@ class Checker:
             report = apply_baseline(report)
         except AnalysisError as error:
             self._editor.complain_once(str(error))
+        self._editor.withdraw_complaint(document.problem)
         document.show(report, self._editor.can.encoding)
         if report.partial:
-            return self._publisher.publish_diagnostics(document)
+            self._publisher.publish_diagnostics(document)
+            return
         self._publisher.publish(document)
         if report.stage is Stage.MODEL and (usage := self.analysis.model_usage()):
             self._editor.log(f"Model use so far: {usage}")

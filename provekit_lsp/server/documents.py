@@ -74,8 +74,8 @@ class Document:
 
     def edit(self, version: int, text: Text) -> None:
         self.version, self.text = version, text
-        self.view = self.view and View(self.view.report, text)
-        self.early = self.early and View(self.early.report, text)
+        self.view = self.view and self.view.over(text)
+        self.early = self.early and self.early.over(text)
 
     def show(self, report: FileReport, encoding: Encoding) -> None:
         view = View(report, self.text or Text(report.text.decode(), encoding))
@@ -90,7 +90,7 @@ class Document:
     def freshness(self, function: PlacedFunction) -> Freshness:
         if not function.edited:
             return Freshness.CURRENT
-        return Freshness.RUNNING if self.slow else Freshness.STALE
+        return Freshness.RUNNING if self.slow and not self.has_unchecked_text else Freshness.STALE
 
     def kill_of(self, function: PlacedFunction) -> Kill | None:
         kill = self.kills.get(function.report.ref.name)

@@ -48,6 +48,10 @@ class Editor:
             self._complaints.add(message)
             self.say(f"ProveKit: {message}", types.MessageType.Warning)
 
+    def withdraw_complaint(self, message: str) -> None:
+        """The fault is mended, so it is news if it comes back."""
+        self._complaints.discard(message)
+
     async def show_text(self, name: str, language: str, text: str) -> None:
         """Show a longer text in the best way that the client has."""
         if self.can.shows_text:

@@ -97,7 +97,7 @@ def _register_requests(server: Server) -> None:
         return server.session.hover(params)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
-    def lenses(params: types.CodeLensParams) -> Sequence[types.CodeLens]:
+    def lenses(params: types.CodeLensParams) -> Sequence[object]:
         return server.session.lenses(params)
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, _ACTIONS)

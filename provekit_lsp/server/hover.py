@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from provekit_lsp.analysis.reports import FunctionReport
 from provekit_lsp.analysis.wording import Explanation, Fact, explain_check, explain_function
+from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.rules import catalogue
 from provekit_lsp.server import markup
 from provekit_lsp.server.abilities import Abilities
@@ -25,12 +26,18 @@ def hover(document: Document, position: types.Position, can: Abilities) -> types
         return None
     offset = view.text.offset(position)
     checks = view.checks_at(offset)[:_MOST_CHECKS]
-    sections = [_check_section(document.uri, view, check, can) for check in checks]
     span = checks[0].span if checks else None
+    sections = []
     function = view.function_at(offset)
     if function and covers(function.name_span, offset):
-        sections.insert(0, _function_section(document, function, can))
+        sections.append(_function_section(document, function, can))
         span = function.name_span
+        checks = [
+            check
+            for check in checks
+            if check.report.verdict is Verdict.VIOLATED or check.report.is_shown
+        ]
+    sections += [_check_section(document.uri, view, check, can) for check in checks]
     if span is None:
         return None
     if can.markdown_hover:

@@ -1,10 +1,9 @@
 """The line above each function, and the status from which editors draw their own marks."""
 
-from lsprotocol import types
+from collections.abc import Iterator
 
-from provekit_lsp.analysis.wording import SEPARATOR, SYMBOLS, lens_line, verdict_of
+from provekit_lsp.analysis.wording import SEPARATOR, SYMBOLS
 from provekit_lsp.ir.proofs import Verdict
-from provekit_lsp.ir.source import Span
 from provekit_lsp.server.documents import Document
 from provekit_lsp.server.markup import one_line
 from provekit_lsp.server.names import Command
@@ -13,23 +12,23 @@ from provekit_lsp.server.targets import target_argument
 from provekit_lsp.server.text import Text
 from provekit_lsp.server.view import Freshness, PlacedFunction
 
+_SYMBOLS = "".join(SYMBOLS.values()) + " "
 _NOT_CURRENT = {Freshness.STALE: "stale", Freshness.RUNNING: "checking…"}
 
 
-def lenses(document: Document, wanted: Lenses) -> list[types.CodeLens]:
-    if document.view is None or wanted is Lenses.OFF:
-        return []
-    shown = []
-    for function in document.view.functions:
+def lenses(document: Document, wanted: Lenses) -> Iterator[dict[str, object]]:
+    """As plain JSON, since a long file has hundreds and editors ask for them after every edit."""
+    view = document.view
+    if view is None or wanted is Lenses.OFF:
+        return
+    for function in view.functions:
         if wanted is Lenses.ALL or _has_findings(document, function):
-            place = document.view.text.range(function.name_span)
+            place = view.text.plain_range(function.name_span)
             arguments = [target_argument(document.uri, function.report.ref.name)]
             titles = {Command.EXPLAIN: _summary(document, function), Command.FALSIFY: "Falsify"}
-            shown += [
-                types.CodeLens(place, types.Command(title, command=name.value, arguments=arguments))
-                for name, title in titles.items()
-            ]
-    return shown
+            for name, title in titles.items():
+                command = {"title": title, "command": name, "arguments": arguments}
+                yield {"range": place, "command": command}
 
 
 def status(document: Document) -> dict[str, object]:
@@ -49,10 +48,10 @@ def status(document: Document) -> dict[str, object]:
 
 
 def _status(document: Document, text: Text, function: PlacedFunction) -> dict[str, object]:
-    verdict = Verdict.VIOLATED if document.kill_of(function) else verdict_of(function.report)
+    verdict = Verdict.VIOLATED if document.kill_of(function) else function.verdict
     return {
         "name": function.report.ref.name,
-        "nameRange": _plain_range(text, function.name_span),
+        "nameRange": text.plain_range(function.name_span),
         "verdict": verdict or "none",
         "freshness": document.freshness(function),
         "summary": _summary(document, function),
@@ -63,12 +62,11 @@ def _status(document: Document, text: Text, function: PlacedFunction) -> dict[st
 
 def _summary(document: Document, function: PlacedFunction) -> str:
     """Only a current and unrefuted result keeps its symbol."""
-    line = one_line(lens_line(function.report))
-    bare = line.lstrip("".join(SYMBOLS.values()) + " ")
+    line = one_line(function.line)
     if prefix := _NOT_CURRENT.get(document.freshness(function)):
-        return f"{prefix}{SEPARATOR}was {bare}"
+        return f"{prefix}{SEPARATOR}was {line.lstrip(_SYMBOLS)}"
     if document.kill_of(function):
-        return f"{SYMBOLS[Verdict.VIOLATED]} falsified{SEPARATOR}{bare}"
+        return f"{SYMBOLS[Verdict.VIOLATED]} falsified{SEPARATOR}{line.lstrip(_SYMBOLS)}"
     return line
 
 
@@ -76,8 +74,3 @@ def _has_findings(document: Document, function: PlacedFunction) -> bool:
     return any(check.is_shown for check in function.report.checks) or bool(
         document.kill_of(function)
     )
-
-
-def _plain_range(text: Text, span: Span) -> dict[str, dict[str, int]]:
-    ends = {"start": text.position(span.start), "end": text.position(span.end)}
-    return {name: {"line": at.line, "character": at.character} for name, at in ends.items()}

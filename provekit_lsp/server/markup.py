@@ -6,7 +6,18 @@ from typing import NamedTuple
 
 from provekit_lsp.analysis.wording import SEPARATOR, Explanation, Fact
 
-_SPECIAL = re.compile(r"[\\`*_{}\[\]<>()#+\-!|~&$:@]|(?<=www)\.")
+# Some editors show the backslashes, so only what could act as markup in mid-line gets one.
+_SPECIAL = re.compile(
+    r"""
+    [\\`~]
+    | (?<!\ )\* | \*(?!\ )              # emphasis, but not a product
+    | (?<![^\W_])_ | _(?![^\W_])        # emphasis, but not snake_case
+    | (?<=\])\(                         # a link or an image
+    | <(?!=?\ ) | &(?=[\w#])            # HTML
+    | :(?=//) | (?<=www)\. | @          # a bare address
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 

@@ -93,8 +93,10 @@ class Project:
             # An editor that saves by renaming seems to create the file that it has open.
             replaced = self._documents.at(file) is not None and file.exists()
             return change != types.FileChangeType.Changed and not replaced
-        is_setting = ".provekit" in file.parts or any(map(file.match, _SETTINGS.split(",")))
-        return is_setting or not file.suffix
+        if ".provekit" in file.parts:
+            # `provekit run` writes its CSV all the time, and no check reads it.
+            return file.suffix != ".csv"
+        return any(map(file.match, _SETTINGS.split(","))) or not file.suffix
 
     async def _start_over(self) -> None:
         try:

@@ -10,13 +10,17 @@ from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.json_rpc import MsgId, RPCMessage
 
 
+class PlainList(list[object]):
+    """A long result that is already JSON, and is sent without a slow walk through cattrs."""
+
+
 class Protocol(LanguageServerProtocol):
     @property
     def was_shut_down(self) -> bool:
         return self._shutdown
 
     def send_plain(self, method: str, params: object) -> None:
-        """Notify with data that is already JSON, which spares a slow walk through cattrs."""
+        """Notify with data that is already JSON."""
         self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
 
     def structure_message(self, data: dict[str, Any]) -> Any:
@@ -61,6 +65,14 @@ class Protocol(LanguageServerProtocol):
         super()._execute_handler(msg_id, handler, forget_and_call, args, kwargs)
         if request and (step := self._request_futures.get(msg_id)):
             request.add_done_callback(lambda _: step.cancel())
+
+    def _send_response(
+        self, msg_id: MsgId, result: Any = None, error: types.ResponseError | None = None
+    ) -> None:
+        if isinstance(result, PlainList):
+            self._send_data({"jsonrpc": self.VERSION, "id": msg_id, "result": result})
+        else:
+            super()._send_response(msg_id, result, error)
 
     def _refuse(self, request: MsgId, code: types.ErrorCodes, message: str) -> None:
         self._send_response(request, error=types.ResponseError(code=code, message=message))

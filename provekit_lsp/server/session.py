@@ -18,6 +18,7 @@ from provekit_lsp.server.lenses import lenses
 from provekit_lsp.server.lifetime import Server
 from provekit_lsp.server.names import SOURCE
 from provekit_lsp.server.project import WATCHERS, Project
+from provekit_lsp.server.protocol import PlainList
 from provekit_lsp.server.publisher import Publisher
 from provekit_lsp.server.settings import EditorSettings, read_editor_settings
 
@@ -54,9 +55,9 @@ class Session:
         document = self._documents.find(params.text_document.uri)
         return hover(document, params.position, self._editor.can) if document else None
 
-    def lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
+    def lenses(self, params: types.CodeLensParams) -> PlainList:
         document = self._documents.find(params.text_document.uri)
-        return lenses(document, self._editor.settings.lens) if document else []
+        return PlainList(lenses(document, self._editor.settings.lens) if document else ())
 
     def settings_changed(self, pushed: object) -> None:
         """Some clients send their settings with the notification, and others wait to be asked."""

@@ -29,10 +29,11 @@ class Text:
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.start), self.position(span.end))
 
+    def plain_range(self, span: Span) -> dict[str, dict[str, int]]:
+        return {"start": self._plain_position(span.start), "end": self._plain_position(span.end)}
+
     def position(self, offset: int) -> types.Position:
-        position = self._lines.position(offset)
-        margin = self._margin if position.line == 0 else 0
-        return types.Position(position.line, position.column(self._encoding) + margin)
+        return types.Position(**self._plain_position(offset))
 
     def span(self, range_: types.Range) -> Span:
         return Span(self.offset(range_.start), self.offset(range_.end))
@@ -45,6 +46,11 @@ class Text:
     def whole_lines(self, span: Span) -> Span:
         end = self.data.find(b"\n", span.end)
         return Span(self.data.rfind(b"\n", 0, span.start) + 1, len(self.data) if end < 0 else end)
+
+    def _plain_position(self, offset: int) -> dict[str, int]:
+        position = self._lines.position(offset)
+        margin = self._margin if position.line == 0 else 0
+        return {"line": position.line, "character": position.column(self._encoding) + margin}
 
     @cached_property
     def _lines(self) -> Lines:

@@ -6,8 +6,9 @@ from enum import StrEnum
 from functools import cached_property
 
 from provekit_lsp.analysis.reports import FileReport, FunctionReport, ReportedCheck
-from provekit_lsp.analysis.wording import worst_first
-from provekit_lsp.ir.source import Span
+from provekit_lsp.analysis.wording import lens_line, verdict_of, worst_first
+from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.ir.source import Ref, Span
 from provekit_lsp.server.drift import Drift
 from provekit_lsp.server.text import Text
 
@@ -24,6 +25,8 @@ class PlacedFunction:
     span: Span
     name_span: Span
     edited: bool
+    verdict: Verdict | None
+    line: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,13 @@ class View:
         self.report = report
         self.text = text
         self.drift = Drift(report.text, text.data)
+        self._words: dict[Ref, tuple[Verdict | None, str]] = {}
+
+    def over(self, text: Text) -> "View":
+        """The same report over a newer text. Its words are kept, since this runs for each key."""
+        view = View(self.report, text)
+        view._words = self._words
+        return view
 
     @cached_property
     def functions(self) -> tuple[PlacedFunction, ...]:
@@ -97,7 +107,10 @@ class View:
         name_span = self.drift.follow(function.name_location.span)
         if span is None or name_span is None:
             return None
-        return PlacedFunction(function, span, name_span, self.is_edited(function))
+        if function.ref not in self._words:
+            self._words[function.ref] = (verdict_of(function), lens_line(function))
+        words = self._words[function.ref]
+        return PlacedFunction(function, span, name_span, self.is_edited(function), *words)
 
 
 def covers(span: Span, offset: int) -> bool:

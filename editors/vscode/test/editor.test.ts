@@ -37,13 +37,20 @@ const squiggle = () => code.page.locator(".squiggly-warning");
 const toast = (text: string) => code.page.locator(".notification-toast", { hasText: text });
 const tab = (name: string) => code.page.locator(".tab", { hasText: name });
 
+let failed = false;
+
+/** Each step builds on the last, so after a failure the rest would only wait in vain. */
 function step(name: string, body: () => Promise<void>): void {
-  test(name, () =>
-    body().catch(async (error) => {
+  test(name, async (context) => {
+    if (failed) return context.skip("an earlier step failed");
+    try {
+      await body();
+    } catch (error) {
+      failed = true;
       await code.photographFailure(name);
       throw error;
-    }),
-  );
+    }
+  });
 }
 
 async function closeViewer(name: string, expected: string): Promise<void> {
@@ -121,7 +128,7 @@ step("the workspace's environment is used only once it is trusted", async () => 
     .locator(".statusbar-item", { hasText: "Restricted" })
     .waitFor({ state: "detached" });
   await code.page.keyboard.press("Escape");
-  await code.until(toast("0 findings").filter({ hasText: "4 files" }), async () => {
+  await code.until(toast("0 findings in 4 files"), async () => {
     if (!existsSync(ran("environment"))) return;
     code.write("empty.py", "");
     await code.run("ProveKit: Check Workspace");

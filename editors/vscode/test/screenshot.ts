@@ -10,6 +10,7 @@ const SETTINGS = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.activityBar.location": "hidden",
   "breadcrumbs.enabled": false,
+  "editor.renderLineHighlight": "none",
   "editor.hover.above": false,
   "editor.stickyScroll.enabled": false,
   "editor.fontFamily": "DejaVu Sans Mono",

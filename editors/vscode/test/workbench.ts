@@ -121,7 +121,8 @@ export class Workbench {
     await this.page.waitForFunction((wanted) => {
       const marks = [...document.querySelectorAll<HTMLElement>(".glyph-margin-widgets > div")]
         .sort((one, other) => one.offsetTop - other.offsetTop)
-        .flatMap((mark) => /(\w+)\.svg/.exec(getComputedStyle(mark).backgroundImage)?.[1] ?? []);
+        .map((mark) => decodeURIComponent(getComputedStyle(mark).backgroundImage))
+        .flatMap((image) => /(\w+)\.svg/.exec(image)?.[1] ?? []);
       return marks.join() === wanted;
     }, expected.join());
   }

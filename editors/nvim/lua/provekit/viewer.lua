@@ -21,7 +21,7 @@ function M.show(shown)
     window = vim.api.nvim_open_win(buffer, true, { split = 'below' })
   end
   vim.b[buffer].provekit_text = true
-  vim.api.nvim_buf_set_name(buffer, 'provekit://' .. shown.name)
+  vim.api.nvim_buf_set_name(buffer, ('provekit://%d/%s'):format(buffer, shown.name))
 end
 
 return M
