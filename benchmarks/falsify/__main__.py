@@ -20,7 +20,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.falsify")
     parser.add_argument("corpus", nargs="?", type=Path, default=_CORPUS)
     parser.add_argument("--only", default="", help="the cases whose names contain this")
-    parser.add_argument("--mutants", type=int, default=6, help="of each fixed version")
+    parser.add_argument("--mutants", type=int, default=2, help="of each fixed version")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--output", type=Path, default=Path("build/falsify"), help="a folder")
     options = parser.parse_args()

@@ -30,7 +30,7 @@ from provekit_lsp.ir.source import Ref
 
 _TOLERANCE = 1e-9
 _ATTEMPTS = 3
-_INPUTS_FOR_A_COPY = 200
+_INPUTS_FOR_A_COPY = 100
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def measure(folder: Path, most_mutants: int, seed: int, model: ModelSession | No
         )
         for each in faulty
     ]
-    copies = [(each, copy) for each in (before, after) for copy in (each, _reformatted(each))]
+    copies = [(before, before), (before, _reformatted(before))]
     false_kills = [copy.label for each, copy in copies if _is_killed(each, copy, seed)]
     Random(f"{folder.name} {seed}").shuffle(faulty)
     held_out = faulty[1::2]

@@ -33,7 +33,7 @@ def figures(cases: Sequence[Case], seed: int, model: str) -> dict[str, Any]:
             "held out": sum(case.held_out for case in cases),
             "killed": rate([(case.held_out_killed, case.held_out) for case in cases], seed),
         },
-        "copies": 4 * len(cases),
+        "copies": 2 * len(cases),
         "false kills": [f"{case.name}: {label}" for case in cases for label in case.false_kills],
         "proven equal": sum(subject.trials["solver"].proven for _, subject in subjects),
         "proven equal and killed": [

@@ -130,7 +130,8 @@ Outcome: TypeAlias = Returned | Rejected | Failed | Stopped
 class Run:
     """An outcome, and what a search can learn from the way to it.
 
-    `coverage` names the branches taken, by numbers that are the same from run to run. `operands`
+    `coverage` names the branches taken, by numbers that are the same from run to run. They are
+    negative if taken while the inputs were built, before a call that was then made. `operands`
     are numbers and strings that were compared. `falsy` lists the truth tests of a name, field or
     index that saw 0 or false; each place is the tested expression's. `unsteady` says that the run
     read the clock or drew a random number, both of which are pinned. `absorbed` lists the places

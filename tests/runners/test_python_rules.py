@@ -26,6 +26,8 @@ FAILURES = [
     ("return next(iter(x))", [], "empty-sequence", "next(iter(x))"),
     ("import statistics; return statistics.mean(x)", [], "empty-sequence", "statistics.mean(x)"),
     ("return y; y = 1", 0, "unbound-variable", "y"),
+    ("for i in range(99): j = i\n    j = 0; y.z; y = 1", 0, "unbound-variable", "y"),
+    ("return x.index('b')", "a", "missing-key", "x.index('b')"),
     ("a, b = x.split()", "a", "unpack-mismatch", "a, b"),
     ("import math; return math.sqrt(x)", -1, "domain-error", "math.sqrt(x)"),
     ("return range(0, 1, x)", 0, "domain-error", "range(0, 1, x)"),
@@ -166,6 +168,12 @@ def test_coverage_and_operands_guide_a_search():
     miss, other_miss, hit = (code.run("f", x) for x in (1, 2, 42))
     assert miss.coverage == other_miss.coverage != hit.coverage
     assert set(miss.operands) == {2, 84}
+
+
+def test_branches_taken_while_building_a_receiver_are_negative():
+    code = python("class A:\n    def __init__(self): pass\n    def f(self): pass")
+    signs = sorted(site < 0 for site in code.run("A.f", receiver=code.new("A")).coverage)
+    assert signs == [False, True]
 
 
 LOOPS = """

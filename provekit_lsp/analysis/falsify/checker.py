@@ -101,7 +101,7 @@ class Checker:
             misfit = Rejected(reason="the input does not fit the types")
             return Judgement(witness, Verdict.INVALID, Run(misfit), detail=misfit.reason)
         outcome, *expected = (run.outcome for run in runs)
-        verdict, detail = _unfit([outcome, *expected]) or (
+        verdict, detail = _unfit([outcome, *expected], self.target.is_class) or (
             self._against(outcome, expected) if expected else self._by_contracts(witness, outcome)
         )
         return Judgement(witness, verdict, runs[0], runs[1] if expected else None, detail)
@@ -151,7 +151,8 @@ def is_refusal(failure: Failed) -> bool:
     return failure.rule is None and (failure.explicit or failure.exception not in _ACCIDENTS)
 
 
-def _unfit(outcomes: Sequence[Outcome]) -> tuple[Verdict, str] | None:
+def _unfit(outcomes: Sequence[Outcome], whole_class: bool) -> tuple[Verdict, str] | None:
+    """A failure on the way to a receiver is not the method's, though it is the class's."""
     for outcome in outcomes:
         if isinstance(outcome, Rejected):
             return (
@@ -161,6 +162,6 @@ def _unfit(outcomes: Sequence[Outcome]) -> tuple[Verdict, str] | None:
     for outcome in outcomes:
         if isinstance(outcome, Stopped):
             return Verdict.INCONCLUSIVE, f"the run stopped: {outcome.detail}"
-        if isinstance(outcome, Failed) and outcome.step is not None:
+        if isinstance(outcome, Failed) and outcome.step is not None and not whole_class:
             return Verdict.INVALID, f"building the receiver {ending(outcome)}"
     return None

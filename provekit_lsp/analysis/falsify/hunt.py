@@ -26,6 +26,8 @@ from provekit_lsp.replay.search.signatures import Signatures
 
 INPUTS_AN_ATTEMPT = 1000
 _FINAL = (Cause.NOT_LOADED, Cause.UNTRUSTED)
+_THEIRS = 1 << 40
+"""Keeps the reference's branches apart from the target's, which may have the same numbers."""
 _LONGEST_INPUT = 100_000
 
 
@@ -169,7 +171,7 @@ def _guidance(judgement: Judgement) -> Run:
     return replace(
         run,
         outcome=theirs.outcome if is_final else run.outcome,
-        coverage=run.coverage | {~each for each in theirs.coverage},
+        coverage=run.coverage | {each ^ _THEIRS for each in theirs.coverage},
         operands=run.operands + theirs.operands,
     )
 

@@ -79,7 +79,13 @@ class Version:
         if cls:
             refs = [ref for name, ref in cls.methods if not name.startswith(("_", "#"))]
             refs = [ref for ref in (cls.constructor, *refs) if ref and ref.path == self.ref.path]
-        return tuple(unit for ref in dict.fromkeys(refs) if (unit := self.project.unit(ref)))
+        found = (unit for ref in dict.fromkeys(refs) if (unit := self.project.unit(ref)))
+        # An inherited method is to be called on this class, not on the one that defines it.
+        return tuple(replace(unit, owner=self.ref) if cls else unit for unit in found)
+
+    @property
+    def is_class(self) -> bool:
+        return self.owner == self.ref
 
     @cached_property
     def owner(self) -> Ref | None:
@@ -104,8 +110,9 @@ class Version:
         beside = posixpath.relpath(ref.path, posixpath.dirname(origin.ref.path) or ".")
         moved = posixpath.normpath(posixpath.join(posixpath.dirname(self.ref.path), beside))
         found = Ref(self.ref.path if ref.path == origin.ref.path else moved, ref.name)
-        is_there = self.sources.read(found.path) is not None and self.project.class_(found)
-        return found if is_there else ref
+        if self.sources.read(found.path) is None:
+            return ref
+        return found if self.project.class_(found) or self.project.unit(found) else ref
 
     def adopt(self, witness: Witness, origin: "Version") -> Witness:
         """The same call, made of this version."""

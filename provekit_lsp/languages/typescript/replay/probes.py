@@ -223,13 +223,24 @@ class Prober(Eraser):
         left, right = field(node, "left"), field(node, "right")
         if operator in ("/=", "%="):
             site = self.site(node, subject=nodes.spoken(right))
-            return self.copy(node, {right: f"$$divisor({site}, $$d, {self._number(right)})"})
+            divisor = f"$$divisor({site}, $$d, {self._number(right)})"
+            return self._changing(left, self.copy(node, {right: divisor}))
         if operator == "||=" and (name := nodes.dotted(left)):
             test = self._truth(left, self.emit(left))
             return f"$$pass({test} ? {name} : {name} = {self.emit(right)})"
-        if operator in ("+=", "-=", "*="):
-            return self.copy(node, {right: self._number(right)})
+        if operator in ("+=", "-=", "*=", "**="):
+            return self._changing(left, self.copy(node, {right: self._number(right)}))
         return self.copy(node)
+
+    def on_update_expression(self, node: Node) -> str:
+        return self._changing(field(node, "argument"), self.copy(node))
+
+    def _changing(self, target: Node, change: str) -> str:
+        """Look at the old value first, where reading it twice can do no harm."""
+        inner = bare(target)
+        if inner.type in nodes.ACCESSES and all(map(_is_plain, nodes.descendants(inner))):
+            return f"$$pass(({self._number(target)}, {change}))"
+        return change
 
     def _number(self, node: Node) -> str:
         """Arithmetic on undefined makes a NaN in silence."""
@@ -326,6 +337,10 @@ def _is_in_optional_chain(node: Node) -> bool:
             return True
         node = node.children[0]
     return False
+
+
+def _is_plain(node: Node) -> bool:
+    return node.type.endswith(("identifier", "this", "number", *nodes.ACCESSES))
 
 
 def _is_optional(link: Node) -> bool:

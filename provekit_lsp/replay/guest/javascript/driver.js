@@ -70,6 +70,7 @@ class Call {
     for (const [each] of then) later.push(yield* this.#values(each));
     const inputs = receiver === null ? values : [receiver, ...values];
     this.stage = "call";
+    run.coverage = new Set(Array.from(run.coverage, (site) => ~site));
     const first = yield* finish(invoke(receiver, values), inputs);
     const subject = entry.role === "constructor" ? first : receiver;
     if (subject && entry.public) checkInvariants(invariants, subject, entry.place);

@@ -214,11 +214,13 @@ const hooks = {
     if (value === undefined) fault(sites.get(site).undefined, site, depth, NaN, "it is undefined");
     return value;
   },
-  divide: (site, depth, left, right) => quotient(site, depth, left, right, left / right),
-  modulo: (site, depth, left, right) => quotient(site, depth, left, right, left % right),
+  divide: (site, depth, left, right) =>
+    quotient(site, depth, left, right, left / usable(site, depth, right)),
+  modulo: (site, depth, left, right) =>
+    quotient(site, depth, left, right, left % usable(site, depth, right)),
   divisor(site, depth, right) {
     if (right === 0) fault("division-by-zero", site, depth, Infinity, "division by zero", "0");
-    return right;
+    return usable(site, depth, right);
   },
   power(site, depth, left, right) {
     const made = left ** right;
@@ -254,6 +256,14 @@ const hooks = {
     throw halt(stopped("declined", detail));
   },
 };
+
+/** Unlike a number, a bigint of zero throws. */
+function usable(site, depth, divisor) {
+  if (divisor !== 0n) return divisor;
+  const error = new RangeError("division by zero");
+  origins.set(error, failure("division-by-zero", placeOf(site), depth));
+  throw error;
+}
 
 function quotient(site, depth, left, right, made) {
   if (

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..link import Json
-from . import contracts
+from . import contracts, probes
 from .halts import Stop
 from .loader import Loader
 
@@ -48,6 +48,7 @@ class Call:
         later = [self._arguments(each) for each in self._job["then"]]
         self.inputs = [*([] if receiver is None else [receiver]), *positional, *keywords.values()]
         self.stage = "call"
+        probes.coverage = {~site for site in probes.coverage}
         result = self.finish(self._bind(target, entry, receiver)(*positional, **keywords))
         subject = result if role == "constructor" else receiver
         if subject is not None and entry["public"]:

@@ -29,17 +29,18 @@ _RULES: tuple[tuple[type[BaseException], str, str], ...] = (
     (TypeError, r"NoneType|not None\b", "null-dereference"),
     (TypeError, r"reduce\(\) of empty", "empty-sequence"),
     (IndexError, "empty", "empty-sequence"),
-    (IndexError, "out of (range|bounds)", "index-out-of-range"),
+    (IndexError, "out of (range|bounds)|no such group", "index-out-of-range"),
     (KeyError, "pop from an empty|dictionary is empty", "empty-sequence"),
     (KeyError, "", "missing-key"),
     (StopIteration, "", "empty-sequence"),
     (ValueError, "values to unpack", "unpack-mismatch"),
-    (ValueError, "empty sequence|argument is empty|at least \\w+ data point", "empty-sequence"),
-    (ValueError, "not in (list|deque|tuple)", "missing-key"),
+    (ValueError, "empty sequence|argument is empty", "empty-sequence"),
+    (ValueError, r"at least \w+ data|for empty data", "empty-sequence"),
+    (ValueError, "not in (list|deque|tuple)|(substring|subsection) not found", "missing-key"),
     (
         ValueError,
         "math domain error|^expected a .* input|negative shift|must not be zero|cannot be zero"
-        "|negative values|non-negative|not in range|empty separator|empty range|float NaN"
+        "|negative values|non-?negative|not in range|empty separator|empty range|float NaN"
         "|cannot be 0|negative count|larger than population",
         "domain-error",
     ),
@@ -68,6 +69,8 @@ def describe(error: BaseException, claims_at: Callable[[str], list[Json]]) -> Js
     if not frames:
         return {"kind": "rejected", "reason": f"{type(error).__name__}: {_message(error)}"}
     site, frame = frames[-1]
+    if isinstance(error, UnboundLocalError):
+        site = _unbound_read(site, _message(error))
     values = values_in(site.text, ChainMap(dict(frame.f_locals), frame.f_globals))
     asserted = isinstance(site.node, ast.Assert) and isinstance(error, AssertionError)
     if asserted and (claim := _precondition_in(site, claims_at(site.source.path))):
@@ -119,6 +122,15 @@ def _exact(site: Site, operation: str) -> Site:
         return site
     wanted = "RAISE" if isinstance(site.whole.node, ast.Assert) else "CALL"
     return site.whole if wanted in operation else site
+
+
+def _unbound_read(site: Site, message: str) -> Site:
+    """Python fuses the instructions for two variables, and blames the first for the second."""
+    if not isinstance(site.node, ast.Name) or f"'{site.node.id}'" in message:
+        return site
+    names = (each for each in site.source.sites if isinstance(each.node, ast.Name))
+    later = [each for each in names if each.start > site.start and f"'{each.text}'" in message]
+    return min(later, key=lambda each: each.start, default=site)
 
 
 def _operation(code: bytes, offset: int) -> str:
