@@ -63,10 +63,10 @@ FORMS = {
     "x": """($x + $x); ($x - $x); ($x * #x); ($x / $x); ($i / $i); ($x + $i); Math.abs($x); (-$x);
         Math.min($x, $x); Math.max($x, $i); Math.sqrt($x); ($x % #x); ($b ? $x : $x); (@x * @x);
         Number($s); (+$s); ($s * 1); parseInt($s, 10); ($x || $x); Number($o); Math.log($x); $i""",
-    "b": """($i < $i); ($i <= $i); ($i === $i); ($i !== $i); (@i > #i); (@i !== 0); ($x < $x);
+    "b": """($i > $i); ($i <= $i); ($i === $i); ($i !== $i); (@i > #i); (@i !== 0); ($x > $x);
         ($x === $x); ($x >= $i); (@i >= 0 && @i < @l.length); (@l.length > #i); (!$s); (!$i); (!$b);
         (!$o); (!$x); ($b && $b); ($b || $b); ($o == null); ($o === undefined); ($o == $i);
-        ($o < $i); ($o >= 0); ($s == $i); ($b == $i); ($s < $s); ($s === $s); $l.includes($i);
+        ($i > $o); ($o >= 0); ($s == $i); ($b == $i); ($s < $s); ($s === $s); $l.includes($i);
         @d.has($i); $s.includes($s); $s.startsWith($s); $s.endsWith($s); (@l === @l); (@c === @c);
         $l.some((k) => k > $i); $l.every((k) => k !== $i); Number.isInteger($x); Number.isNaN($x);
         Number.isFinite($x); (typeof $o === "number"); ("tag" in @r); /^a+$/.test($s)""",

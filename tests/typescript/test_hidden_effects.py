@@ -4,6 +4,7 @@ import pytest
 
 from provekit_lsp.ir.proofs import Rule, Verdict
 from tests.support.checking import check
+from tests.support.running import typescript
 
 CHANGES = [
     "",
@@ -34,3 +35,8 @@ def test_only_an_untouched_object_keeps_its_value(change):
     checks = check({"a.jsx": source}).function("f").checks
     (verdict,) = [each.verdict for each in checks if each.id.rule is Rule.ASSERTION]
     assert (verdict is Verdict.PROVEN) == (change == "")
+
+
+def test_the_runner_groups_operators_as_the_language_does():
+    running = typescript("export const f = (o: { n?: string }) => 1 + o.n!.length")
+    assert running.result("f", {"n": "ab"}) == "3"

@@ -199,3 +199,8 @@ def test_deep_nesting_is_refused_by_name():
     assert "nests more than" in unit(f"function f(a) {{ return a{' + a' * 2000} }}").broken
     cases = "".join(f"case {n}: g({n});" for n in range(1000))
     assert not unit(f"function f(a) {{ switch (a) {{ {cases} }} }}").broken
+
+
+@pytest.mark.parametrize("expression", ["a > b < c", "a < b & a >>> c"])
+def test_what_the_grammar_misreads_is_refused(expression):
+    assert "misreads" in unit(f"function f(a, b, c) {{ return {expression} }}").broken

@@ -76,6 +76,15 @@ return [a instanceof Array, a == null, new Array(2).length, "p" in a]
 
 ERASED = [
     ("return a!.p!.q as number", "return a.p.q"),
+    (
+        "return [!a!.p, 1 + a!.n * -a![0], a && a!.m!(1)]",
+        "return [!a.p, 1 + a.n * -a[0], a && a.m(1)]",
+    ),
+    (
+        "return [!log<T>(a), 1 + log<T>(a), a && log<T>(1)]",
+        "return [!log(a), 1 + log(a), a && log(1)]",
+    ),
+    ("return a || 1 as T === 2", "return a || 1 === 2"),
     ("return a?.p!.q", "return a?.p.q"),
     ("let x: number = <any>a; (x as any) += 1; x!++; return x satisfies 1", "return (a += 1), ++a"),
     ("enum E { A, B = 4, C, D = 'd', F = B << 1 } return [E.C, E[8], E.D]", "return [5, 'F', 'd']"),

@@ -13,7 +13,7 @@ from provekit_lsp.languages.editing import Subject
 from provekit_lsp.languages.syntax.trees import span_of, text_of
 from provekit_lsp.languages.typescript import nodes
 from provekit_lsp.languages.typescript.editing.style import Style
-from provekit_lsp.languages.typescript.parsing import dialect_of, trees_of
+from provekit_lsp.languages.typescript.parsing import parse
 
 _INDENT = re.compile(rb"[ \t]+")
 _STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
@@ -25,7 +25,7 @@ class Document:
         self.text = subject.text
         self.style = Style.of(self.text)
         path = subject.ref.path
-        self._root = trees_of(dialect_of(path)).parse(path, self.text).root_node
+        self._root = parse(path, self.text).root_node
         self._units = subject.project.outline(path).units[1:]
         self.outline = next((each for each in self._units if each.ref == subject.ref), None)
 

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.source import NO_SITE
+from provekit_lsp.languages.syntax.limits import Refused
 from provekit_lsp.languages.syntax.trees import text_of
 from provekit_lsp.languages.typescript import literals, nodes
 from provekit_lsp.languages.typescript.lowering import assignments, chains
@@ -19,6 +20,7 @@ _CONSTANTS = {
     "NaN": code.Const(math.nan),
     "Infinity": code.Const(math.inf),
 }
+_RELATIONS = ("<", "<=", ">", ">=", "in", "instanceof")
 _JSX = ("jsx_element", "jsx_self_closing_element")
 
 
@@ -124,6 +126,8 @@ def _unary(context: Context, node: Node) -> code.Expr:
 
 def _binary(context: Context, node: Node) -> code.Expr:
     name, first = field(node, "operator").type, field(node, "left")
+    if _is_misread(node):
+        raise Refused("the grammar misreads a `<` in it, which parentheses would make clear")
     if first.type == "private_property_identifier":
         holder = context.expression(field(node, "right"))
         return code.Unknown("a test for a private field", (holder,), types.Basic.BOOL, pure=True)
@@ -131,6 +135,14 @@ def _binary(context: Context, node: Node) -> code.Expr:
     if name in assignments.LOGICAL:
         return code.Logical(assignments.LOGICAL[name], left, right, context.site(node))
     return code.Operator(name, (left, right), context.site(node))
+
+
+def _is_misread(node: Node) -> bool:
+    """TypeScript's grammar groups `a > b < c` to the right, and may take `<b>` for a type."""
+    left, name, right = (field(node, each) for each in ("left", "operator", "right"))
+    inner = right.child_by_field_name("operator")
+    is_chained = name.type in _RELATIONS and inner is not None and inner.type == "<"
+    return is_chained or (left.type == "instantiation_expression" and name.type[0] == ">")
 
 
 def _ternary(context: Context, node: Node) -> code.Expr:

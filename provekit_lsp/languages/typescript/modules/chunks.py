@@ -3,15 +3,13 @@
 import re
 from functools import cached_property
 
-from tree_sitter import Parser
-
 from provekit_lsp.ir.source import Span
 from provekit_lsp.languages.protocol import Comment
 from provekit_lsp.languages.syntax.trees import span_of, syntax_errors, text_of
 from provekit_lsp.languages.typescript.modules.reading import read_contents
 from provekit_lsp.languages.typescript.modules.repair import without_broken_members
 from provekit_lsp.languages.typescript.modules.uses import Use, find_uses
-from provekit_lsp.languages.typescript.parsing import Dialect, grammar
+from provekit_lsp.languages.typescript.parsing import Dialect, parse_as
 
 _WORD = re.compile(r"#?[\w$]+")
 _COMMENT_START = re.compile(rb"/[/*]")
@@ -22,12 +20,10 @@ class Chunk:
     """Offsets count from the start of `text`."""
 
     def __init__(self, dialect: Dialect, text: bytes) -> None:
-        self.dialect = dialect
         self.text = text
-        parser = Parser(grammar(dialect))
-        self.root = parser.parse(text).root_node
+        self.root = parse_as(dialect, text)[0].root_node
         self.errors = tuple(span_of(node) for node in syntax_errors(self.root))
-        if self.errors and (repair := without_broken_members(parser, text)):
+        if self.errors and (repair := without_broken_members(dialect, text)):
             self.root, self.errors = repair.root, repair.errors
             self.contents = repair.contents
         else:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.source import Span
@@ -12,6 +12,7 @@ from provekit_lsp.languages.syntax.trees import syntax_errors
 from provekit_lsp.languages.typescript.modules.declarations import Contents, Definition, Kind
 from provekit_lsp.languages.typescript.modules.reading import read_contents
 from provekit_lsp.languages.typescript.nodes import SYNTAX_ERROR
+from provekit_lsp.languages.typescript.parsing import Dialect, parse_as
 
 _HEADER = re.compile(rb"(?m)^(?:export\s+(?:default\s+)?)?(?:abstract\s+)?class\b.*\{[ \t]*\n+")
 _INDENT = re.compile(rb"[ \t]+")
@@ -29,12 +30,12 @@ class Repair:
     contents: Contents
 
 
-def without_broken_members(parser: Parser, text: bytes) -> Repair | None:
+def without_broken_members(dialect: Dialect, text: bytes) -> Repair | None:
     """Find a class's members by their indentation, and blank out those that do not parse alone."""
     errors, broken = [], []
     repaired = bytearray(text)
     for start, end in pairwise(_member_starts(text)):
-        root = parser.parse(_PROBE + text[start:end] + b"\n}").root_node
+        root = parse_as(dialect, _PROBE + text[start:end] + b"\n}")[0].root_node
         name = _MEMBER_NAME.match(text, start)
         if root.has_error and name is not None:
             fault = next(syntax_errors(root))
@@ -42,7 +43,7 @@ def without_broken_members(parser: Parser, text: bytes) -> Repair | None:
             errors.append(Span(*place))
             broken.append((name, Span(start, start + len(text[start:end].rstrip()))))
             repaired[start:end] = re.sub(rb"[^\n]", b" ", text[start:end])
-    root = parser.parse(bytes(repaired)).root_node
+    root = parse_as(dialect, bytes(repaired))[0].root_node
     contents = read_contents(root)
     owner = next((each.name for each in contents.declarations if each.kind is Kind.CLASS), None)
     if root.has_error or owner is None:

@@ -10,7 +10,7 @@ from provekit_lsp.languages.syntax.limits import Refused
 from provekit_lsp.languages.syntax.trees import text_of
 from provekit_lsp.languages.typescript import nodes
 from provekit_lsp.languages.typescript.nodes import child_of_type, field, has_token, parts
-from provekit_lsp.languages.typescript.parsing import dialect_of, parse
+from provekit_lsp.languages.typescript.parsing import dialect_of, parse_as
 from provekit_lsp.languages.typescript.replay import eraser
 from provekit_lsp.languages.typescript.replay.plan import needs_by_name
 from provekit_lsp.languages.typescript.replay.probes import Prober
@@ -21,7 +21,8 @@ DEFAULT = "$$default"
 
 
 def module_image(path: str, text: bytes, contracts: Sequence[Contract]) -> dict[str, object]:
-    root = parse(path, text).root_node
+    tree, text = parse_as(dialect_of(path), text)
+    root = tree.root_node
     wrapper = unwrap(root)
     module = _Module(Prober(path, text, contracts))
     for statement in parts(field(wrapper, "body") if wrapper else root):
@@ -44,9 +45,9 @@ def module_image(path: str, text: bytes, contracts: Sequence[Contract]) -> dict[
 
 def script_image(text: str) -> dict[str, object]:
     """A script's statements, without its imports: it sees its module's names, and `assert`."""
-    source = text.encode(errors="replace")
+    tree, source = parse_as("typescript", text.encode(errors="replace"))
     prober = Prober("", source)
-    root = parse("script.ts", source).root_node
+    root = tree.root_node
     statements = [each for each in parts(root) if each.type != "import_statement"]
     try:
         code = "\n;".join(
