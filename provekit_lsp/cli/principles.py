@@ -74,11 +74,11 @@ def learn(paths: Paths = None, trust: Trust = False) -> None:
             raise AnalysisError("learning needs a model: set PROVEKIT_MODEL")
         reports = check_files(analysis, find_files(analysis, paths), until=Stage.RUNS)
         seen = kept = 0
-        for lesson in learning.learn(analysis, model.client, reports):
-            place = f"{shown_path(lesson.report.file)}:{lesson.check.location.start.line + 1}"
-            result = f"kept {shown_path(lesson.file)}" if lesson.file else lesson.refusal
+        for proposal in learning.learn(analysis, model.client, reports):
+            place = f"{proposal.finding.path()}:{proposal.finding.check.location.start.line + 1}"
+            result = f"kept {shown_path(proposal.file)}" if proposal.file else proposal.refusal
             say(f"{place}: {result}")
-            seen, kept = seen + 1, kept + bool(lesson.file)
+            seen, kept = seen + 1, kept + bool(proposal.file)
         say(f"Learned {counted(kept, 'principle')} from {counted(seen, 'reproduced finding')}.")
         report_model_usage(analysis)
 

@@ -149,3 +149,12 @@ def test_only_changed_functions_are_sent_again(reviewer, server):
     server.received.clear()
     reviewer.check({"a.py": f"# Moved.\n\n{first}\n{second.format(2)}"})
     assert {request.brief["function"]["name"] for request in server.received} == {"second"}
+
+
+@pytest.mark.parametrize("claim", ["__return__ + booked == capacity", "__return__ >= 0"])
+def test_a_proven_or_refuted_claim_can_be_pinned(reviewer, server, claim):
+    server.script("derive", claims(claim))
+    checked = reviewer.check(SEATS)
+    fixes = reviewer.analysis.fixes(checked.reports[0], suggested(checked)[claim]).result()
+    edits = [edit.text for fix in fixes for change in fix.changes for edit in change.edits]
+    assert any(f"post: {claim}" in text for text in edits)

@@ -14,15 +14,15 @@ BUG = {"a.py": "def mean(xs: list[int]) -> float:\n    return sum(xs) / len(xs)\
 DRAFT = json.loads(re.search(r"```json\n(.*)\n", instructions(Role.PRINCIPLE))[1])
 
 
-def lessons(reviewer, draft):
+def proposals(reviewer, draft):
     reviewer.server.script("principle", draft)
     reports = reviewer.without_model(BUG).reports
     return list(learn(reviewer.analysis, reviewer.analysis.model().client, reports))
 
 
 def test_a_valid_proposal_is_stored_and_then_fires(reviewer, server):
-    (lesson,) = lessons(reviewer, DRAFT)
-    assert lesson.file == reviewer.root / ".provekit/principles/negative-repeat.toml"
+    (proposal,) = proposals(reviewer, DRAFT)
+    assert proposal.file == reviewer.root / ".provekit/principles/negative-repeat.toml"
     assert server.briefs("principle")[0]["tree"].startswith("(binary_operator")
     checked = reviewer.without_model({"b.py": "def rule(n: int) -> str:\n    return '-' * n\n"})
     assert "negative-repeat" in [each.rule for each in checked.findings]
@@ -43,6 +43,6 @@ def test_a_valid_proposal_is_stored_and_then_fires(reviewer, server):
 )
 def test_any_other_is_refused(reviewer, change, refusal):
     retire(reviewer.root, "old-idea", 20, 20)
-    (lesson,) = lessons(reviewer, DRAFT | change)
-    assert refusal in lesson.refusal
+    (proposal,) = proposals(reviewer, DRAFT | change)
+    assert refusal in proposal.refusal
     assert not load_shelf(reviewer.root).own

@@ -157,3 +157,11 @@ def test_a_hopeless_principle_is_retired_and_its_id_stays_dead(tmp_path):
     assert standing(tmp_path, *["xs.pop()"] * 20).state is State.RETIRED
     assert standing(tmp_path, "n").state is State.RETIRED
     assert not check_folder(shared_analysis(False), tmp_path).findings
+
+
+def test_a_query_that_never_ends_costs_only_the_principles():
+    endless = altered(query='((identifier) @at (#match? @at "^(a+)+b"))')
+    source = f"def f({'a' * 60}: int):\n    return 1 // {'a' * 60}\n"
+    checked = check({FILE: render(endless), "provekit.toml": "timeout = 3", "a.py": source})
+    assert [each.rule for each in checked.findings] == ["division-by-zero"]
+    assert checked.notices[0].message.startswith("Principles were not applied: it took more")

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from provekit_lsp.analysis.api import Analysis
 from provekit_lsp.analysis.context import JobContext
-from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.analysis.errors import AnalysisError, JobTimeoutError
 from provekit_lsp.analysis.model.subject import describe, span_at
+from provekit_lsp.analysis.placed import Placed, placed_checks
 from provekit_lsp.analysis.principles.validation import flaw_of
 from provekit_lsp.analysis.reports import FileReport, Replay, ReportedCheck
 from provekit_lsp.ir.advice import Advice
@@ -30,30 +31,28 @@ _LONGEST_TREE = 2000
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Proposal:
     """What came of one finding: the `file` of a new principle, or else the `refusal`."""
 
-    report: FileReport
-    check: ReportedCheck
+    finding: Placed
     file: Path | None = None
     refusal: str = ""
 
 
 def learn(
     analysis: Analysis, client: ModelClient, reports: Sequence[FileReport]
-) -> Iterator[Lesson]:
-    for report in reports:
-        for function in (each for each in report.functions if not each.is_module):
-            for check in function.checks:
-                if check.is_alarm and check.replay is Replay.REPRODUCED:
-                    try:
-                        yield Lesson(
-                            report, check, _learn(analysis, client, report, function.ref, check)
-                        )
-                    except (PrincipleError, BadReply) as refusal:
-                        yield Lesson(report, check, refusal=shorten(str(refusal)))
-                    except ModelFault as fault:
-                        raise AnalysisError(str(fault)) from None
+) -> Iterator[Proposal]:
+    """One proposal for each reproduced alarm. A model that cannot be asked ends the job."""
+    for each in (placed for report in reports for placed in placed_checks(report)):
+        is_confirmed = each.check.is_alarm and each.check.replay is Replay.REPRODUCED
+        if each.function.is_module or not is_confirmed:
+            continue
+        try:
+            yield Proposal(each, _learn(analysis, client, each))
+        except (PrincipleError, BadReply, JobTimeoutError) as refusal:
+            yield Proposal(each, refusal=shorten(str(refusal)))
+        except ModelFault as fault:
+            raise AnalysisError(str(fault)) from None
 
 
 def brief_for(context: JobContext, ref: Ref, check: ReportedCheck) -> PrincipleBrief | None:
@@ -68,10 +67,9 @@ def brief_for(context: JobContext, ref: Ref, check: ReportedCheck) -> PrincipleB
     return PrincipleBrief(subject.function, texts[0], tree[:_LONGEST_TREE], taken)
 
 
-def _learn(
-    analysis: Analysis, client: ModelClient, report: FileReport, ref: Ref, check: ReportedCheck
-) -> Path:
-    brief = analysis.run(brief_for, report.file, ref, check).result()
+def _learn(analysis: Analysis, client: ModelClient, finding: Placed) -> Path:
+    report = finding.report
+    brief = analysis.run(brief_for, report.file, finding.function.ref, finding.check).result()
     if brief is None:
         raise PrincipleError("the function is too long to send")
     draft = draft_principle(client, brief)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -19,9 +21,10 @@ from provekit_lsp.analysis.reports import (
     Severity,
 )
 from provekit_lsp.analysis.settings.project import Settings
+from provekit_lsp.analysis.workers.messages import Activity
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.proofs import CheckId, Rule, Verdict
-from provekit_lsp.ir.source import NO_SITE, Node, Ref
+from provekit_lsp.ir.source import MODULE_UNIT, NO_SITE, Node, Ref
 from provekit_lsp.languages.spelling import spelling_of
 from provekit_lsp.rules.principles.principle import Fires, Principle
 
@@ -38,18 +41,34 @@ class PrincipleFindings:
 
 
 def principle_findings(context: JobContext, placer: Placer) -> PrincipleFindings:
-    """If this fails, the rest of the report stands."""
+    """If this fails, the rest of the report stands. A project's query can take for ever."""
+    activity = Activity("principles", Ref(context.path, MODULE_UNIT))
+    if failure := context.setup.failures.get(activity):
+        return _not_applied(NoticeKind.TIMEOUT, failure.reason)
     try:
-        return _find(context, placer)
+        with _watched(context, activity) if context.settings.shelf.own else nullcontext():
+            return _find(context, placer)
     except Exception as error:
-        message = f"Principles were not applied: ProveKit failed: {describe_crash(error)}."
-        return PrincipleFindings(notices=(Notice(NoticeKind.INTERNAL_ERROR, message),))
+        return _not_applied(NoticeKind.INTERNAL_ERROR, f"ProveKit failed: {describe_crash(error)}")
 
 
 def is_on(principle: Principle, settings: Settings) -> bool:
     if principle.id in (*settings.shelf.retired, *settings.principles_disabled):
         return False
     return principle.enabled or principle.id in settings.principles_enabled
+
+
+@contextmanager
+def _watched(context: JobContext, activity: Activity) -> Iterator[None]:
+    context.link.ask("begin", activity)
+    try:
+        yield
+    finally:
+        context.link.tell("end")
+
+
+def _not_applied(kind: NoticeKind, cause: str) -> PrincipleFindings:
+    return PrincipleFindings(notices=(Notice(kind, f"Principles were not applied: {cause}."),))
 
 
 def _find(context: JobContext, placer: Placer) -> PrincipleFindings:

@@ -21,7 +21,7 @@ class Link(Protocol):
 class Activity(NamedTuple):
     """A piece of work with a deadline of its own, which takes the blame if its worker dies."""
 
-    kind: Literal["reading", "summary", "invariants", "proof", "runs", "substitute"]
+    kind: Literal["reading", "summary", "invariants", "proof", "runs", "principles", "substitute"]
     ref: Ref
 
 
