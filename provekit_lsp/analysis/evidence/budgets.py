@@ -1,20 +1,23 @@
 """Spends runs where something is unproven, and a failure would be shown."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Proof, Rule, Verdict
+from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.replay.search.explore import Budget
 
 _PROMISES = (Rule.POSTCONDITION, Rule.INVARIANT)
 _CONTRACTS = (*_PROMISES, Rule.ASSERTION, Rule.PRECONDITION)
+_SELDOM_INTENDED = (Rule.NON_TERMINATION, Rule.DIVISION_BY_ZERO, Rule.EMPTY_SEQUENCE)
 _SHRINKING_OPERATORS = ("/", "//", ">>", "/=", "//=", ">>=")
 
 _BOUNDARIES = Budget(runs=16, patience=0)
 _UNFOLLOWED_CODE = Budget(runs=160, patience=24)
 _OPEN_CHECKS = Budget(runs=400, patience=64)
+_LIKELY_BUGS = Budget(runs=700, patience=200)
 _OPEN_CONTRACTS = Budget(runs=2000, patience=700)
 
 
@@ -29,21 +32,21 @@ def is_worth_running(unit: Unit, proof: Proof, *, public: bool) -> bool:
 
 
 def budget_for(
-    unit: Unit, proof: Proof, broken: Collection[CheckId], *, public: bool, effort: float
+    unit: Unit, proof: Proof, broken: Collection[CheckId], risky: Set[Ref], *, public: bool
 ) -> Budget:
-    """`broken` are the checks for which a failing run is known already."""
+    """`broken` are the checks with a known failing run, and `risky` is that of the unit's hints."""
     unsettled = [each for each in proof.checks if _is_open(each) and each.id not in broken]
-    contracts = _CONTRACTS if public else _PROMISES
-    has_range = public and bool(unit.function.requires)
-    if any(each.id.rule in contracts or has_range for each in unsettled):
-        budget = _OPEN_CONTRACTS
-    elif public and (proof.gave_up or any(map(_is_promising, unsettled))):
-        budget = _OPEN_CHECKS
-    elif public and (unsettled or broken or _may_hide_failures(unit)):
-        budget = _UNFOLLOWED_CODE
-    else:
-        budget = _BOUNDARIES
-    return Budget(int(budget.runs * effort), int(budget.patience * effort))
+    rules = {each.id.rule for each in unsettled}
+    if not public:
+        return _OPEN_CONTRACTS if rules.intersection(_PROMISES) else _BOUNDARIES
+    if rules.intersection(_CONTRACTS) or (rules and unit.function.requires):
+        return _OPEN_CONTRACTS
+    unfollowed = risky - {unit.ref, *proof.followed}
+    if rules.intersection(_SELDOM_INTENDED) or any(ref.path == unit.ref.path for ref in unfollowed):
+        return _LIKELY_BUGS
+    if proof.gave_up or any(map(_is_promising, unsettled)):
+        return _OPEN_CHECKS
+    return _UNFOLLOWED_CODE if unsettled or broken or _may_hide_failures(unit) else _BOUNDARIES
 
 
 def wants_large_numbers(unit: Unit, proof: Proof) -> bool:

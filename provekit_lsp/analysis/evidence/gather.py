@@ -16,7 +16,7 @@ from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.customs import customs_of
 from provekit_lsp.languages.language import Language
 from provekit_lsp.languages.protocol import Project
-from provekit_lsp.replay.search.explore import Search, Trial
+from provekit_lsp.replay.search.explore import Budget, Search, Trial
 from provekit_lsp.replay.search.signatures import Signatures
 
 AskAgain: TypeAlias = Callable[[CheckId, Sequence[Witness]], tuple[Counterexample, ...]]
@@ -49,9 +49,10 @@ def gather(
     if ask_again and public:
         for check in refuted:
             _replay_others(check, search, confirmer, ask_again)
-    search.explore(
-        budget_for(unit, proof, confirmer.broken(search.trials), public=public, effort=effort)
+    budget = budget_for(
+        unit, proof, confirmer.broken(search.trials), search.hints.risky, public=public
     )
+    search.explore(Budget(int(budget.runs * effort), int(budget.patience * effort)))
     failures = confirmer.failures()
     broken = {failure.id for failure in failures}
     stops = [t.run.outcome for t in search.trials if isinstance(t.run.outcome, Stopped)]

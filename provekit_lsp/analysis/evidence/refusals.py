@@ -5,7 +5,7 @@ from dataclasses import replace
 from provekit_lsp.analysis.evidence.declared import DeclaredTypes
 from provekit_lsp.analysis.evidence.locate import Locator, operations
 from provekit_lsp.ir import code
-from provekit_lsp.ir.program import ClassBinding, Program, Unit
+from provekit_lsp.ir.program import FunctionBinding, Program, Unit
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Failed, Run
 
@@ -37,5 +37,5 @@ class OwnContainers:
                 match DeclaredTypes(self._program, self._unit).definition(container):
                     case code.Call(code.Global(name)):
                         binding = self._program.binding(self._unit.ref.path, name)
-                        return isinstance(binding, ClassBinding)
+                        return not isinstance(binding, FunctionBinding)
         return False

@@ -13,7 +13,7 @@ from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.values import Callback, Witness
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.protocol import Project
-from provekit_lsp.replay.search.anatomy import numbers, parts
+from provekit_lsp.replay.search.anatomy import numbers, parts, receiver_of
 
 _ABOUT_NUMBERS = (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO, Rule.NON_TERMINATION)
 _TOO_GENERAL = ("Error", "Exception", "BaseException")
@@ -47,6 +47,9 @@ def excuse(case: Case) -> str:
         return "a codec refuses the text"
     if _is_internal(case.flow.entry.ref.path) and not _is_guarded(case):
         return "the module is private, so its needs go to its callers"
+    receiver, entry = receiver_of(case.witness), case.flow.entry
+    if receiver and receiver.cls != entry.owner and case.check.node.unit.path != entry.ref.path:
+        return "it fails in a subclass, which is checked in its own file"
     if _only_forwards(case):
         return "it only passes its arguments on to a function that is checked in its own file"
     match case.check.rule:

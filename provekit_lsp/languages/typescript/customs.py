@@ -12,7 +12,6 @@ _LIBRARY_VALUES = {
     "Error": ("new Error('a')",),
     "symbol": ("Symbol('a')",),
     "Uint8Array": ("new Uint8Array(0)", "new Uint8Array([1])", "new Uint8Array([1, 2, 255])"),
-    "object": ("({})", "({ a: 1 })"),
 }
 
 
@@ -27,7 +26,8 @@ def create() -> Customs:
             Sequence(numbers),
             Map(Basic.STR, Basic.INT, "object"),
         ),
-        library_values={name: tuple(map(Source, texts)) for name, texts in _LIBRARY_VALUES.items()},
+        library_values={name: tuple(map(Source, texts)) for name, texts in _LIBRARY_VALUES.items()}
+        | {"object": (Mapping("object", ()), Mapping("object", (("a", 1),)))},
         stand_in=Mapping("object", ()),
         plain_objects=True,
         counts_are_floats=True,

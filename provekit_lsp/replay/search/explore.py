@@ -54,7 +54,8 @@ class Search:
         self._unit = unit
         self._runner = runner
         self._random = Random(unit.ref.name)
-        self._scalars = Scalars(self._random, hints_for(signatures.program, unit), bold=bold)
+        self.hints = hints_for(signatures.program, unit)
+        self._scalars = Scalars(self._random, self.hints, bold=bold)
         self._generator = Generator(signatures, self._scalars)
         self._mutator = Mutator(self._generator, self.fairness)
         self._known: dict[str, Trial | None] = {}
@@ -86,7 +87,7 @@ class Search:
     def start_from(self, witnesses: Iterable[Witness]) -> None:
         """Run known calls, and the plainest ones of each plausible type."""
         witnesses = list(witnesses)
-        self._scalars.hints.learn(part for witness in witnesses for part in parts(witness))
+        self.hints.learn(part for witness in witnesses for part in parts(witness))
         self.attempt([*witnesses, *self._plainest()])
         self._parents[True] += [t.witness for t in self.attempt(witnesses) if _returned(t)]
         if not self._parents[True] and needs_receiver(self._unit) and self._lacks_a_method():
@@ -97,6 +98,8 @@ class Search:
     def explore(self, budget: Budget) -> None:
         """Try the edges of each input that reached new code, and mutations of it."""
         self.attempt(self._edges(min(_ROUND, budget.runs)))
+        for parent in self._parents[True][:1] if budget.patience else ():
+            self.attempt(islice(self._mutator.with_each_option(parent), _ROUND))
         self._spent_at_progress = self._spent
         self.is_hopeless |= not self._parents[True] and self._stops >= _STOPS_TO_GIVE_UP
         while not self.is_hopeless and self._spent < budget.runs:
@@ -163,7 +166,7 @@ class Search:
         self.trials.append(trial)
         self._spent += 1
         outcome, coverage = trial.run.outcome, trial.run.coverage
-        self._scalars.hints.learn(trial.run.operands)
+        self.hints.learn(trial.run.operands)
         if isinstance(outcome, Stopped):
             self._spent += _COST_OF_A_STOP
             self._stops += 1
@@ -184,7 +187,7 @@ class Search:
             parent = _without_failing_step(trial)
             self._parents[returned].append(parent)
         if is_deeper:
-            edges = islice(edges_of(parent, self._scalars.hints.marks), _MOST_EDGES)
+            edges = islice(edges_of(parent, self.hints.marks), _MOST_EDGES)
             self._unexplored.insert(len(self._unexplored) if returned else 0, edges)
 
 

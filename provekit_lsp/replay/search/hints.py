@@ -29,6 +29,8 @@ class Hints:
     numbers: list[int | float] = field(default_factory=list)
     strings: list[str] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
+    risky: set[Ref] = field(default_factory=set)
+    """The functions among those read that have a `while` loop or divide by a variable."""
 
     def learn(self, values: Iterable[object]) -> None:
         for value in values:
@@ -48,20 +50,28 @@ def _add(known: list[T], value: T) -> None:
 def hints_for(program: Program, unit: Unit) -> Hints:
     """The literals of a unit, and of the nearest constants and functions that it names."""
     hints = Hints(marks=list(dict.fromkeys(_marks(unit.function)))[:_MOST_MARKS])
-    pending: deque[tuple[str, object]] = deque([(unit.ref.path, unit.function)])
+    pending: deque[tuple[Ref, object]] = deque([(unit.ref, unit.function)])
     seen = {unit.ref}
     for _ in range(_MOST_DEFINITIONS):
         if not pending:
             break
-        path, definition = pending.popleft()
+        owner, definition = pending.popleft()
         nodes = list(walk(definition))
         hints.learn(_literals(nodes))
-        for ref, body in _named(program, unit, path, nodes):
+        if any(map(_is_risky, nodes)):
+            hints.risky.add(owner)
+        for ref, body in _named(program, unit, owner.path, nodes):
             if ref not in seen and len(seen) < _MOST_DEFINITIONS:
                 seen.add(ref)
                 if found := body or ((callee := program.unit(ref)) and callee.function):
-                    pending.append((ref.path, found))
+                    pending.append((ref, found))
     return hints
+
+
+def _is_risky(node: object) -> bool:
+    if isinstance(node, code.Operator) and node.name in ("/", "//"):
+        return not isinstance(node.operands[-1], code.Const)
+    return isinstance(node, code.Loop) and not node.step
 
 
 def _marks(function: code.Function) -> Iterator[str]:

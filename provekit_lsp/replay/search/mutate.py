@@ -1,9 +1,10 @@
 """Changes one thing in a witness, keeping to the types of its parameters."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from provekit_lsp.ir import types
-from provekit_lsp.ir.code import Passing
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.code import Parameter, Passing
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.values import (
     Arguments,
@@ -36,6 +37,30 @@ class Mutator:
         for _ in range(self._random.choice((1, 1, 1, 2, 3))):
             witness = self._change(witness)
         return self._aliased(witness) if self._random.random() < 0.08 else witness
+
+    def with_each_option(self, witness: Witness) -> Iterator[Witness]:
+        """Pass the optional arguments that were left out, one at a time."""
+        self._make.begin()
+        for arguments in self._options(self._signatures.of(witness.function), witness.arguments):
+            yield replace(witness, arguments=arguments)
+        if isinstance(receiver := witness.receiver, Constructed):
+            for arguments in self._options(self._signatures.of(receiver.cls), receiver.arguments):
+                yield replace(witness, receiver=replace(receiver, arguments=arguments))
+
+    def _options(self, signature: Signature, arguments: Arguments) -> Iterator[Arguments]:
+        bound = bind(signature, arguments)
+        for parameter in signature:
+            if parameter.name not in bound and parameter.default is not None:
+                for value in self._telling_values(parameter):
+                    yield assemble(signature, bound | {parameter.name: value})
+
+    def _telling_values(self, parameter: Parameter) -> tuple[Value, ...]:
+        options = types.options(parameter.type)
+        if Basic.BOOL in options:
+            return (parameter.default != code.Const(True),)
+        if Basic.INT in options:
+            return (0, 2)
+        return (0.0, 2.0) if Basic.FLOAT in options else (self._make.value(parameter.type),)
 
     def _change(self, witness: Witness) -> Witness:
         signature = self._signatures.of(witness.function)

@@ -20,8 +20,9 @@ _LARGE = (10**6, 10**9, 2**31 - 1, 2**31, 2**32, 10**12, 10**15, 2**53 - 1, 2**5
 _FRACTIONS = (0.5, 0.1, 1.5, 0.25, 0.999, -0.5, 0.001, 1e-9)
 _SCALES = (1e-9, 1e-9, 1e-12, 1.0, 1e9, 1e15)
 _WORDS = ("", "a", "b", " ", "ab", "a b", "A", "1", "0", "abc")
-# Blanks and separators, and then characters that are wide, combining, invisible or astral.
-_CHARACTERS = "ab1A0  \n\t.,-_/:=#\"'(<*\\)\u00e9\u4e00\u0301\x1b\U0001f600"
+_CHARACTERS = "ab1A0  \n\t.,-_/:=#\"'(<*\\)"
+# Accented, wide, combining, invisible and astral: where length and width part ways.
+_ODD_CHARACTERS = "\u00e9\u4e00\u0301\x1b\U0001f600"
 _LONGEST = 300
 _MODEST = 5000
 
@@ -83,7 +84,7 @@ class Scalars:
             return self.random.choice(self.hints.marks)
         if roll < 0.6 and self.hints.strings:
             return self._near(self.hints.strings)
-        return self.random.choice(_CHARACTERS)
+        return self.random.choice(_ODD_CHARACTERS if roll > 0.9 else _CHARACTERS)
 
     def _near(self, hints: list[T]) -> T:
         """Earlier hints come from nearer the entry, and are likelier."""

@@ -134,7 +134,7 @@ def _reductions(part: Part) -> Iterator[Part]:
 
 def _smaller_integers(value: int) -> Iterator[int]:
     size, sign = abs(value), -1 if value < 0 else 1
-    yield from (0, 1, size, sign, 2 * sign)
+    yield from (0, 1, 2, 3, size, sign, 2 * sign, 10)
     gap = size // 2
     for _ in range(12):
         yield sign * (size - gap)
