@@ -41,7 +41,12 @@ def fixes_for(context: JobContext, report: FileReport, check: ReportedCheck) -> 
     offers = _Offers(context, report, function.ref)
     if not check.is_shown:
         return tuple(offers.for_quiet_check(check))
-    return (*offers.repairs(check), *offers.test(check), *offers.ignore(check))
+    return (
+        *offers.repairs(check),
+        *offers.adopt(check),
+        *offers.test(check),
+        *offers.ignore(check),
+    )
 
 
 def function_fixes(
@@ -84,6 +89,15 @@ class _Offers:
             for repair in self._precondition(check):
                 if self._works(repair.edits):
                     yield self._fix(repair, verified=True)
+
+    def adopt(self, check: ReportedCheck) -> Iterator[Fix]:
+        """Pinning a refuted suggestion repairs nothing: it says that the code is what is wrong."""
+        claim = check.id.claim
+        if check.rule == Rule.SUGGESTED_CLAIM and (
+            edits := self._editing.contract(self._subject, (), (claim,))
+        ):
+            title = f"Pin the claim {claim}, which makes this an error"
+            yield self._fix(Repair(FixKind.PIN, title, edits), verified=False)
 
     def pin(self, title: str, requires: Sequence[str], ensures: Sequence[str]) -> Iterator[Fix]:
         edits = self._editing.contract(self._subject, requires, ensures)

@@ -14,7 +14,7 @@ from provekit_lsp.analysis import proving
 from provekit_lsp.analysis.running import open_runner
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.ir.runs import Failed, Options, Rejected, Returned
-from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.source import Node, Ref
 from provekit_lsp.ir.values import Arguments, Witness
 from provekit_lsp.languages.language import language_of
 from provekit_lsp.languages.spelling import spelling_of
@@ -152,6 +152,8 @@ class File:
         """A failure must fall on a check that was not proven."""
         if failure.rule is None or failure.drifts or proof.gave_up:
             return ""
+        if self.is_in_precondition(proof.unit, (*failure.calls, failure.place)[0]):
+            return ""
         if failure.claim in proof.summary.ensures:
             return f"False proof of the derived contract {failure.claim}"
         there = [check for check in proof.checks if self.is_at(check, failure)]
@@ -168,6 +170,11 @@ class File:
         if owner != proof.unit and owner not in proof.followed:
             return ""
         return f"No {failure.rule} check at `{self.text[place.start : place.end].decode()}`"
+
+    def is_in_precondition(self, ref, place):
+        """An input on which a leading assert cannot be evaluated does not meet it."""
+        claims = self.project.unit(ref).function.requires
+        return any(self.span(Node(ref, claim.site)).contains(place.span) for claim in claims)
 
     def is_at(self, check, failure):
         place, span = failure.place.span, self.span(check.id.node)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from provekit_lsp.ir.program import ExternalBinding, ModuleBinding
 from provekit_lsp.ir.source import Ref
-from provekit_lsp.languages.python.linking.hierarchy import Hierarchy
+from provekit_lsp.languages.python.linking.hierarchy import Hierarchy, plain_name
 from provekit_lsp.languages.python.linking.names import Defined, Resolver
 from provekit_lsp.languages.python.reading.files import File
 from provekit_lsp.languages.python.reading.parsing import dotted
@@ -88,14 +88,14 @@ class Constants:
         return any(file and "." + ref.name in file.uses.stored for file in files)
 
     def is_constant_member(self, cls: Ref, name: str, value: ast.expr) -> bool:
-        """For a class attribute, which any instance or subclass can reach."""
+        """For a class attribute, which any code that knows the class can reach."""
         height = self.height(cls.path, value)
         symbol = self._hierarchy.symbol(cls)
         own = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
         if height is None or symbol is None or own & symbol.members.symbols.keys():
             return False
         written = "__" + name.partition("__")[2] if "__" in name[1:-2] else name
-        for file in self._files_that_may_use(cls.path, written):
+        for file in self._files_that_may_use(cls.path, written, plain_name(cls)):
             uses = file.uses
             exposure = uses.exposure("." + written, *([written] if file.path == cls.path else []))
             if "." + written in uses.stored or written in uses.fields or exposure <= height:
@@ -133,8 +133,10 @@ class Constants:
                 return True
         return False
 
-    def _files_that_may_use(self, home: str, name: str) -> Iterator[File]:
+    def _files_that_may_use(self, home: str, name: str, holder: str = "") -> Iterator[File]:
         others = [] if name.startswith("_") else self._modules.mentioning(name)
+        if holder and others:
+            others = sorted({*others} & {*self._modules.mentioning(holder)})
         yield from filter(None, map(self._modules.file, dict.fromkeys([home, *others])))
 
     def _checked_height(self, path: str, value: ast.expr, depth: int) -> int:
