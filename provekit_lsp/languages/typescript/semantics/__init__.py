@@ -116,6 +116,10 @@ class JavaScriptSemantics(Semantics):
     def presence(self, of: code.Expr) -> code.Expr:
         return code.Operator("!=", (of, code.Const(None)), NO_SITE)
 
+    def wholeness(self, of: code.Expr) -> code.Expr:
+        test = code.Attribute(code.Global("Number"), "isInteger", NO_SITE)
+        return code.Call(test, (of,), NO_SITE)
+
     def string_literal(self, text: str) -> str:
         if text.isascii():
             return text

@@ -39,7 +39,7 @@ def _prototype(case: Case) -> str | None:
     if maps.is_map(case) or isinstance(shape, types.Set):
         return "Set" if isinstance(shape, types.Set) else "Map"
     if case.is_scalar:
-        return {Basic.STR: "String", Basic.BOOL: "Boolean"}.get(shape, "Number")  # type: ignore[call-overload, no-any-return]
+        return "String" if shape is Basic.STR else "Boolean" if shape is Basic.BOOL else "Number"
     return "Object" if is_plain(case) else None
 
 
