@@ -38,6 +38,7 @@ __all__ = [
 
 _NO_SUGGESTIONS = Suggestions()
 _MOST_ALTERNATIVES = 3
+_SUMMARY_EFFORT = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +74,8 @@ def summarize(program: Program, language: Language, ref: Ref) -> Summary:
     if unit is None or unit.broken or unit.function.stub:
         return Summary()
     try:
-        with _prover(program, language, unit, None) as prover:
-            return prover.proof(with_witnesses=False).summary
+        with _prover(program, language, unit, None, effort=_SUMMARY_EFFORT) as prover:
+            return prover.summary()
     except TooComplex:
         return Summary()
 

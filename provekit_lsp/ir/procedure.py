@@ -91,7 +91,7 @@ class Procedure:
     an everyday input also meets, such as whole indexes. Of each group in `promises`, strongest
     first, the summary takes the first that holds on `exit`. Recursive calls assume the stated
     postconditions if `induction` holds. `cut` says that a loop or a `try` was approximated, so
-    that unrolling may find better witnesses.
+    that unrolling may find better witnesses, if the unit `is_small` enough for that.
     """
 
     unit: Ref
@@ -114,3 +114,4 @@ class Procedure:
     invariants: tuple[str, ...] = ()
     pure: bool = False
     cut: bool = False
+    is_small: bool = True

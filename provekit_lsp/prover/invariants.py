@@ -11,7 +11,7 @@ from provekit_lsp.ir.procedure import LoopCut, Procedure, Quantity
 from provekit_lsp.ir.terms import FALSE, ONE, TRUE, ZERO, Sort, Term
 from provekit_lsp.prover.solver import Solver, Status
 
-_MOST_NUMBERS = 5
+_MOST_NUMBERS = 4
 _MOST_TRUTHS = 3
 
 Moment: TypeAlias = Callable[[Quantity], Term]

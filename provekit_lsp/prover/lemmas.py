@@ -29,6 +29,9 @@ _LAST_CHARACTER = "\U0002ffff"
 
 
 def shallow(term: Term) -> list[Term]:
+    if term.op == "is_int":
+        inside = (each for each in t.subterms(term.args) if each.free and each.op in ROUNDINGS)
+        return [t.implies(t.is_whole(each.args[0]), t.is_whole(each)) for each in inside]
     found = list(_SHALLOW[term.op](term, *term.args)) if term.free and term.op in _SHALLOW else []
     if term.sort is Sort.STR and term.op != "ite":
         size = _length(term)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from provekit_lsp.ir import terms as t
-from provekit_lsp.ir.procedure import Condition, Obligation, Procedure
+from provekit_lsp.ir.procedure import Condition, LoopCut, Obligation, Procedure
 from provekit_lsp.ir.proofs import (
     CheckId,
     CheckResult,
@@ -49,10 +49,7 @@ class Prover:
         self._settle_induction()
 
     def proof(self, *, with_witnesses: bool = True) -> Proof:
-        decided = {check: self._decide(ways) for check, ways in self.checks.items()}
-        for check, way in list(self._failing.items())[:_MOST_EXPLAINED]:
-            decided[check] = self._explain(decided[check], way, with_witnesses)
-        results, procedure = tuple(decided.values()), self.procedure
+        results, procedure = self._results(with_witnesses), self.procedure
         return Proof(
             procedure.unit,
             results,
@@ -63,10 +60,29 @@ class Prover:
             cacheable=not self.solver.timed_out,
         )
 
+    def summary(self) -> Summary:
+        """Looks only at the checks that a caller can do something about."""
+        self.checks = {
+            check: ways
+            for check, ways in self.checks.items()
+            if check.rule is Rule.POSTCONDITION
+            or not any(way.goal.newest or way.hopeless for way in ways)
+        }
+        with self.solver.spending(0.6):
+            results = self._results(with_witnesses=False)
+        return self._summary(results)
+
+    def _results(self, with_witnesses: bool) -> tuple[CheckResult, ...]:
+        decided = {check: self._decide(ways) for check, ways in self.checks.items()}
+        for check, way in list(self._failing.items())[:_MOST_EXPLAINED]:
+            decided[check] = self._explain(decided[check], way, with_witnesses)
+        return tuple(decided.values())
+
     def counterexamples(self, check: CheckId) -> Iterator[Counterexample]:
         """From the unrolled procedure if there is one, since only those can be sure."""
         ways = self.checks.get(check, [])
-        worth_unrolling = self.procedure.cut and any(way.certain is not FALSE for way in ways)
+        may_be_sure = any(way.certain is not FALSE for way in ways)
+        worth_unrolling = self.procedure.cut and self.procedure.is_small and may_be_sure
         unrolled = self._unrolled if worth_unrolling else None
         if unrolled is not None and (deeper := _by_check(unrolled).get(check)):
             found = WitnessFinder(self.solver, unrolled).counterexamples(deeper)
@@ -92,7 +108,25 @@ class Prover:
         if not self._has_invariants:
             self._has_invariants = True
             with self.solver.spending(0.6):
-                invariants.infer(self.solver, self.procedure.loops)
+                invariants.infer(self.solver, self._relevant_loops())
+
+    def _relevant_loops(self) -> list[LoopCut]:
+        """The loops, with only the quantities that some check or promise can depend on."""
+        procedure = self.procedure
+        ways = [way for way in procedure.obligations if way.goal is not TRUE and not way.hopeless]
+        roots = [each.term for group in procedure.promises for each in group]
+        roots += [each.falls for loop in procedure.loops for each in loop.measures]
+        roots += [way.goal for way in ways if self._is_precise(way) or way.goal.newest]
+        tests = (part for way in ways for part in way.path)
+        roots += [part for part in tests if part in procedure.guards or part.op != "or"]
+        used = self.solver.cone(roots)[0]
+        for loop in sorted(procedure.loops, key=lambda each: -each.invariant.stamp):
+            kept = [q for q in loop.quantities if q.head in used]
+            used |= t.subterms(term for q in kept for term in (q.before, q.after))
+        return [
+            replace(loop, quantities=tuple(q for q in loop.quantities if q.head in used))
+            for loop in procedure.loops
+        ]
 
     def _settle_induction(self) -> None:
         """Recursive calls may assume the postconditions if, assuming them, each is proven."""
@@ -196,7 +230,11 @@ class Prover:
 
     def _explain(self, result: CheckResult, way: Obligation, with_witness: bool) -> CheckResult:
         ways = self.checks[way.id]
-        if way.id.rule not in _NO_NEEDS and (need := self._need(way, ways)):
+        if (
+            way.id.rule not in _NO_NEEDS
+            and self._is_precise(way)
+            and (need := self._need(way, ways))
+        ):
             result = replace(result, verdict=Verdict.REQUIRES, requires=need.text)
         with self.solver.spending(0.5):
             found = next(self.counterexamples(way.id), None) if with_witness else None

@@ -14,9 +14,9 @@ from provekit_lsp.prover.smtlib import Concrete, Script, UnreadableReply
 
 _QUERY_LIMIT = 100_000
 """In Z3's `rlimit` units."""
-_UNIT_BUDGET = 100_000
+_UNIT_BUDGET = 50_000
 """For all queries of one unit, in terms sent. A query that reaches its limit costs `_OVERRUN`."""
-_OVERRUN, _OVERHEAD = 8000, 60
+_OVERRUN, _OVERHEAD = 6000, 60
 _SAFETY_NET_MS = 1500
 """Z3 does not count all of its work on text and on products."""
 _PLAIN = "(check-sat)"
@@ -88,7 +88,7 @@ class Solver:
                 continue
             seen[term] = None
             pending += term.args[:1] if term.op == "matches" else term.args
-            if term.free or term.sort is Sort.STR:
+            if term.free or term.sort is Sort.STR or term.op == "is_int":
                 if term not in remembered:
                     remembered[term] = lemmas.shallow(term)
                 known += remembered[term]

@@ -21,6 +21,7 @@ from provekit_lsp.prover.solver import Solver, Status
 _MOST_TRIMMED = 5
 _MOST_ROUNDINGS = 5
 _MOST_SHOWN = 8
+_LARGEST_SAMPLED = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,10 @@ class WitnessFinder:
     def sample(self, path: Sequence[Term]) -> Witness | None:
         """An ordinary input that takes this path."""
         terms, _ = self.solver.cone(path)
+        if len(terms) > _LARGEST_SAMPLED:
+            return None
         limits = self._limits(list(terms), _ORDINARY[0])
+        limits += [t.eq(each, each.args[0]) for each in terms if _is_rounding(each)]
         answer = self.solver.ask([*path, *limits], wanted=inputs.questions(terms), deep=True)
         reader = Reader(self.procedure, answer.values, self.solver.script.strings, share=False)
         try:

@@ -21,7 +21,7 @@ from provekit_lsp.languages.builder.values import Case, Static, Value
 if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
-_REASON = "the items that a comprehension keeps"
+_REASON = "the items that a loop gathers"
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _REASON = "this loop"
 _MOST_SHAPES = 6
 _MOST_BOUNDS = 8
+_UNTYPED = (Basic.NONE, Basic.UNDEFINED, Basic.NON_FINITE)
 _NUMBERS = (Basic.INT, Basic.FLOAT)
 
 
@@ -92,7 +93,7 @@ class Effects:
         for region, shapes in self.regions.items():
             stamp, before = m.tick(), m.state.heap
             m.out.reasons[region.slot.at(stamp)] = _REASON
-            content = partial(self._blurred, before, stamp, tuple(shapes))
+            content = partial(self._blurred, before, stamp, region, tuple(shapes))
             m.state.heap = Write(
                 before, region.slot, region.target, region.owner, region.key, content, stamp
             )
@@ -103,9 +104,15 @@ class Effects:
             m.state.variables[name] = value
 
     def _blurred(
-        self, before: Version, stamp: int, shapes: tuple[Shape, ...], place: Place
+        self, before: Version, stamp: int, region: _Region, shapes: tuple[Shape, ...], place: Place
     ) -> Value:
         earlier = [case.shape for case in self.m.memory.heap.read(before, place)]
+        if region.target is not place.target and place.declared is not Basic.ANY:
+            # What is written to some other object is trusted to fit this one's type, if present.
+            shapes = (
+                *types.options(place.declared),
+                *(each for each in shapes if each in _UNTYPED),
+            )
         if not earlier and not shapes:
             return ()
         of = self._type([*earlier, *shapes])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code
@@ -31,25 +32,21 @@ from provekit_lsp.languages.builder.values import Value
 if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
-_LARGEST_CALLEE = 120
-_LARGEST_NEIGHBOUR = 300
-"""In nodes. Callees in the same file get more room, since a helper is judged by its callers."""
+_TINY, _SMALL, _NEIGHBOUR = 45, 100, 300
+"""Sizes in nodes. A callee in the same file may be larger, as a helper is judged by its callers."""
 _DEEPEST = 3
-_SHARE_FOR_CALLEES = 0.03
-_SHARE_FOR_CLOSURES = 0.25
+_SHARE_FOR_TINY, _SHARE_FOR_CALLEES, _SHARE_FOR_CLOSURES = 0.04, 0.012, 0.15
+"""Inlining stops once the unit has used this share of its limits."""
 TAKES_RECEIVER = (Role.METHOD, Role.CLASS_METHOD, Role.CONSTRUCTOR, Role.GETTER, Role.SETTER)
 
 
 def call_unit(m: Machine, unit: Unit, arguments: Arguments) -> Value | None:
     """None if the callee is not inlined."""
     function, caller = unit.function, m.frame
-    largest = _LARGEST_NEIGHBOUR if unit.ref.path == m.entry.unit.ref.path else _LARGEST_CALLEE
     if (
-        len(caller.calls) >= _DEEPEST
-        or not m.is_thrifty(_SHARE_FOR_CALLEES)
-        or not _runs_when_called(function, arguments)
+        not _runs_when_called(function, arguments)
         or any(frame.unit.ref == unit.ref and frame.outer is None for frame in caller.callers())
-        or _is_larger(function, largest)
+        or not _is_affordable(m, unit)
     ):
         return None
     return _call(m, callee_frame(m, unit, arguments), arguments)
@@ -115,8 +112,18 @@ def _runs_when_called(function: code.Function, arguments: Arguments) -> bool:
     return not (deferred or function.stub or function.wrapped)
 
 
-def _is_larger(function: code.Function, limit: int) -> bool:
-    return any(count > limit for count, _ in enumerate(walk(function.body)))
+def _is_affordable(m: Machine, unit: Unit) -> bool:
+    depth = len(m.frame.calls)
+    if depth >= _DEEPEST or not m.is_thrifty(_SHARE_FOR_TINY):
+        return False
+    nodes = list(islice(walk(unit.function.body), _NEIGHBOUR + 1))
+    loops = any(isinstance(node, code.Loop | code.ForEach | code.Comprehension) for node in nodes)
+    if len(nodes) <= _TINY and not loops:
+        return True
+    is_near = unit.ref.path == m.entry.unit.ref.path
+    largest = _NEIGHBOUR if is_near and depth == 0 else _SMALL
+    may_loop = depth == 0 or (is_near and depth == 1)
+    return len(nodes) <= largest and (may_loop or not loops) and m.is_thrifty(_SHARE_FOR_CALLEES)
 
 
 def _call(m: Machine, frame: Frame, arguments: Arguments) -> Value | None:

@@ -29,6 +29,7 @@ from provekit_lsp.languages.builder.values import Case, Value
 MOST_WORK = 60_000
 """Expressions evaluated and merged reads made for one unit, with all inlining and repetition."""
 MOST_TERMS = 100_000
+_SHARE_WHEN_UNROLLED = 0.08
 
 
 class TooComplex(Exception):
@@ -117,7 +118,7 @@ class Machine:
 
     def spend(self) -> None:
         self._work += 1
-        if self._work > MOST_WORK or t.count() - self._terms_elsewhere > MOST_TERMS:
+        if not self.is_thrifty(_SHARE_WHEN_UNROLLED if self.unroll else 1):
             raise TooComplex("the size of this function")
 
     def is_thrifty(self, share: float) -> bool:

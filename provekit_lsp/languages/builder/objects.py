@@ -261,7 +261,9 @@ def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Val
             )
         elif cls and cls.kind in (ClassKind.FROZEN_DATA, ClassKind.NAMED_TUPLE):
             m.throw("AttributeError")
-        elif isinstance(case.shape, v.Static) or (cls and (value is None or cls.method(node.name))):
+        elif isinstance(case.shape, v.Static) or (
+            cls and (value is None or _intercepts(cls, node.name))
+        ):
             m.unknown_call(f"the change to `{m.show(node)}`", [case.value, value or ()])
         elif cls and value is not None:
             if m.field_writes is not None and (field := cls.field(node.name)):
@@ -273,6 +275,11 @@ def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Val
         return v.NONE
 
     m.dispatch(holder, store)
+
+
+def _intercepts(cls: Class, name: str) -> bool:
+    hooked = any(each.endswith(("__setattr__", "__getattribute__")) for each in cls.foreign)
+    return hooked or cls.method(name) is not None
 
 
 def _has_type(m: Machine, case: Case, of: Type) -> bool:

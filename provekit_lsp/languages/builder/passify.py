@@ -31,6 +31,7 @@ from provekit_lsp.languages.builder.state import State
 from provekit_lsp.languages.builder.values import Value
 
 _NO_SUGGESTIONS = Suggestions()
+_SHARE_FOR_UNROLLING = 0.03
 
 
 def passify(
@@ -63,6 +64,7 @@ def passify(
 
 
 def finish(m: Machine) -> Procedure:
+    m.out.is_small = m.is_thrifty(_SHARE_FOR_UNROLLING)
     m.quantifiers.instantiate()
     if m.has_guessed:
         # A check that folds away under a guess would pass for proven.
@@ -160,7 +162,7 @@ def _assume_invariants(m: Machine, cls: Class) -> None:
     for text in m.out.invariants:
         if (read := m.program.claim(m.entry.unit.ref, text)) is not None:
             claims.assume(m, read.test)
-            m.rely_on("only a class's own methods change its private fields")
+            m.rely_on("private fields change only in the class's methods, and none is running")
 
 
 def _in_class_scope(m: Machine, owner: Ref) -> contracts.Scope:
@@ -226,5 +228,5 @@ def _leave(m: Machine, cls: Class | None, on_entry: State, result: Value) -> Non
         with _in_class_scope(m, owner):
             check = CheckId(Rule.INVARIANT, here, (), claim.text)
             claims.check(m, claim, check, f"breaks the invariant {claim.text}")
-    if not m.unroll and function.role is not Role.MODULE:
+    if not m.unroll and function.role is not Role.MODULE and not function.ensures:
         m.out.promises = contracts.promises(m, result)

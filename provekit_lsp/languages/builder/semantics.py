@@ -84,6 +84,10 @@ class Semantics(ABC):
     @abstractmethod
     def presence(self, of: code.Expr) -> code.Expr: ...
 
+    def wholeness(self, of: code.Expr) -> code.Expr | None:
+        """The test that a float is whole, where whole numbers have no type of their own."""
+        return None
+
     def string_literal(self, text: str) -> str:
         """A string as the units that the language counts and indexes."""
         return text

@@ -18,7 +18,7 @@ from provekit_lsp.languages.builder.contracts import is_sized
 from provekit_lsp.languages.builder.machine import Catcher, Machine
 from provekit_lsp.languages.builder.semantics import Semantics, comparison
 
-_MOST_METHODS = 30
+_MOST_METHODS = 20
 _MOST_FIELDS = 6
 _ON_INSTANCES = (Role.CONSTRUCTOR, Role.METHOD, Role.GETTER, Role.SETTER)
 
@@ -73,6 +73,7 @@ class Upkeep:
         ]
         pairs = [(a, b) for a in amounts + sizes for b in amounts + sizes if a is not b]
         return [
+            *filter(None, map(self.semantics.wholeness, amounts)),
             *(comparison(each, ">=", 0) for each in amounts),
             *(comparison(each, ">", 0) for each in amounts + sizes),
             *(self.semantics.presence(expr) for expr, of in fields if types.is_optional(of)),
