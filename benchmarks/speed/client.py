@@ -17,7 +17,7 @@ from benchmarks.speed.bench import cpu_seconds, family
 
 Message = dict[str, Any]
 
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 600
 
 
 class Client:

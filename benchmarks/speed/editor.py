@@ -92,7 +92,7 @@ def _save_times(bench: Bench, tool: str, functions: int) -> list[float]:
     """Mend the function, let the server rest, then break it anew and time its diagnostic."""
     root, times = bench.folder(), []
     # CrossHair takes seconds for each save, so fewer of them are timed.
-    rounds = max(bench.rounds // 4, 2) if tool == "CrossHair" else bench.rounds
+    rounds = max(bench.rounds * 10 // functions, 2) if tool == "CrossHair" else bench.rounds
     with _connect(bench, tool, root) as client:
         file = _open_sample(client, root, functions)
         client.settle(2 if tool == "CrossHair" else 60)

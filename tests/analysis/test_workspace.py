@@ -132,3 +132,8 @@ def test_words_are_found_alike_before_and_after_indexing(tmp_path):
     (tmp_path / "a.py").write_text("")
     (tmp_path / "b.py").write_text("(size)")
     assert workspace.sources().mentioning("size") == ("b.py", "c.ts", "d.py")
+
+
+def test_an_accent_in_a_pattern_matches_however_the_name_is_stored(tmp_path):
+    project(tmp_path, "a.py", "cafe\u0301/b.py", **{".gitignore": "caf\u00e9/"})
+    assert discovered(tmp_path) == ["a.py"]

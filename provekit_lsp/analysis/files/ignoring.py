@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -20,8 +21,9 @@ def match_patterns(lines: tuple[str, ...], path: str) -> bool | None:
     """True if lines in the syntax of .gitignore ignore a path, and False if one takes it back.
 
     A folder's path ends in a slash. Like git, this passes over a line that makes no sense.
+    An accent matches however it is encoded, since macOS may store it apart from its letter.
     """
-    return _compile(lines).check_file(path).include if lines else None
+    return _compile(lines).check_file(normalize("NFC", path)).include if lines else None
 
 
 @lru_cache(maxsize=256)
@@ -31,7 +33,7 @@ def _compile(lines: tuple[str, ...]) -> GitIgnoreSpec:
     patterns: list[Any] = []
     for line in lines:
         with suppress(ValueError, re.error):
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
+            patterns += GitIgnoreSpec.from_lines([normalize("NFC", line)]).patterns
     return GitIgnoreSpec(patterns)
 
 
