@@ -104,8 +104,11 @@ def explain_function(function: FunctionReport) -> Explanation:
     return Explanation(f"{function.ref.name}: {_tally(function)}", _stated(facts))
 
 
-def explain_check(check: ReportedCheck) -> Explanation:
-    """The witness and what its run did, or the guards and assumptions that carry a proof."""
+def explain_check(check: ReportedCheck, *, beside_message: bool = False) -> Explanation:
+    """The witness and what its run did, or the guards and assumptions that carry a proof.
+
+    Where the check's message is on show already, the headline gives what must hold instead.
+    """
     facts = [
         Fact("Witness", code=(check.witness_text,) if check.witness_text else ()),
         Fact("Values", code=tuple(f"{source} = {value}" for source, value in check.values)),
@@ -120,7 +123,8 @@ def explain_check(check: ReportedCheck) -> Explanation:
         Fact("Judge", check.judge_note),
         Fact("Silenced", check.silenced),
     ]
-    headline = f"{SYMBOLS[check.verdict]} {check.verdict}: {statement(check)}"
+    subject = check.goal if beside_message and check.goal else statement(check)
+    headline = f"{SYMBOLS[check.verdict]} {check.verdict}: {subject}"
     return Explanation(headline, _stated(facts))
 
 

@@ -77,7 +77,11 @@ def _check_section(uri: str, view: View, check: PlacedCheck, can: Abilities) -> 
     links = _command_links(commands, argument, can)
     if entry := catalogue.find(check.report.rule):
         links.insert(0, Link(check.report.rule, entry.page.as_uri()))
-    return Section(_dated(explain_check(check.report), view.is_edited(check.function)), links)
+    # VS Code, whose hovers hold commands, also puts the diagnostic at the top of them.
+    explained = explain_check(
+        check.report, beside_message=can.command_links and check.report.is_shown
+    )
+    return Section(_dated(explained, view.is_edited(check.function)), links)
 
 
 def _command_links(

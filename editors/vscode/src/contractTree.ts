@@ -69,9 +69,14 @@ function functionRow(uri: vscode.Uri, status: FunctionStatus): Row {
   const { start, end } = status.nameRange;
   const selection = new vscode.Range(start.line, start.character, end.line, end.character);
   const command = { title: "Open", command: "vscode.open", arguments: [uri, { selection }] };
+  const clause = (label: string, icon: string) => ({
+    label,
+    command,
+    iconPath: new vscode.ThemeIcon(icon),
+  });
   const clauses = [
-    ...status.requires.map((condition) => `requires ${condition}`),
-    ...status.ensures.map((condition) => `ensures ${condition}`),
+    ...status.requires.map((condition) => clause(`requires ${condition}`, "arrow-right")),
+    ...status.ensures.map((condition) => clause(`ensures ${condition}`, "arrow-left")),
   ];
   const mark = markOf(status);
   const [icon, colour] = mark ? ICONS[mark] : ["symbol-function", "descriptionForeground"];
@@ -84,6 +89,6 @@ function functionRow(uri: vscode.Uri, status: FunctionStatus): Row {
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
     command,
     collapsibleState: clauses.length > 0 ? Expanded : None,
-    children: () => clauses.map((label) => ({ label, command })),
+    children: () => clauses,
   };
 }

@@ -53,6 +53,13 @@ function step(name: string, body: () => Promise<void>): void {
   });
 }
 
+async function followLink(title: string, opens: string): Promise<void> {
+  await code.until(tab(opens), async () => {
+    const hover = await code.hover(squiggle(), "Witness");
+    await hover.locator(".markdown-hover a", { hasText: title }).click({ timeout: 5000 });
+  });
+}
+
 async function closeViewer(name: string, expected: string): Promise<void> {
   await code.page.locator(".view-line", { hasText: expected }).first().waitFor();
   await tab(name).click({ button: "middle" });
@@ -82,10 +89,10 @@ for (const [name, text] of Object.entries(SAMPLES)) {
 
     const hover = await code.hover(squiggle(), "Witness");
     assert.match(await hover.innerText(), /Witness: share\(-?\d+, 0\)/);
-    await code.until(tab("share.smt2"), async () => {
-      await (await code.hover(squiggle(), "Witness")).getByText("SMT-LIB").click({ timeout: 5000 });
-    });
+    await followLink("SMT-LIB", "share.smt2");
     await closeViewer("share.smt2", "division-by-zero, violated");
+    await followLink("division-by-zero", "division-by-zero.md");
+    await closeViewer("division-by-zero.md", "# division-by-zero");
 
     const fix = code.page.locator(".action-widget .monaco-list-row.action", {
       hasText: "verified",
