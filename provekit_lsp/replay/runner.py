@@ -111,7 +111,6 @@ class ConfinedRunner:
 
     def _attempt(self, jobs: list[Json], batch: "_Batch") -> None:
         """Run some of the jobs, or else give up a guest that may be at fault."""
-        wanted = len(batch.runs) + len(jobs)
         used = False
         try:
             confined = not support.confinement()
@@ -128,7 +127,7 @@ class ConfinedRunner:
         except OSError as error:
             batch.stop(Cause.NOT_LOADED, f"{self._interpreter} could not be started: {error}")
         except Lost as lost:
-            if len(batch.runs) >= wanted:
+            if batch.is_answered:
                 return
             if lost.overdue and batch.started:
                 batch.stop(Cause.TIME, "it ran out of time")
@@ -146,7 +145,6 @@ class ConfinedRunner:
         return all(self._program.fingerprint(question) == seen for question, seen in unchecked)
 
     def _exchange(self, guest: Guest, jobs: list[Json], batch: "_Batch") -> None:
-        wanted = len(batch.runs) + len(jobs)
         request = {
             "load": guest.needs if self._keeps_warm else [],
             "jobs": jobs,
@@ -155,42 +153,42 @@ class ConfinedRunner:
             "paths": sorted(self._encoder.paths),
         }
         guest.needs = []
-        batch.started = not request["load"]
-        # The guest keeps its own time. This deadline is for one that has been prevented from that.
-        patience = 6 * batch.options.seconds + 4
-        deadline = latest = time.monotonic() + _LOAD_PATIENCE + patience
-        guest.send(request, deadline)
+        batch.expect(len(jobs), started=not request["load"])
+        guest.send(request, batch.deadline)
         while True:
-            message = guest.receive(deadline)
+            message = guest.receive(batch.deadline)
             if "ask" in message:
-                deadline = latest
-                guest.send({"answer": self._answer(guest, str(message["ask"]))}, deadline)
+                batch.allow_loading()
+                guest.send({"answer": self._answer(guest, str(message["ask"]))}, batch.deadline)
                 continue
             try:
-                if "run" in message and len(batch.runs) < wanted:
-                    batch.add(message["run"])
-                    deadline = time.monotonic() + patience
-                    latest = deadline + _LOAD_PATIENCE
-                elif "started" in message:
-                    batch.started = True
-                    deadline = min(latest, time.monotonic() + patience)
-                elif "loading" in message:
-                    deadline = latest
-                elif "done" in message and len(batch.runs) > wanted - len(jobs):
-                    guest.needs = list(message["done"])
-                    self._questions.update(map(str, message["files"]))
-                    if self._entered is not None:
-                        self._entered.update(map(wire.read_place, message["entered"]))
-                    return
-                elif "fault" in message:
-                    raise Lost(wire.text(message["fault"])[:300])
-                elif "died" in message:
-                    self._lose_track(guest)
-                    if len(batch.runs) < wanted:
-                        batch.stop(*_death(int(message["died"])))
+                if self._hear(guest, message, batch):
                     return
             except (KeyError, TypeError, ValueError, AttributeError):
                 raise Lost from None
+
+    def _hear(self, guest: Guest, message: Json, batch: "_Batch") -> bool:
+        """Act on a message, and say whether it is the child's last."""
+        if "run" in message and not batch.is_answered:
+            batch.add(message["run"])
+        elif "started" in message:
+            batch.started = True
+        elif "loading" in message:
+            batch.allow_loading()
+        elif "fault" in message:
+            raise Lost(wire.text(message["fault"])[:300])
+        elif "done" in message and batch.has_advanced:
+            guest.needs = list(message["done"])
+            self._questions.update(map(str, message["files"]))
+            if self._entered is not None:
+                self._entered.update(map(wire.read_place, message["entered"]))
+            return True
+        elif "died" in message:
+            self._lose_track(guest)
+            if not batch.is_answered:
+                batch.stop(*_death(int(message["died"])))
+            return True
+        return False
 
     def _lose_track(self, guest: Guest) -> None:
         """A child that has not said what it used may have used anything."""
@@ -211,9 +209,33 @@ class _Batch:
         self.options = options
         self.runs: list[tuple[Run, Json]] = []
         self.overruns = 0
-        self.started = False
+        self.expect(0, started=False)
+
+    def expect(self, count: int, *, started: bool) -> None:
+        """Begin an exchange. It has not `started` while the warm process is still loading."""
+        self.started = started
+        self._expected = range(len(self.runs), len(self.runs) + count)
+        self._renew()
+        self.allow_loading()
+
+    @property
+    def has_advanced(self) -> bool:
+        return len(self.runs) > self._expected.start
+
+    @property
+    def is_answered(self) -> bool:
+        return len(self.runs) >= self._expected.stop
+
+    def allow_loading(self) -> None:
+        self.deadline = self._latest
+
+    def _renew(self) -> None:
+        """The guest keeps its own time. This is for one that has been prevented from that."""
+        self.deadline = time.monotonic() + 6 * self.options.seconds + 4
+        self._latest = self.deadline + _LOAD_PATIENCE
 
     def add(self, message: Json) -> None:
+        self._renew()
         self.runs.append((wire.run(message), message))
         self.overruns += bool(message.get("overran"))
 

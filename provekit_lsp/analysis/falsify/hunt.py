@@ -68,14 +68,14 @@ class Hunt:
             seen.update(repr(each.witness) for each in judged)
             inputs -= max(len(judged), INPUTS_AN_ATTEMPT // 4)
             is_stuck = all(each.verdict is Verdict.INCONCLUSIVE for each in judged)
-            if self._is_over() or inputs <= 0 or len(seen) == known or is_stuck:
+            if self.is_over() or inputs <= 0 or len(seen) == known or is_stuck:
                 return
 
     def _search(self, unit: Unit, seed: int, inputs: int, judged: list[Judgement]) -> None:
         target, limit = self._target, len(judged) + inputs
 
         def run(witnesses: Sequence[Witness]) -> list[Run]:
-            wanted = [] if self._is_over() else witnesses[: limit - len(judged)]
+            wanted = [] if self.is_over() else witnesses[: limit - len(judged)]
             judgements = self._judge(wanted)
             judged.extend(judgements)
             runs = [_guidance(each) for each in judgements]
@@ -123,7 +123,7 @@ class Hunt:
             self._target.signatures, Scalars(Random(seed), Hints(), bold=False)
         )
 
-    def _is_over(self) -> bool:
+    def is_over(self) -> bool:
         return self.kill is not None or time.monotonic() > self._deadline
 
     def _judge(self, witnesses: Sequence[Witness]) -> list[Judgement]:

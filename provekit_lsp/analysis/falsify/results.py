@@ -137,7 +137,7 @@ class Result:
             return f"{self.kill.call} {self.kill.outcome}{expected}."
         if self.verdict is Verdict.SURVIVED:
             survived = self.counts[Verdict.SURVIVED]
-            proof = ", and the solver proved that none can differ" if self.proven else ""
+            proof = ", and the solver proved that no input kills it" if self.proven else ""
             inputs = f"{survived:,} input{'s' * (survived != 1)}"
             return f"{self.name} agreed with {self.oracle} on {inputs}{proof}."
         decisive = [each for each in self.attempts if each.verdict is self.verdict and each.detail]

@@ -19,14 +19,8 @@ Prove = Callable[[Ref], proofs.Proof]
 
 def solver_attempts(hunt: Hunt, prove: Prove) -> list[Attempt]:
     """One attempt for each input that the solver gives, up to the first kill."""
-    target, references = hunt.checker.target, hunt.checker.references
     started = time.monotonic()
-    answers = [
-        _differences(target, references[0], unit.ref, prove)
-        if references
-        else _failures(prove(unit.ref))
-        for unit in target.units
-    ]
+    answers = [_ask(hunt, unit.ref, prove) for unit in hunt.checker.target.units]
     witnesses = {repr(each): each for _, found in answers for each in found}
     solving = time.monotonic() - started
     attempts: list[Attempt] = []
@@ -40,6 +34,14 @@ def solver_attempts(hunt: Hunt, prove: Prove) -> list[Attempt]:
     if all(proven for proven, _ in answers):
         return [*attempts, replace(nothing, verdict=Verdict.SURVIVED, proven=True)]
     return attempts or [replace(nothing, detail="the solver found neither an input nor a proof")]
+
+
+def _ask(hunt: Hunt, ref: Ref, prove: Prove) -> tuple[bool, list[Witness]]:
+    """Whether there is provably nothing to find in one function, and else the inputs to try."""
+    target, references = hunt.checker.target, hunt.checker.references
+    if hunt.is_over():
+        return False, []
+    return _differences(target, references[0], ref, prove) if references else _failures(prove(ref))
 
 
 def _differences(
