@@ -23,6 +23,10 @@ CHANGES = [
     "render(<Row onLoad={() => { o.n = 0 }} />)",
     "{ using r = { [Symbol.dispose]() { o.n = 0 } } }",
     "for (const _ of (function* () { o.n = 0; yield })()) {}",
+    "let g; for (const k of [0, 1]) { g ??= () => k } o.n = g()",
+    "let g; for (const k of [0, 1]) { const h = () => k; g ??= h } o.n = g()",
+    "const xs = [1]; for (const k of xs.keys()) { if (k) o.n = 0; else xs.push(2) }",
+    "o.n = new Swapped().n",
     "Object.assign(o, { n: 0 })",
 ]
 
@@ -32,6 +36,7 @@ def test_only_an_untouched_object_keeps_its_value(change):
     source = (
         f"export function f() {{\n  const o = {{ n: 1 }};\n  {change};\n  assert(o.n === 1);\n}}"
     )
+    source += "\nclass Swapped { n = 1; constructor() { return { n: 0 } } }"
     checks = check({"a.jsx": source}).function("f").checks
     (verdict,) = [each.verdict for each in checks if each.id.rule is Rule.ASSERTION]
     assert (verdict is Verdict.PROVEN) == (change == "")

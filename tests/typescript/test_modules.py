@@ -19,6 +19,8 @@ from tests.typescript.projects import outlines, project
             "f module.exports.h",
             "g",
         ),
+        ("var ss = {}; module.exports = ss; function f() {} function g() {} ss.f = f", "f", "g"),
+        ("function f() {} function g() {} exports = module.exports = f; f.g = g", "f g", ""),
         ("const f = (module.exports = function () {})", "f", ""),
         ("export const o = { f() {}, _g: () => 1, n: { h() {} } }", "o.f o.n.h", "o._g"),
         ("export namespace N { export function f() {} function g() {} }", "N.f", "N.g"),
@@ -127,6 +129,7 @@ enum X { A } g(X)
 """
 VARIABLE = """
 let X = 1; function f() { X++ }
+let X = 1; function f() { g();\u00a0X++ }
 let X = 1; function f() { [X] = g() }
 var X = 1; if (g()) { var X = 2 }
 let n = 1; n++; const X = n + 1
@@ -213,9 +216,16 @@ def test_a_function_with_prototype_methods_is_a_class():
         ("class B extends mixed(A) { m() {} }", None),
         ("function mixed(T) { return class extends T { m() {} } }", None),
         ("function f(a) { a['m'] = 1 }", None),
+        ("const a = new A(); a.m = function () {}", None),
         ("A.prototype.m = function () {}", None),
     ],
 )
 def test_overrides(other, expected):
     files = {"a.ts": "export class A { m() {} }", "b.ts": f'import {{ A }} from "./a"; {other}'}
     assert project(files).overrides(Ref("a.ts", "A"), "m") == expected
+
+
+def test_a_name_may_hold_a_combining_mark():
+    name = "cafe\u0301"
+    opened = project(f"let {name} = 1; function f() {{ {name}++ }}")
+    assert isinstance(opened.binding("a.ts", name), program.VariableBinding)

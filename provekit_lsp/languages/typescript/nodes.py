@@ -11,6 +11,9 @@ from provekit_lsp.languages.typescript.literals import number_value, string_valu
 
 SYNTAX_ERROR = "it has a syntax error"
 
+WORD = r"[\w$\x80-\U0010ffff]+"
+"""Wider than an identifier, which may hold combining marks that `\\w` leaves out."""
+
 FUNCTION_DECLARATIONS = frozenset({"function_declaration", "generator_function_declaration"})
 FUNCTION_VALUES = frozenset({"function_expression", "generator_function", "arrow_function"})
 FUNCTIONS = FUNCTION_DECLARATIONS | FUNCTION_VALUES | {"method_definition"}
@@ -35,7 +38,7 @@ TRANSPARENT = frozenset(
 _COMMENTS = ("comment", "html_comment")
 _UNSPOKEN = frozenset({*_COMMENTS, "type_arguments", "type_annotation"})
 _SPACED = re.compile(r"(binary|ternary|assignment)_expression|arrow_function")
-_NEEDS_SPACE = re.compile(r"[,:]|[\w$][\w$\"'!]|\+\+|--")
+_NEEDS_SPACE = re.compile(r"[,:]|[\w$\x80-\U0010ffff][\w$\"'!\x80-\U0010ffff]|\+\+|--")
 
 
 def field(node: Node, name: str) -> Node:

@@ -23,7 +23,7 @@ from provekit_lsp.languages.typescript.lowering.surroundings import Surroundings
 from provekit_lsp.languages.typescript.lowering.units import lower_constant, lower_invariants
 from provekit_lsp.languages.typescript.modules.constants import LITERALS
 from provekit_lsp.languages.typescript.modules.members import access_of, decorator_name
-from provekit_lsp.languages.typescript.modules.module import Module
+from provekit_lsp.languages.typescript.modules.module import Entry, Module
 from provekit_lsp.languages.typescript.modules.origins import Declared
 from provekit_lsp.languages.typescript.modules.outlines import public_names
 from provekit_lsp.languages.typescript.modules.uses import Action
@@ -91,11 +91,24 @@ def _surprises(cls: Declared) -> Iterator[str]:
             )
     if (node is not None and node.has_error) or any(each.definition.broken for each in entries):
         yield "a syntax error"
+    if any(map(_returns_an_object, entries)):
+        yield "a constructor that returns another object"
     if changes_prototype(cls):
         yield "a changed prototype"
     statics = {method_key(each) for each in entries if each.role is Role.STATIC}
     if any(method_key(each) in statics for each in entries if each.role is not Role.STATIC):
         yield "a static method with the name of an instance's"
+
+
+def _returns_an_object(entry: Entry) -> bool:
+    node = entry.definition.node
+    if entry.role is not Role.CONSTRUCTOR or node is None:
+        return False
+    inside = nodes.descendants(node, skip=nodes.FUNCTIONS)
+    results = (
+        part for each in inside if each.type == "return_statement" for part in nodes.parts(each)
+    )
+    return any(result.type not in ("this", "undefined") for result in results)
 
 
 def _clashes(base: Class, names: list[str | None]) -> list[str]:

@@ -22,6 +22,7 @@ from provekit_lsp.languages.typescript.modules.members import function_of, initi
 from provekit_lsp.languages.typescript.nodes import field, first_part, has_token, parts
 from provekit_lsp.languages.typescript.types import builtin
 
+_BLOCK_SCOPED = ("lexical_declaration", *nodes.FUNCTION_DECLARATIONS)
 _HOLDERS = ("variable_declarator", "pair", "assignment_expression", *nodes.FIELDS)
 
 
@@ -124,7 +125,13 @@ def lower_closure(context: Context, node: Node) -> code.Expr:
         is_callback=parent.type in ("arguments", "jsx_expression"),
     )
     if own is None or node.type not in nodes.FUNCTION_VALUES:
-        return code.Closure(lower_function(context, node, heading))
+        closure = code.Closure(lower_function(context, node, heading))
+        if any(each.is_loop for each in context.frame.exits) and _may_outlast_its_round(node):
+            # Each round has variables of its own, which a later call must not take for its own.
+            return code.Unknown(
+                "a function from a round of a loop", (closure,), builtin.FUNCTION, True
+            )
+        return closure
     with context.scope():
         itself = code.Local(context.declare(text_of(own)))
         closure = code.Closure(lower_function(context, node, heading))
@@ -253,6 +260,27 @@ def _as_claim(context: Context, check: code.Check) -> code.Claim:
 def _passed_on(parameter: code.Parameter) -> code.Expr:
     local = code.Local(parameter.name)
     return code.Spread(local) if parameter.passing is code.Passing.REST else local
+
+
+def _may_outlast_its_round(function: Node) -> bool:
+    """False for a callback, and for a function with a name that is only ever called."""
+    holder = function.parent or function
+    while holder.type in nodes.TRANSPARENT:
+        holder = holder.parent or function
+    if holder.type in ("arguments", "call_expression", "jsx_expression"):
+        return False
+    declaration = holder.parent if holder.type == "variable_declarator" else function
+    name = (holder if holder.type == "variable_declarator" else function).child_by_field_name(
+        "name"
+    )
+    if name is None or declaration is None or declaration.type not in _BLOCK_SCOPED:
+        return True
+    mentions = (each for each in nodes.descendants(declaration.parent or function) if each != name)
+    return any(
+        each.text == name.text and (each.parent or each).type != "call_expression"
+        for each in mentions
+        if each.type.endswith("identifier")
+    )
 
 
 def _nested_doc(node: Node, holder: Node | None) -> Node | None:

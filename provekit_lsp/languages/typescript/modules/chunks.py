@@ -9,9 +9,10 @@ from provekit_lsp.languages.syntax.trees import span_of, syntax_errors, text_of
 from provekit_lsp.languages.typescript.modules.reading import read_contents
 from provekit_lsp.languages.typescript.modules.repair import without_broken_members
 from provekit_lsp.languages.typescript.modules.uses import Use, find_uses
+from provekit_lsp.languages.typescript.nodes import WORD
 from provekit_lsp.languages.typescript.parsing import Dialect, parse_as
 
-_WORD = re.compile(r"#?[\w$]+")
+_WORD = re.compile(rf"#?{WORD}")
 _COMMENT_START = re.compile(rb"/[/*]")
 _LOADED = re.compile(r"""\b(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)""")
 
@@ -32,7 +33,7 @@ class Chunk:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(_WORD.findall(self.text.decode("utf-8", "replace")))
+        return frozenset(_WORD.findall(" ".join(self.text.decode("utf-8", "replace").split())))
 
     @cached_property
     def comments(self) -> tuple[Comment, ...]:

@@ -119,6 +119,8 @@ class Module:
         name = declared.name.removeprefix("module.")
         for use in self.uses(name.rpartition(".")[2]):
             path = use.path.removeprefix("module.")
+            if declared.binder is not None and use.trail[0].children[-1:] == [declared.binder]:
+                continue
             if path == name or (declared.namespace and name.endswith(f".{path}")):
                 yield use
 

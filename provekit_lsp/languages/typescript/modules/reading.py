@@ -27,10 +27,8 @@ from provekit_lsp.languages.typescript.scoping import (
     hoisted_names,
 )
 
-_EXPORTED = re.compile(
-    r"(?:(?:module\.)?exports|window|globalThis|global|root|self|this)\.([\w$]+)"
-)
-_PROTOTYPE = re.compile(r"([\w$]+)\.prototype(?:\.([\w$]+))?")
+_EXPORTED = re.compile(r"(?:(?:module\.)?exports|window|globalThis|global|root|self|this)\.([^.]+)")
+_PROTOTYPE = re.compile(r"([^.]+)\.prototype(?:\.([^.]+))?")
 _COMPONENT_WRAPPERS = re.compile(r"(?:React\.)?(?:memo|forwardRef)|observer")
 _BROKEN_HEAD = re.compile(
     rb"(?m)^[ \t]*(?P<export>export\s+(?P<default>default\s+)?)?(?:async\s+|abstract\s+)?"
@@ -221,7 +219,7 @@ class _Reader:
             runs = self._bind(place, self._past_exports(value, name))
             # `root` or `self` may be an ordinary variable.
             return runs or "exports" not in target
-        if "." in target and value.type in nodes.FUNCTION_VALUES:
+        if "." in target and (value.type in nodes.FUNCTION_VALUES or value.type == "identifier"):
             self._bind(_Place(target, statement, label, target.partition(".")[0], label), value)
         return True
 
@@ -294,7 +292,7 @@ class _Reader:
                 source = imports.reference(nodes.first_part(member))
                 if source is not None and source[0] is Kind.REQUIRE and not source[2]:
                     self.contents.stars.append(source[1])
-            if key is None or name is None or not re.fullmatch(r"[\w$]+", name):
+            if key is None or name is None or not re.fullmatch(nodes.WORD, name):
                 continue
             if members.role_of(member) in (Role.GETTER, Role.SETTER):
                 continue

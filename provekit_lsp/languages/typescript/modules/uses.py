@@ -59,7 +59,7 @@ class Use:
 
 
 def find_uses(root: Node, text: bytes, word: str, contents: Contents) -> Iterator[Use]:
-    """Every use of the word but those that declare it, and those of a local that hides it."""
+    """Every use of the word but those that declare a variable, and those of a local that hides it."""
     binders = {each.binder.start_byte for each in contents.declarations if each.binder is not None}
     hides: dict[int, bool] = {}
     for start in _offsets(text, word.encode("utf-8", "replace")):
@@ -68,7 +68,8 @@ def find_uses(root: Node, text: bytes, word: str, contents: Contents) -> Iterato
         if within is not None and within.broken and start != within.name_span.start:
             yield from _use_by_its_looks(root, text, start, word, within)
             continue
-        if start in binders or trail[0].start_byte != start:
+        is_declared = start in binders and trail[0].type != "property_identifier"
+        if is_declared or trail[0].start_byte != start:
             continue
         try:
             use = _use(trail, word, within, hides)

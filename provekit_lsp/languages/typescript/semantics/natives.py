@@ -45,6 +45,12 @@ def _matches_of(m: Machine, arguments: Arguments) -> Value:
     return v.of(View(lambda: count, lambda _: patterns.groups(m, regex, text).value))
 
 
+def _indexes_of(m: Machine, arguments: Arguments) -> Value:
+    """`indexes_of(array)`: an iterator that follows the array's length as it changes."""
+    items = sequences.joint_view(m, arguments[0])
+    return v.of(View(items.size, v.integer, (arguments[0],)))
+
+
 def _pairs_of(m: Machine, arguments: Arguments) -> Value:
     """`pairs_of(record)`: any number of names, each with a value of the record's declared type."""
     m.memory.escape(arguments[0])
@@ -60,4 +66,8 @@ def _pairs_of(m: Machine, arguments: Arguments) -> Value:
 
 _Native = Callable[[Machine, Arguments], Value | None]
 _BUILT_IN: dict[str, _Native] = {"Array.isArray": _is_array, "Object.assign": _assign}
-_FOR_MODELS: dict[str, _Native] = {"matches_of": _matches_of, "pairs_of": _pairs_of}
+_FOR_MODELS: dict[str, _Native] = {
+    "indexes_of": _indexes_of,
+    "matches_of": _matches_of,
+    "pairs_of": _pairs_of,
+}

@@ -218,7 +218,12 @@ def _store_item(m: Machine, target: Case, key: Case, value: Value) -> None:
     def at_index() -> Value:
         return m.branch(t.lt(index, size), inside, beyond)
 
-    m.branch(t.and_(whole, t.le(ZERO, index)), at_index, lambda: v.NONE)
+    def as_property() -> Value:
+        # A later read of it is taken to give undefined, so no failure after this is certain.
+        m.state.certain = FALSE
+        return v.NONE
+
+    m.branch(t.and_(whole, t.le(ZERO, index)), at_index, as_property)
 
 
 def _resize(m: Machine, target: Case, size: Term) -> None:
