@@ -129,3 +129,8 @@ def test_a_helper_is_proven_only_if_every_call_is(callers, verdict):
     assert any("only this file" in each for each in found.assumptions) == (
         verdict is Verdict.PROVEN
     )
+
+
+def test_a_proof_about_a_string_does_not_vouch_for_the_rest_of_its_line():
+    source = "export const f = (s: string, get: any) => s || get() || 'a';"
+    assert "falsy-default" not in {each.rule for each in check({"a.ts": source}).checks}

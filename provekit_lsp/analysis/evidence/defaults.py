@@ -7,7 +7,8 @@ from provekit_lsp.analysis.evidence.declared import DeclaredTypes
 from provekit_lsp.analysis.evidence.locate import operations
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.program import Program, Unit
-from provekit_lsp.ir.source import NO_SITE, Node, Site
+from provekit_lsp.ir.proofs import CheckResult, Verdict
+from provekit_lsp.ir.source import NO_SITE, Site
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
 
@@ -37,13 +38,21 @@ def defaultings(program: Program, unit: Unit) -> list[Defaulting]:
     ]
 
 
-def is_defaulting(program: Program, node: Node) -> bool:
-    """Whether `falsy-default` applies at a node: to its `or`, its test, or the tested value."""
+def falsy_default_applies(program: Program, check: CheckResult) -> bool:
+    """Whether one of the prover's checks is about a defaulting, or about a test for absence.
+
+    Any other `or` is left out even when proven: in `a or b or c`, a proof about `a` alone would
+    seem to vouch for `b`.
+    """
+    node = check.id.node
     unit = program.unit(node.unit)
     if unit is None:
         return False
-    parts = walk(operations(unit.function).get(node.site))
-    sites = {node.site, *(getattr(part, "site", NO_SITE) for part in parts)} - {NO_SITE}
+    operation = operations(unit.function).get(node.site)
+    is_or = isinstance(operation, code.Logical) and operation.name == "or"
+    if check.verdict is Verdict.PROVEN and not is_or:
+        return True
+    sites = {node.site, *(getattr(part, "site", NO_SITE) for part in walk(operation))} - {NO_SITE}
     found = defaultings(program, unit)
     return any(each.site in sites or getattr(each.value, "site", None) in sites for each in found)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from provekit_lsp.analysis.evidence.defaults import is_defaulting
+from provekit_lsp.analysis.evidence.defaults import falsy_default_applies
 from provekit_lsp.analysis.evidence.facts import Evidence, Failure
 from provekit_lsp.analysis.evidence.gather import signatures_for
 from provekit_lsp.analysis.policy import messages
@@ -57,10 +57,9 @@ class UnitFindings:
 
     def _of_check(self, result: CheckResult) -> Iterator[Finding]:
         failure = self._failures.get(result.id)
-        is_truth_test = (
-            result.id.rule is Rule.FALSY_DEFAULT and result.verdict is not Verdict.PROVEN
-        )
-        if is_truth_test and not is_defaulting(self._project, result.id.node):
+        if result.id.rule is Rule.FALSY_DEFAULT and not falsy_default_applies(
+            self._project, result
+        ):
             return
         if failure and failure.flaky:
             reason = "it failed with one clock and random seed, and not with others"

@@ -59,6 +59,8 @@ def excuse(case: Case) -> str:
             return _absent_value(case)
         case Rule.UNPACK_MISMATCH:
             return _arity(case)
+        case Rule.DOMAIN_ERROR if "SyntaxError" in case.exceptions:
+            return _pattern(case.flow)
         case Rule.ASSERTION:
             return _assertion(case)
         case Rule.NON_TERMINATION:
@@ -164,6 +166,16 @@ def _missing_field(flow: Flow, value: code.Expr) -> str:
         if is_untyped and not flow.is_tested(value):
             return "it demands a field that the code never tests"
     return ""
+
+
+def _pattern(flow: Flow) -> str:
+    """Text that is pasted into a pattern should be escaped, but a whole pattern may be refused."""
+    call = flow.last.operation
+    pattern = call.arguments[0] if isinstance(call, code.Call) and call.arguments else None
+    is_pasted = pattern and isinstance(
+        flow.last.declared.definition(pattern), code.Template | code.Operator
+    )
+    return "" if is_pasted else "a parser refuses the text"
 
 
 def _arity(case: Case) -> str:

@@ -80,6 +80,8 @@ def _marks(function: code.Function) -> Iterator[str]:
         operands: tuple[code.Expr, ...] = ()
         if isinstance(node, code.Operator) and node.name in ("==", "!=", "===", "!==", "in"):
             operands = node.operands
+        elif isinstance(node, code.Call) and getattr(node.callee, "name", "") == "RegExp":
+            yield from ("\\", "(")
         elif isinstance(node, code.Call) and isinstance(node.callee, code.Attribute):
             operands = node.arguments[:1] if node.callee.name.lower() in _SEARCHES else ()
         for value in (each.value for each in operands if isinstance(each, code.Const)):
