@@ -8,6 +8,7 @@ import subprocess
 import time
 import weakref
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ _LONGEST_MESSAGE = 16 << 20
 # The guest goes by another name, so that it can run a project called `provekit_lsp`.
 _BOOTSTRAP = """\
 import sys
-del sys.path[0]
+sys.path[:] = sys.path[1:] + sys.argv[4:]
 guest = sys.modules["_provekit_guest"] = type(sys)("_provekit_guest")
 guest.__path__ = [sys.argv[1]]
 from _provekit_guest.server import main
@@ -52,8 +53,9 @@ class Guest:
         self.answers: dict[str, object] = {}
         self.needs: list[object] = []
         folder = str(Path(__file__).with_name("guest"))
+        arguments = [folder, engine, "confined" * confined, *_engine_path(engine)]
         self._process = subprocess.Popen(
-            [interpreter, "-s", "-c", _BOOTSTRAP, folder, engine, "confined" * confined],
+            [interpreter, "-s", "-c", _BOOTSTRAP, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -91,6 +93,12 @@ class Guest:
             self._received += chunk
             if not chunk or len(self._received) > _LONGEST_MESSAGE:
                 raise Lost
+
+
+def _engine_path(engine: Engine) -> list[str]:
+    """The guest has no environment and no user site, either of which may be where QuickJS is."""
+    spec = find_spec("quickjs") if engine == "javascript" else None
+    return [str(Path(spec.origin).parents[1])] if spec and spec.origin else []
 
 
 def _wait(descriptor: int, event: int, deadline: float) -> None:

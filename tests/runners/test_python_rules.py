@@ -290,3 +290,21 @@ def test_a_suggested_postcondition_is_evaluated_only_by_the_runner_that_has_it()
     assert python(source).result("less", 0) == "-1"
     assert suggested.outcome("less", 0).claim == "result >= 0"
     assert python(source).result("less", 0) == "-1"
+
+
+@pytest.mark.parametrize("interpreter", OTHERS)
+def test_the_world_and_the_watch_work_under_other_interpreters(interpreter):
+    source = """
+    import asyncio, dataclasses, datetime, typing
+    @dataclasses.dataclass
+    class Day:
+        count: typing.ClassVar[int]
+        year: int
+    async def today():
+        await asyncio.sleep(1)
+        return Day(datetime.datetime.now().year), datetime.date.today().year
+    """
+    code = python(source + LOOPS, trusted=True, interpreter=interpreter)
+    assert code.result("today") == "(Day(year=2023), 2023)"
+    assert code.failure("stuck", "abc", 0)[0] == "non-termination"
+    assert code.failure("recurs", 1, 0, -1)[0] == "non-termination"

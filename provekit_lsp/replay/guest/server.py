@@ -82,7 +82,7 @@ def _described(error: Exception) -> str:
 
 def _library_paths() -> list[str]:
     """Where the interpreter finds libraries. An editable install is left out: it is a project."""
-    prefixes = (sys.prefix, sys.base_prefix)
-    installed = [path for path in sys.path if path.startswith(prefixes)]
-    shared = [os.path.join(prefix, "lib") for prefix in prefixes]
+    installed = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+    shared = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+    shared += [os.path.dirname(os.__file__)]
     return [*installed, *shared, *_SYSTEM_LIBRARIES, "/usr/share/zoneinfo"]
