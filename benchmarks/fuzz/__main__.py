@@ -3,7 +3,6 @@
 import argparse
 import sys
 import sysconfig
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,16 +22,14 @@ def main() -> int:
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     user = load_user_settings({"cache": False, "replay": False, "jobs": options.jobs})
-    cases = defaultdict(list)
+    failed = 0
     with Analysis(user) as analysis:
         files = analysis.discover(options.paths)
         for failure, case in failures(analysis, files, options.mutants, prove=options.prove):
-            cases[failure].append(case)
-    for failure, found in cases.items():
-        print(f"{failure}\n    {len(found)} times, first in {found[0]}")
-    total = sum(map(len, cases.values()))
-    print(f"{len(files)} files and {len(files) * options.mutants} mutants: {total} failures")
-    return 1 if cases or not files else 0
+            print(f"{case}: {failure}", flush=True)
+            failed += 1
+    print(f"{len(files)} files and {len(files) * options.mutants} mutants: {failed} failures")
+    return 1 if failed or not files else 0
 
 
 def failures(
