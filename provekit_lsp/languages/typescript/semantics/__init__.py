@@ -65,6 +65,7 @@ class JavaScriptSemantics(Semantics):
     library = Library(TYPESCRIPT, Path(__file__).parent.parent / "library", _PURE)
     nothing = v.UNDEFINED
     receiver = "this"
+    equal, unequal = "===", "!=="
     assertion_error = "AssertionError"
     strict_arity = False
     one_number_type = True
@@ -115,10 +116,6 @@ class JavaScriptSemantics(Semantics):
 
     def presence(self, of: code.Expr) -> code.Expr:
         return code.Operator("!=", (of, code.Const(None)), NO_SITE)
-
-    def wholeness(self, of: code.Expr) -> code.Expr:
-        test = code.Attribute(code.Global("Number"), "isInteger", NO_SITE)
-        return code.Call(test, (of,), NO_SITE)
 
     def string_literal(self, text: str) -> str:
         if text.isascii():
