@@ -92,7 +92,9 @@ def _general_needs(m: Machine) -> list[code.Expr]:
         if types.is_optional(parameter.type):
             found.append(m.semantics.presence(name))
         elif parameter.type in _NUMBERS:
-            found += [comparison(name, relation, 0) for relation in (">=", "!=", ">")]
+            found += [
+                comparison(name, relation, 0) for relation in (">=", m.semantics.unequal, ">")
+            ]
         elif is_sized(parameter.type):
             size = m.semantics.length(name)
             found += [comparison(size, ">", 0), comparison(size, ">", 1)]
@@ -148,7 +150,7 @@ def _promises(
                 result[0].shape is Basic.STR
             ):
                 other = m.semantics.length(code.Local(parameter.name))
-                yield [comparison(size, "==", other), comparison(size, "<=", other)]
+                yield [comparison(size, m.semantics.equal, other), comparison(size, "<=", other)]
 
 
 def _constants(function: code.Function) -> set[int]:

@@ -132,13 +132,14 @@ def key_at(m: Machine, target: Case, key: Term, version: Version | None = None) 
 
 def store(m: Machine, target: Case, key: Value, value: Value) -> None:
     place = key_of(m, key)
-    present = has(m, target, place)
-    size = t.add(m.memory.size(target), t.ite(present, ZERO, ONE))
-    # A key that is there already stays, although the new one may be of another type.
-    kept = key if present is FALSE else v.choose(present, key_at(m, target, place), key)
-    m.memory.write(Slot.SIZE, target, None, v.integer(size))
-    m.memory.write(Slot.KEY, target, place, kept)
-    m.memory.write(Slot.HAS, target, place, v.boolean(TRUE))
+    present = m.state.decide(has(m, target, place))
+    if present is not TRUE:
+        size = t.add(m.memory.size(target), t.ite(present, ZERO, ONE))
+        # A key that is there already stays, although the new one may be of another type.
+        kept = key if present is FALSE else v.choose(present, key_at(m, target, place), key)
+        m.memory.write(Slot.SIZE, target, None, v.integer(size))
+        m.memory.write(Slot.KEY, target, place, kept)
+        m.memory.write(Slot.HAS, target, place, v.boolean(TRUE))
     m.memory.write(Slot.ENTRY, target, place, value)
 
 

@@ -12,6 +12,7 @@ from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.terms import FALSE, TRUE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Kind, Slot
 from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.languages.builder import fields
 from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.heap import Content, Forget, Heap, Place, Version, Write
 from provekit_lsp.languages.builder.statics import Closure
@@ -182,7 +183,7 @@ class Memory:
             return next((each.type for each in shape.members if each.name == name), Basic.ANY)
         cls = self.m.program.class_(shape.cls) if isinstance(shape, types.Instance) else None
         field = cls.field(name) if cls and name else None
-        return field.type if field else Basic.ANY
+        return fields.type_of(self.m, cls, field)[0] if cls and field else Basic.ANY
 
     def size(self, target: Case, version: Version | None = None) -> Term:
         shape = target.shape

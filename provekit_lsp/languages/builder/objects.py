@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from provekit_lsp.ir import code, theory, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.code import Role
-from provekit_lsp.ir.program import Class, ClassKind, Field
+from provekit_lsp.ir.program import Class, ClassKind
 from provekit_lsp.ir.source import NO_SITE, Ref, Site
 from provekit_lsp.ir.terms import Sort, Term
 from provekit_lsp.ir.theory import Slot
@@ -16,6 +16,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.builder import (
     calls,
     claims,
+    fields,
     hazards,
     library,
     names,
@@ -29,8 +30,6 @@ from provekit_lsp.languages.builder.values import Case, Value
 if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
-KEEPS_TYPE = "type of "
-"""Starts the invariant that a field always has the type guessed for it."""
 _MOST_OVERRIDES = 3
 _PLAIN_FIELDS = "attributes of objects from outside the project are plain fields"
 
@@ -153,21 +152,11 @@ def _instance_attribute(
         return read_unknown_field(m, case, name) if cls.foreign else read_field(m, case, name)
     if cls.foreign:
         m.rely_on(_PLAIN_FIELDS)
-    if field.guessed and field.type is not Basic.ANY and not _is_trusted(m, case, cls, field):
-        m.guess(claims.describe_guess(m, node, field.type))
-    return read_field(m, case, name, field.type)
-
-
-def _is_trusted(m: Machine, case: Case, cls: Class, field: Field) -> bool:
-    """Whether a guessed type is more than a guess, or plays no part as this run set the field."""
-    if m.field_writes is not None and cls.ref == m.entry.unit.owner:
-        return field.name in m.trusted_fields
-    if not any(each.is_any for each in read_field(m, case, field.name)):
-        return True
-    if m.derived is not None and KEEPS_TYPE + field.name in m.derived.invariants(cls.ref):
-        m.rely_on("fields keep the types that their class gives them")
-        return True
-    return False
+    of, is_guess = fields.type_of(m, cls, field)
+    # A guess plays no part if this run set the field.
+    if is_guess and any(each.is_any for each in read_field(m, case, name)):
+        m.guess(claims.describe_guess(m, node, of))
+    return read_field(m, case, name, of)
 
 
 def _enum_attribute(m: Machine, case: Case, cls: Class, name: str) -> Value:
@@ -266,9 +255,7 @@ def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Val
         ):
             m.unknown_call(f"the change to `{m.show(node)}`", [case.value, value or ()])
         elif cls and value is not None:
-            if m.field_writes is not None and (field := cls.field(node.name)):
-                fits = not m.state.guesses and all(_has_type(m, c, field.type) for c in value)
-                m.field_writes[field.name] = fits and m.field_writes.get(field.name, True)
+            fields.note_write(m, cls, node.name, value)
             write_field(m, case, node.name, value)
         else:
             m.semantics.set_attribute(m, node.name, case, value)
@@ -280,12 +267,6 @@ def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Val
 def _intercepts(cls: Class, name: str) -> bool:
     hooked = any(each.endswith(("__setattr__", "__getattribute__")) for each in cls.foreign)
     return hooked or cls.method(name) is not None
-
-
-def _has_type(m: Machine, case: Case, of: Type) -> bool:
-    """A display can later be given any items, so it has no item types."""
-    is_whole = case.shape is Basic.INT and m.semantics.one_number_type
-    return case.shape in types.options(of) or (is_whole and Basic.FLOAT in types.options(of))
 
 
 def construct(m: Machine, ref: Ref, arguments: Arguments) -> Value:
@@ -313,8 +294,8 @@ def blank(m: Machine, ref: Ref, *, exact: bool) -> Case:
 
 def constructor_parameters(m: Machine, cls: Class) -> tuple[code.Parameter, ...] | None:
     if cls.constructor is None:
-        fields = (field for field in cls.fields if field.generated)
-        return tuple(code.Parameter(f.name, f.type, f.guessed, f.default) for f in fields)
+        taken = (field for field in cls.fields if field.generated)
+        return tuple(code.Parameter(f.name, f.type, f.guessed, f.default) for f in taken)
     unit = m.program.unit(cls.constructor)
     return unit.function.parameters[1:] if unit else None
 

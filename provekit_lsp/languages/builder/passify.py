@@ -24,6 +24,7 @@ from provekit_lsp.languages.builder import (
 )
 from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.arguments import Argument, Arguments
+from provekit_lsp.languages.builder.fields import KEEPS_TYPE
 from provekit_lsp.languages.builder.frames import Frame
 from provekit_lsp.languages.builder.machine import Derived, Hazard, Machine
 from provekit_lsp.languages.builder.semantics import Semantics
@@ -158,7 +159,7 @@ def _assume_invariants(m: Machine, cls: Class) -> None:
         m.rely_on(claim.text)
     has_private = any(field.private for field in cls.fields)
     inferred = m.derived.invariants(cls.ref) if m.derived and has_private else ()
-    m.out.invariants = tuple(text for text in inferred if not text.startswith(objects.KEEPS_TYPE))
+    m.out.invariants = tuple(text for text in inferred if not text.startswith(KEEPS_TYPE))
     for text in m.out.invariants:
         if (read := m.program.claim(m.entry.unit.ref, text)) is not None:
             claims.assume(m, read.test)

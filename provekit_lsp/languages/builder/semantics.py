@@ -30,6 +30,7 @@ class Semantics(ABC):
     nothing: Value
     """What a function gives when it returns no value."""
     receiver: str
+    equal, unequal = "==", "!="
     assertion_error: str
     strict_arity: bool
     """Whether calls and unpacking fail on a wrong count, rather than fill in `nothing`."""
@@ -83,10 +84,6 @@ class Semantics(ABC):
 
     @abstractmethod
     def presence(self, of: code.Expr) -> code.Expr: ...
-
-    def wholeness(self, of: code.Expr) -> code.Expr | None:
-        """The test that a float is whole, where whole numbers have no type of their own."""
-        return None
 
     def string_literal(self, text: str) -> str:
         """A string as the units that the language counts and indexes."""

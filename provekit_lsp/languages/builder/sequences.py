@@ -159,32 +159,26 @@ def view_of(m: Machine, case: Case) -> View:
 
 def map_view(m: Machine, target: Case, what: str) -> View:
     """A map's "keys", "values" or "entries", in an unknown order."""
-    order = m.symbol(Sort.KEY, "the order of keys")
-    version, size = m.state.heap, m.memory.size(target)
+    order, probe = (m.symbol(Sort.KEY, "the order of keys") for _ in range(2))
+    size, keys = m.memory.size(target), maps.has(m, target, probe)
+    other_size = some_size(m, "a map that changes in its loop")
+
+    def count() -> Term:
+        unchanged = m.memory.size(target) is size and maps.has(m, target, probe) is keys
+        return size if unchanged else other_size
 
     def nth(index: Term) -> Value:
         key = t.free(order.op, Sort.KEY, index, stamp=order.stamp)
-        m.assume(maps.has(m, target, key, version))
-        found = maps.key_at(m, target, key, version)
-        m.assume(t.eq(maps.key_of(m, found), key))
+        m.assume(maps.has(m, target, key))
+        found = maps.key_at(m, target, key)
+        own_key = maps.key_of(m, found)
+        m.assume(t.and_(t.eq(own_key, key), maps.has(m, target, own_key)))
         if what == "keys":
             return found
         value = maps.entry(m, target, key)
         return value if what == "values" else display(m, TUPLE, [found, value]).value
 
-    if m.semantics.strict_arity:
-        return View(lambda: size, nth, (target.value,))
-    # JavaScript goes on through a map that changes under it, so then nothing is known.
-    changed = _unknown_view(m, Case(t.TRUE, ITERATOR, target.term))
-
-    def unchanged() -> bool:
-        return m.memory.size(target) is size
-
-    return View(
-        lambda: size if unchanged() else changed.size(),
-        lambda index: nth(index) if unchanged() else m.unknown("a map that changes in its loop"),
-        (target.value,),
-    )
+    return View(count, nth, (target.value,))
 
 
 def _characters(m: Machine, text: Term) -> View:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code
@@ -43,14 +44,17 @@ def with_measures(m: Machine, cut: LoopCut, guard: Term, start: int) -> LoopCut:
 
 
 def _distances(conditions: list[Term], start: int) -> Iterator[Term]:
+    # Where a guard has several limits, as in a merge, any one of them may come closer.
+    limits = [part.args[0] for part in t.conjuncts(conditions[0]) if part.op == "not"]
+    gaps = [t.sub(*limit.args) for limit in limits if limit.op == "<="]
+    if len(gaps) > 1:
+        yield reduce(t.add, gaps)
     for condition in conditions:
         for atom in t.subterms([condition]):
             is_number = atom.args and atom.args[0].sort in (Sort.INT, Sort.REAL)
             if atom.op in ("<=", "=") and is_number and atom.newest >= start:
-                difference = t.sub(*atom.args)
-                yield from (
-                    (t.abs_(difference),) if atom.op == "=" else (difference, t.neg(difference))
-                )
+                gap = t.sub(*atom.args)
+                yield from (t.abs_(gap),) if atom.op == "=" else (gap, t.neg(gap))
 
 
 def _after_round(term: Term, after: dict[Term, Term], start: int) -> Term | None:

@@ -13,8 +13,9 @@ from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.terms import FALSE, Term
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.languages.builder import claims, objects, passify
+from provekit_lsp.languages.builder import claims, passify
 from provekit_lsp.languages.builder.contracts import is_sized
+from provekit_lsp.languages.builder.fields import KEEPS_TYPE, hoped_type
 from provekit_lsp.languages.builder.machine import Catcher, Machine
 from provekit_lsp.languages.builder.semantics import Semantics, comparison
 
@@ -41,8 +42,9 @@ class Upkeep:
             self._fields = ()
 
     def typed_fields(self) -> list[str]:
-        """The fields to which the class only ever gives values of their guessed type."""
-        typed = [f.name for f in self._fields if f.guessed and f.type is not Basic.ANY]
+        """The fields to which the class only ever gives values of their `hoped_type`."""
+        hoped = (f for f in self._fields if f.guessed or hoped_type(self.semantics, f) != f.type)
+        typed = [f.name for f in hoped if f.type is not Basic.ANY]
         # A write inside a closure, or by a function with no receiver, is not followed.
         for unit in self._units if typed else ():
             closures = [node for node in walk(unit.function) if isinstance(node, code.Closure)]
@@ -73,7 +75,6 @@ class Upkeep:
         ]
         pairs = [(a, b) for a in amounts + sizes for b in amounts + sizes if a is not b]
         return [
-            *filter(None, map(self.semantics.wholeness, amounts)),
             *(comparison(each, ">=", 0) for each in amounts),
             *(comparison(each, ">", 0) for each in amounts + sizes),
             *(self.semantics.presence(expr) for expr, of in fields if types.is_optional(of)),
@@ -113,7 +114,7 @@ class Upkeep:
 
     def describe(self, typed: Sequence[str], kept: Sequence[code.Expr]) -> tuple[str, ...]:
         relations = (printer.show(each, self.semantics.dialect) for each in kept)
-        return (*(objects.KEEPS_TYPE + name for name in typed), *relations)
+        return (*(KEEPS_TYPE + name for name in typed), *relations)
 
     def _is_closed(self) -> bool:
         """Whether every method that runs on an instance is one of the class's own, as written."""
