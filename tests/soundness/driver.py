@@ -163,13 +163,19 @@ class File:
             return f"False proof of {self.describe(there[0])}"
         if failure.rule is Rule.NON_TERMINATION:
             return ""  # Nothing is claimed about the end of a `for` loop whose list grows.
-        # A callee that was not followed answers for its own operations.
         place = failure.place.span
+        operation = f"{failure.rule} at `{self.text[place.start : place.end].decode()}`"
+        doubted = [
+            self.describe(each) for each in proof.checks if each.verdict is not Verdict.PROVEN
+        ]
+        if failure.rule is Rule.UNBOUND_VARIABLE and operation in doubted:
+            return ""  # CPython may place this on another read of the same variable.
+        # A callee that was not followed answers for its own operations.
         units = self.project.outline(self.path).units[1:]
         owner = next(each.ref for each in units if each.span.contains(place))
         if owner != proof.unit and owner not in proof.followed:
             return ""
-        return f"No {failure.rule} check at `{self.text[place.start : place.end].decode()}`"
+        return f"No check for {operation}"
 
     def is_in_precondition(self, ref, place):
         """An input on which a leading assert cannot be evaluated does not meet it."""
