@@ -89,7 +89,8 @@ class Procedure:
     `facts` are true by definition, and each matters only where its key appears. `reasons` says
     why a symbol's value is unknown, and `guards` gives the source of tests. `ordinary` holds what
     an everyday input also meets, such as whole indexes. Of each group in `promises`, strongest
-    first, the summary takes the first that holds on `exit`. Recursive calls assume the stated
+    first, the summary takes the first that holds on `exit`, given the guesses in `promised_if`.
+    Recursive calls assume the stated
     postconditions if `induction` holds. `cut` says that a loop or a `try` was approximated, so
     that unrolling may find better witnesses, if the unit `is_small` enough for that.
     """
@@ -109,6 +110,7 @@ class Procedure:
     assumptions: dict[str, None] = field(default_factory=dict)
     exit: tuple[Term, ...] = ()
     promises: list[list[Condition]] = field(default_factory=list)
+    promised_if: tuple[str, ...] = ()
     induction: Term | None = None
     followed: dict[Ref, bool] = field(default_factory=dict)
     invariants: tuple[str, ...] = ()

@@ -168,7 +168,7 @@ class Reader:
         if of is Basic.BOOL:
             self.pins.append(term if found else t.not_(term))
             return bool(found)
-        amount: int | Fraction = found if isinstance(found, int | Fraction) else 0
+        amount = Fraction(found if isinstance(found, int | Fraction) else 0)
         if of is Basic.NON_FINITE or abs(amount) >= 2**1023:
             raise Unbuildable
         value = int(amount) if of is Basic.INT else float(amount)

@@ -295,9 +295,14 @@ class Prover:
             for each in results
             if each.id.rule is Rule.POSTCONDITION and each.verdict is Verdict.PROVEN
         )
-        ensures = tuple(dict.fromkeys([*stated, *self._promises()]))
+        promises = self._promises()
+        guesses = self.procedure.promised_if if promises else ()
+        ensures = tuple(dict.fromkeys([*stated, *promises]))
         return Summary(
-            tuple(needs)[:_MOST_NEEDS], ensures, self.procedure.pure, not self.solver.timed_out
+            (*list(needs)[:_MOST_NEEDS], *guesses),
+            ensures,
+            self.procedure.pure,
+            not self.solver.timed_out,
         )
 
     def _promises(self) -> list[str]:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, Rule
-from provekit_lsp.ir.source import NO_SITE
+from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.terms import Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
@@ -72,14 +73,22 @@ def assume_suggested(m: Machine, callee: str, result: Value) -> Value:
     for name, text in m.suggestions.assumptions:
         claim = m.program.claim(m.entry.unit.ref, text) if name == callee else None
         if claim is not None and not m.muted:
-            entry, caller = m.entry, m.frame
-            scope = code.Function("", (), (), (code.RESULT,), NO_SITE)
-            m.frame = Frame(m.tick(), scope, entry.unit, m.program, entry)
-            m.state.variables[m.frame.variable(code.RESULT)] = result
-            assume(m, claim.test)
-            m.frame = caller
+            with scope(m, m.entry.unit.ref, {code.RESULT: result}, m.entry):
+                assume(m, claim.test)
             m.guess(f"{text}, for {callee}(…)")
     return result
+
+
+@contextmanager
+def scope(
+    m: Machine, owner: Ref, variables: dict[str, Value], outer: Frame | None = None
+) -> Iterator[None]:
+    """A frame for a claim: it has these variables, and sees the names of the owner's file."""
+    function, caller = code.Function(owner.name, (), (), tuple(variables), NO_SITE), m.frame
+    m.frame = Frame(m.tick(), function, Unit(owner, function, (), ""), m.program, outer)
+    m.state.variables.update({m.frame.variable(name): each for name, each in variables.items()})
+    yield
+    m.frame = caller
 
 
 @contextmanager
@@ -103,14 +112,8 @@ def _snapshot(m: Machine, value: Value, version: Version) -> Value:
     """A deep copy that no later change reaches."""
 
     def copy(case: Case) -> Case:
-        if case.is_any:
-            return Case(
-                case.guard,
-                case.shape,
-                case.term
-                if version is m.state.heap
-                else m.symbol(t.Sort.INT, "an old value of unknown type"),
-            )
+        if case.is_any and version is not m.state.heap:
+            return Case(case.guard, case.shape, m.symbol(t.Sort.INT, "an old value of any type"))
         if not case.is_object or m.memory.enum(case.shape):
             return case
 

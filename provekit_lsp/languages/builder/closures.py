@@ -58,7 +58,7 @@ class Closures:
     def _check_later_call(
         self, closure: Closure, captured: list[Variable], given: dict[str, Value]
     ) -> None:
-        # Inlining needs this module, so the other direction waits until it is used.
+        # The machine is made of this class, and inlining is built on the machine.
         from provekit_lsp.languages.builder.inlining import run_unprompted
 
         m = self.m

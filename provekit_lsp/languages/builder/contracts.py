@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code, printer, types
 from provekit_lsp.ir.procedure import Condition
-from provekit_lsp.ir.program import Unit
-from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.builder import claims, inlining
@@ -24,24 +22,8 @@ if TYPE_CHECKING:
 _LONGEST_TEXT = 70
 _MOST_NODES = 10
 _MOST_PARAMETERS = 4
+_RESULT = code.Local(code.RESULT)
 _NUMBERS = (Basic.INT, Basic.FLOAT)
-
-
-class Scope:
-    """A frame with only the given variables, which sees the names of another file."""
-
-    def __init__(self, m: Machine, owner: Ref, variables: dict[str, Value]) -> None:
-        function = code.Function(owner.name, (), (), tuple(variables), NO_SITE)
-        self._m, self._variables, self._outer = m, variables, m.frame
-        self._frame = Frame(m.tick(), function, Unit(owner, function, (), ""), m.program)
-
-    def __enter__(self) -> None:
-        self._m.frame = self._frame
-        for name, value in self._variables.items():
-            self._m.state.variables[self._frame.variable(name)] = value
-
-    def __exit__(self, *_: object) -> None:
-        self._m.frame = self._outer
 
 
 class Needs:
@@ -58,10 +40,10 @@ class Needs:
             if self._general is None:
                 self._general = _conditions(m, _general_needs(m))
             own = frame.in_entry_terms(need) if need else None
-            speaks = own is not None and self._is_about_parameters(own, frame)
+            speaks = own is not None and self._is_about_parameters(own)
             return [*_conditions(m, [own] if own and speaks else []), *self._general]
 
-    def _is_about_parameters(self, expr: code.Expr, frame: Frame) -> bool:
+    def _is_about_parameters(self, expr: code.Expr) -> bool:
         parameters = {parameter.name for parameter in self.m.entry.function.parameters}
         nodes = list(walk(expr))
         names = {node.name for node in nodes if isinstance(node, code.Local)}
@@ -106,51 +88,50 @@ def is_sized(of: object) -> bool:
 
 
 def promises(m: Machine, result: Value) -> list[list[Condition]]:
-    """Groups of possible postconditions, each with its strongest first."""
-    parameters = _named_parameters(m)[:_MOST_PARAMETERS]
-    typed = {
-        p.name for p in m.entry.function.parameters if not p.guessed and p.type is not Basic.ANY
-    }
-    guessed_parameters = set(m.guessed.values())
-    if not result or any(guess not in guessed_parameters for guess in m.state.guesses):
+    """Groups of possible postconditions, each with its strongest first.
+
+    A caller can vouch for the types of its arguments, but for no other guess.
+    """
+    if not result or not set(m.guessed.values()).issuperset(m.state.guesses):
         return []
-    groups = _promises(m, result, [p for p in parameters if p.name in typed or p.guessed])
-    return [_conditions(m, group) for group in groups]
-
-
-def _promises(
-    m: Machine, result: Value, parameters: list[code.Parameter]
-) -> Iterator[list[code.Expr]]:
-    subject: code.Expr = code.Local(code.RESULT)
+    parameters = _named_parameters(m)[:_MOST_PARAMETERS]
+    groups: list[list[code.Expr]] = []
     declared = m.entry.function.result
     is_optional = declared is not None and types.is_optional(declared)
     if is_optional and not all(case.is_absent or case.is_any for case in result):
-        yield [m.semantics.presence(subject)]
+        groups.append([m.semantics.presence(_RESULT)])
     if all(case.shape in (*_NUMBERS, Basic.NON_FINITE) for case in result):
-        constant = all(case.term.is_literal for case in result)
-        yield (
-            []
-            if constant
-            else [comparison(subject, name, n) for name, n in ((">=", 1), (">", 0), (">=", 0))]
-        )
-        limits = sorted({*_constants(m.entry.function), 1}) if not constant else []
-        yield [comparison(subject, "<=", limit) for limit in limits[:4]]
-        for parameter in parameters:
-            name = code.Local(parameter.name)
-            if parameter.type in _NUMBERS:
-                yield [comparison(subject, "<=", name), comparison(subject, ">=", name)]
-            elif is_sized(parameter.type) and v.sole(result, Basic.INT):
-                size = m.semantics.length(name)
-                yield [comparison(subject, "<", size), comparison(subject, "<=", size)]
+        groups += _about_number(m, result, parameters)
     elif all(is_sized(case.shape) for case in result):
-        size = m.semantics.length(subject)
-        yield [comparison(size, ">", 0)]
-        for parameter in parameters:
-            if is_sized(parameter.type) and (parameter.type is Basic.STR) == (
-                result[0].shape is Basic.STR
-            ):
-                other = m.semantics.length(code.Local(parameter.name))
-                yield [comparison(size, m.semantics.equal, other), comparison(size, "<=", other)]
+        groups += _about_size(m, result, parameters)
+    return [_conditions(m, group) for group in groups]
+
+
+def _about_number(
+    m: Machine, result: Value, parameters: list[code.Parameter]
+) -> Iterator[list[code.Expr]]:
+    if not all(case.term.is_literal for case in result):
+        yield [comparison(_RESULT, name, n) for name, n in ((">=", 1), (">", 0), (">=", 0))]
+        limits = sorted({1, *_constants(m.entry.function)})[:_MOST_PARAMETERS]
+        yield [comparison(_RESULT, "<=", limit) for limit in limits]
+    for parameter in parameters:
+        name = code.Local(parameter.name)
+        if parameter.type in _NUMBERS:
+            yield [comparison(_RESULT, relation, name) for relation in ("<=", ">=")]
+        elif is_sized(parameter.type) and v.sole(result, Basic.INT):
+            size = m.semantics.length(name)
+            yield [comparison(_RESULT, relation, size) for relation in ("<", "<=")]
+
+
+def _about_size(
+    m: Machine, result: Value, parameters: list[code.Parameter]
+) -> Iterator[list[code.Expr]]:
+    size, is_text = m.semantics.length(_RESULT), result[0].shape is Basic.STR
+    yield [comparison(size, ">", 0)]
+    for parameter in parameters:
+        if is_sized(parameter.type) and (parameter.type is Basic.STR) == is_text:
+            other = m.semantics.length(code.Local(parameter.name))
+            yield [comparison(size, relation, other) for relation in (m.semantics.equal, "<=")]
 
 
 def _constants(function: code.Function) -> set[int]:

@@ -61,7 +61,7 @@ def present(
         m.semantics.presence(expr),
         exception=exception,
     )
-    m.require(goal, site, hazard, _never_tested(m, value, goal))
+    m.require(goal, site, hazard, never_tested(m, value, goal))
     return m.memory.narrow(tuple(case for case in value if not case.is_absent))
 
 
@@ -80,7 +80,7 @@ def _plainly_present(m: Machine, value: Value, expr: code.Expr) -> bool:
     return not variable or all(isinstance(case.shape, Static) for case in value)
 
 
-def _never_tested(m: Machine, value: Value, goal: Term) -> str:
+def never_tested(m: Machine, value: Value, goal: Term) -> str:
     """Most real code uses unknown values at every turn, and the solver can say nothing of them."""
     if len(value) != 1 or not value[0].is_any or m.state.decide(goal) is TRUE:
         return ""

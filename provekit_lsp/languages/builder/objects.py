@@ -156,7 +156,11 @@ def _instance_attribute(
     # A guess plays no part if this run set the field.
     if is_guess and any(each.is_any for each in read_field(m, case, name)):
         m.guess(claims.describe_guess(m, node, of))
-    return read_field(m, case, name, of)
+    value = read_field(m, case, name, of)
+    if of is not field.type and (whole := v.sole(value, Basic.INT)) and whole.free:
+        # However large, it is a float, so rounding never carries a result past it.
+        m.fact(whole, t.eq(theory.rounded(whole, may_underflow=False), whole))
+    return value
 
 
 def _enum_attribute(m: Machine, case: Case, cls: Class, name: str) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from provekit_lsp.ir import code, types
@@ -12,12 +13,13 @@ from provekit_lsp.ir.program import Class, ClassKind, Program, Unit
 from provekit_lsp.ir.proofs import CheckId, Rule, Suggestions
 from provekit_lsp.ir.source import Node, Ref
 from provekit_lsp.ir.terms import FALSE, Sort
-from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.types import Basic
 from provekit_lsp.languages.builder import (
     claims,
     closures,
     contracts,
     effects,
+    hazards,
     inlining,
     objects,
     statements,
@@ -82,35 +84,26 @@ def finish(m: Machine) -> Procedure:
 
 def _receiver_class(m: Machine, unit: Unit) -> Class | None:
     function = unit.function
-    on_instance = (
-        function.role in inlining.TAKES_RECEIVER and function.role is not Role.CLASS_METHOD
-    )
-    return (
-        m.program.class_(unit.owner) if unit.owner and on_instance and function.parameters else None
-    )
+    if function.role not in inlining.TAKES_RECEIVER or function.role is Role.CLASS_METHOD:
+        return None
+    return m.program.class_(unit.owner) if unit.owner and function.parameters else None
 
 
 def enter(m: Machine) -> None:
     """Bind each parameter to an input."""
-    function, inputs = m.entry.function, []
+    function = m.entry.function
+    has_receiver = function.role in inlining.TAKES_RECEIVER
     for position, parameter in enumerate(function.parameters):
-        is_receiver = position == 0 and function.role in inlining.TAKES_RECEIVER
-        if (
-            is_receiver
-            and function.role is Role.CONSTRUCTOR
-            and isinstance(parameter.type, types.Instance)
-        ):
-            inlining.bind_entry(
-                m, parameter, objects.blank(m, parameter.type.cls, exact=m.unroll).value
-            )
-            continue
-        made, value = _input(m, parameter, f"in{position}")
+        is_receiver, of = has_receiver and position == 0, parameter.type
+        if is_receiver and function.role is Role.CONSTRUCTOR and isinstance(of, types.Instance):
+            value = objects.blank(m, of.cls, exact=m.unroll).value
+        else:
+            made, value = _input(m, parameter, f"in{position}")
+            if not is_receiver:
+                m.out.inputs += (made,)
+            elif function.role is not Role.CLASS_METHOD:
+                m.out.receiver = made
         inlining.bind_entry(m, parameter, value)
-        if not is_receiver:
-            inputs.append(made)
-        elif function.role is not Role.CLASS_METHOD:
-            m.out.receiver = made
-    m.out.inputs = tuple(inputs)
 
 
 def _input(m: Machine, parameter: code.Parameter, name: str) -> tuple[Input, Value]:
@@ -166,10 +159,10 @@ def _assume_invariants(m: Machine, cls: Class) -> None:
             m.rely_on("private fields change only in the class's methods, and none is running")
 
 
-def _in_class_scope(m: Machine, owner: Ref) -> contracts.Scope:
+def _in_class_scope(m: Machine, owner: Ref) -> AbstractContextManager[None]:
     """An invariant sees the receiver, and the names of the file that states it."""
     receiver = m.state.variables[m.entry.variable(m.entry.function.parameters[0].name)]
-    return contracts.Scope(m, owner, {m.semantics.receiver: receiver})
+    return claims.scope(m, owner, {m.semantics.receiver: receiver})
 
 
 def run(m: Machine) -> Value:
@@ -181,31 +174,26 @@ def run(m: Machine) -> Value:
 
 def _check_exhaustive(m: Machine, frame: Frame) -> None:
     function = frame.function
-    declared = function.result
-    if (
-        declared is None
-        or function.is_generator
-        or function.role is Role.CONSTRUCTOR
-        or not _excludes_nothing(m, declared)
-    ):
+    declared = types.options(function.result or Basic.ANY)
+    lenient = (Basic.ANY, Basic.GENERIC, m.semantics.nothing[0].shape)
+    if function.is_generator or function.role is Role.CONSTRUCTOR:
         return
-    nothing = m.semantics.dialect.word("None") if m.semantics.nothing is v.NONE else "undefined"
+    if not declared or any(option in lenient for option in declared):
+        return
+    nothing = "None" if m.semantics.nothing is v.NONE else "undefined"
     failure = f"returns {nothing}, against its declared type"
     hazard = Hazard(Rule.NON_EXHAUSTIVE, failure, goal="every path returns a value")
     m.check(FALSE, function.site, hazard)
     for state, value in frame.returns:
         with m.aside(state):
-            known = tuple(case for case in value if case.is_absent)
-            absent = t.or_(
-                *(case.guard for case in known if case.shape not in types.options(declared))
+            is_nullable = Basic.NONE in declared
+            absent = (
+                hazards.is_kind(m, value, Basic.UNDEFINED)
+                if is_nullable
+                else hazards.is_absent(m, value)
             )
-            m.check(t.not_(absent), function.site, hazard)
-
-
-def _excludes_nothing(m: Machine, declared: Type) -> bool:
-    admits = (Basic.ANY, Basic.GENERIC, m.semantics.nothing[0].shape)
-    options = types.options(declared)
-    return bool(options) and not any(option in admits for option in options)
+            goal = t.not_(absent)
+            m.check(goal, function.site, hazard, hazards.never_tested(m, value, goal))
 
 
 def _leave(m: Machine, cls: Class | None, on_entry: State, result: Value) -> None:
@@ -230,4 +218,4 @@ def _leave(m: Machine, cls: Class | None, on_entry: State, result: Value) -> Non
             check = CheckId(Rule.INVARIANT, here, (), claim.text)
             claims.check(m, claim, check, f"breaks the invariant {claim.text}")
     if not m.unroll and function.role is not Role.MODULE and not function.ensures:
-        m.out.promises = contracts.promises(m, result)
+        m.out.promises, m.out.promised_if = contracts.promises(m, result), m.state.guesses
