@@ -352,6 +352,9 @@ def is_instance(m: Machine, case: Case, ref: Ref) -> Term:
         return t.TRUE
     nominal = not wanted.foreign and not wanted.abstract
     if nominal and actual is not None and actual.ref not in wanted.ancestors:
+        if ClassKind.PLAIN not in (actual.kind, wanted.kind):
+            m.rely_on(f"no class inherits from both {actual.ref.name} and {ref.name}")
+            return t.FALSE
         # Two unrelated classes can still have a common subclass, which a witness never is.
         m.out.cut = True
         if m.unroll or not m.semantics.strict_arity:
