@@ -7,10 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.accuracy.command import BenchmarkError, Check, all_proven, run_check
+from provekit_lsp.languages.language import LANGUAGES
 
 MANIFEST = Path(__file__).with_name("history.jsonl")
 
 _SECONDS = 120
+# A partial clone may lack the large files, and no check reads them.
+_NEEDED = (
+    *(suffix for language in LANGUAGES for suffix in language.suffixes),
+    *("pyproject.toml", "package.json", "tsconfig.json"),
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,10 @@ def score_fix(fix: Fix) -> dict[str, bool]:
 
 def _check_at(fix: Fix, commit: str) -> list[Check]:
     with tempfile.TemporaryDirectory() as scratch:
-        archive = _output(["git", "-C", str(fix.clone), "archive", commit], b"")
+        git = ["git", "-C", str(fix.clone)]
+        names = _output([*git, "ls-tree", "-rz", "--name-only", commit], b"").split(b"\0")
+        present = (end for end in _NEEDED if any(name.endswith(end.encode()) for name in names))
+        archive = _output([*git, "archive", commit, *(f"*{end}" for end in present)], b"")
         _output(["tar", "-x", "-C", scratch], archive)
         return run_check(Path(scratch), fix.path, _SECONDS)
 

@@ -14,6 +14,7 @@ from provekit_lsp.ir.values import Callback, Witness
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.protocol import Project
 from provekit_lsp.replay.search.anatomy import numbers, parts, receiver_of
+from provekit_lsp.replay.search.signatures import bind, own_parameters
 
 _ABOUT_NUMBERS = (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO, Rule.NON_TERMINATION)
 _TOO_GENERAL = ("Error", "Exception", "BaseException")
@@ -43,6 +44,8 @@ def excuse(case: Case) -> str:
         return f"{name} is expected to fail this way"
     if case.check.rule in _ABOUT_NUMBERS and _demands_sign(case):
         return "it demands a sign that the code never tests"
+    if case.check.rule in _ABOUT_NUMBERS and _misuses_an_option(case):
+        return "the caller overrides a safe default, and the code never tests the value"
     if "UnicodeError" in case.exceptions:
         return "a codec refuses the text"
     if _is_internal(case.flow.entry.ref.path) and not _is_guarded(case):
@@ -190,14 +193,35 @@ def _arity(case: Case) -> str:
 
 def _demands_sign(case: Case) -> bool:
     """Whether the failure takes a negative argument, and no guard looks at the operands."""
-    if not any(number < 0 for number in numbers(case.witness)):
+    is_negative = any(number < 0 for number in numbers(case.witness))
+    return is_negative and not any(map(case.flow.is_tested, _limited(case.flow.last.operation)))
+
+
+def _misuses_an_option(case: Case) -> bool:
+    """Whether an untyped optional argument is itself the divisor, the step or the separator."""
+    flow = case.flow
+    if case.check.calls or case.check.rule is Rule.NON_TERMINATION:
         return False
-    match operation := case.flow.last.operation:
-        case code.Call(_, (*operands,)) | code.Operator(_, (_, *operands)):
-            return not any(map(case.flow.is_tested, operands))
+    options = {
+        each.name
+        for each in flow.entry.function.parameters
+        if each.default is not None and (each.guessed or Basic.ANY in types.options(each.type))
+    }
+    given = options & bind(own_parameters(flow.entry.function), case.witness.arguments).keys()
+    operands = _limited(flow.last.operation)[-1:]
+    return any(access_path(each) in given and not flow.is_tested(each) for each in operands)
+
+
+def _limited(operation: object) -> tuple[code.Expr, ...]:
+    """The operands that must stay within some range."""
+    match operation:
+        case code.Call(_, operands):
+            return operands
+        case code.Operator(_, operands):
+            return operands[1:]
         case code.Loop(test=test):
-            return not case.flow.is_tested(test)
-    return not any(map(case.flow.is_tested, _dereferenced(operation)))
+            return (test,)
+    return _dereferenced(operation)
 
 
 def _assertion(case: Case) -> str:

@@ -40,9 +40,13 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
     name = flow.name(flow.last, container)
     if name == RECEIVER:
         return True
+    nodes = list(walk(flow.last.unit.function.body))
+    unpacked = (node.value for node in nodes if isinstance(node, code.Unpack) and node.rest is None)
+    if name and any(flow.name(flow.last, value) == name for value in unpacked):
+        return True
     positions = [
         _constant(node.key)
-        for node in walk(flow.last.unit.function.body)
+        for node in nodes
         if isinstance(node, code.Index) and name and flow.name(flow.last, node.target) == name
     ]
     # Beside `point[1]`, `point[0]` is part of an arity and not a first item.

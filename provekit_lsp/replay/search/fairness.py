@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from provekit_lsp.ir import types
-from provekit_lsp.ir.code import UNDEFINED, Passing
+from provekit_lsp.ir.code import UNDEFINED, Const, Parameter, Passing
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.values import (
@@ -81,6 +81,8 @@ class Fairness:
                 continue
             value, place = bound[parameter.name], f"{callee}({parameter.name})"
             fit = self._fit(value, value_type(parameter), place)
+            if parameter.guessed and _contradicts_default(value, parameter):
+                return Fit.WRONG
             if parameter.guessed:
                 is_absent = value is None or value is UNDEFINED
                 if fit is not Fit.WRONG or not is_absent:
@@ -184,6 +186,16 @@ class Fairness:
 def is_argument(kind: Kind) -> bool:
     """Whether it is in an argument of the call itself, and not of a constructor or a step."""
     return kind[0].startswith("(")
+
+
+def _contradicts_default(value: Value, parameter: Parameter) -> bool:
+    """A default that is a text or a number is better evidence than any use."""
+    match parameter.default:
+        case Const(str() | bytes()):
+            return isinstance(value, Collection | Mapping | int | float)
+        case Const(int() | float()):
+            return isinstance(value, Collection | Mapping | str | bytes)
+    return False
 
 
 def _unwrapped(value: Value) -> Value:
