@@ -7,7 +7,7 @@ from collections.abc import Mapping
 _SECRET_NAME = re.compile(
     r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_|$)|^PROVEKIT_API_BASE$"
 )
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s\"]+@")
 
 # A shorter value, such as "none" or "1", is a placeholder and occurs in ordinary text.
 _SHORTEST_KEY = 12

@@ -91,3 +91,4 @@ class _Replies:
 
     def put(self, key: str, value: str) -> None:
         self.store.put(key, value.encode(errors="replace"))
+        self.store.flush()  # It was paid for, and must outlive an interrupted check.
