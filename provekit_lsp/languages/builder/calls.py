@@ -12,6 +12,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.builder import (
     claims,
     comprehensions,
+    construction,
     expressions,
     hazards,
     inlining,
@@ -140,9 +141,9 @@ def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
         case statics.ModelHelper(ref):
             result = library.call_helper(m, ref, arguments)
         case statics.ProjectClass(ref):
-            return objects.construct(m, ref, arguments)
+            return construction.construct(m, ref, arguments)
         case statics.BaseView():
-            return objects.construct_base(m, shape, arguments)
+            return construction.construct_base(m, shape, arguments)
         case statics.Closure() if not arguments.construct:
             result = inlining.call_closure(m, shape, arguments)
     if result is not None:

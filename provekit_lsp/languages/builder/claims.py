@@ -19,6 +19,7 @@ from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.arguments import Arguments
 from provekit_lsp.languages.builder.frames import Frame
 from provekit_lsp.languages.builder.heap import Place, Version
+from provekit_lsp.languages.builder.machine import ASSERTION_ERROR
 from provekit_lsp.languages.builder.state import State
 from provekit_lsp.languages.builder.values import Case, Value
 
@@ -59,7 +60,7 @@ def check_preconditions(
     for claim in requires:
         check_id = CheckId(Rule.PRECONDITION, caller.node(arguments.site), caller.calls, claim.text)
         verb = "requires" if stated else "needs"
-        if not m.is_intended(m.semantics.assertion_error, caller):
+        if not m.is_intended(ASSERTION_ERROR, caller):
             check(m, claim, check_id, f"calls {m.frame.function.name}, which {verb} {claim.text}")
         if stated:
             holds = meaning(m, claim.test)

@@ -9,14 +9,12 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.terms import FALSE, Term
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.builder import values as v
-from provekit_lsp.languages.builder.state import Variable
+from provekit_lsp.languages.builder.state import UNSET, Variable
 from provekit_lsp.languages.builder.statics import Closure
 from provekit_lsp.languages.builder.values import Value
 
 if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
-
-_LATER = "a variable that may change before this function is called"
 
 
 class Closures:
@@ -26,7 +24,8 @@ class Closures:
         self.m = m
         self.shared: dict[Variable, bool] = {}
         self.escapes: list[tuple[Closure, tuple[Term, ...]]] = []
-        self._assignments: Counter[str] | None = None
+        self._changing: set[Variable] = set()
+        self._counts: dict[int, tuple[code.Function, Counter[str]]] = {}
 
     def escape(self, closure: Closure, given: dict[str, Value] | None = None) -> None:
         """`given` holds values that the closure took when it was made."""
@@ -37,11 +36,13 @@ class Closures:
         rebound = assigned_names(closure.function.body)
         seen = {node.name: None for node in walk(closure.function) if isinstance(node, code.Local)}
         captured = [frame.variable(name) for name in seen | rebound if frame.owner_of(name)]
+        counts = self._assignment_counts(frame.unit.function)
+        self._changing.update(variable for variable in captured if counts[variable[1]] > 1)
         for variable in captured:
             self.shared[variable] = self.shared.get(variable, False) or variable[1] in rebound
             m.memory.escape(m.state.variables.get(variable, ()))
         if frame.unit is m.entry.unit and not frame.calls and not m.muted and m.claim is None:
-            self._check_later_call(closure, captured, given or {})
+            self._check_later_call(closure, given or {})
         else:
             m.out.followed[frame.unit.ref] = False
 
@@ -55,30 +56,25 @@ class Closures:
         closures = (node for node in walk(self.m.frame.function) if isinstance(node, code.Closure))
         return {n.name for each in closures for n in walk(each) if isinstance(n, code.Local)}
 
-    def _check_later_call(
-        self, closure: Closure, captured: list[Variable], given: dict[str, Value]
-    ) -> None:
+    def _check_later_call(self, closure: Closure, given: dict[str, Value]) -> None:
+        """By then, and at each pause in the call, whatever is assigned twice may have changed."""
         # The machine is made of this class, and inlining is built on the machine.
         from provekit_lsp.languages.builder.inlining import run_unprompted
 
-        m = self.m
+        m, before = self.m, dict(self.shared)
         with m.aside():
+            for variable in before:
+                is_unset = v.when(m.state.variables.get(variable, UNSET), v.UNBOUND) is not FALSE
+                self.shared[variable] |= is_unset or variable in self._changing
             m.memory.forget("whatever runs before this function is called")
             m.state.certain = FALSE
-            for variable in captured:
-                value = m.state.variables.get(variable)
-                if (
-                    value is None
-                    or v.when(value, v.UNBOUND) is not FALSE
-                    or self._changes(variable)
-                ):
-                    m.state.variables[variable] = m.unknown(_LATER)
             run_unprompted(m, closure, given)
+        self.shared.update(before)
 
-    def _changes(self, variable: Variable) -> bool:
-        if self._assignments is None:
-            self._assignments = _count_assignments(self.m.entry.function)
-        return self._assignments[variable[1]] > 1
+    def _assignment_counts(self, function: code.Function) -> Counter[str]:
+        if id(function) not in self._counts:
+            self._counts[id(function)] = function, _count_assignments(function)
+        return self._counts[id(function)][1]
 
 
 def assigned_names(block: object, *, into_closures: bool = True) -> dict[str, None]:

@@ -208,7 +208,7 @@ def distinct(m: Machine, items: Case, *, pairs: bool) -> Case:
         m, types.Map(key_type, value_type) if pairs else types.Set(key_type), shape, _REASON
     )
     count = m.memory.size(made)
-    m.fact(count, t.and_(t.le(count, size), t.implies(t.le(ONE, size), t.le(ONE, count))))
+    m.fact_here(count, t.and_(t.le(count, size), t.implies(t.le(ONE, size), t.le(ONE, count))))
     if key and all(case.is_scalar for case in key):
         run = Generic(index, index.stamp, index.stamp)
         member = maps.has(m, made, maps.key_of(m, key))

@@ -74,9 +74,7 @@ def _general_needs(m: Machine) -> list[code.Expr]:
         if types.is_optional(parameter.type):
             found.append(m.semantics.presence(name))
         elif parameter.type in _NUMBERS:
-            found += [
-                comparison(name, relation, 0) for relation in (">=", m.semantics.unequal, ">")
-            ]
+            found += [comparison(name, relation, 0) for relation in (">=", m.traits.unequal, ">")]
         elif is_sized(parameter.type):
             size = m.semantics.length(name)
             found += [comparison(size, ">", 0), comparison(size, ">", 1)]
@@ -131,7 +129,7 @@ def _about_size(
     for parameter in parameters:
         if is_sized(parameter.type) and (parameter.type is Basic.STR) == is_text:
             other = m.semantics.length(code.Local(parameter.name))
-            yield [comparison(size, relation, other) for relation in (m.semantics.equal, "<=")]
+            yield [comparison(size, relation, other) for relation in (m.traits.equal, "<=")]
 
 
 def _constants(function: code.Function) -> set[int]:

@@ -126,7 +126,7 @@ class Effects:
         )
         if Basic.ANY in options or len(options) > _MOST_SHAPES:
             return Basic.ANY
-        if self.m.semantics.one_number_type and Basic.FLOAT in options:
+        if self.m.traits.one_number_type and Basic.FLOAT in options:
             return types.union(option for option in options if option is not Basic.INT)
         return types.union(options)
 

@@ -68,7 +68,7 @@ def _same(m: Machine, left: Case, right: Case) -> Term:
         return t.boolean(names[0] == names[1] != _RAISES)
     if left.is_scalar and right.is_scalar:
         both_numbers = left.shape in numbers.NUMERIC and right.shape in numbers.NUMERIC
-        if both_numbers and (m.semantics.one_number_type or left.shape is right.shape):
+        if both_numbers and (m.traits.one_number_type or left.shape is right.shape):
             both_nan = t.and_(numbers.is_nan(left), numbers.is_nan(right))
             return t.or_(both_nan, numbers.compare("==", left, right))
         return t.eq(left.term, right.term) if left.shape is right.shape else FALSE

@@ -67,17 +67,18 @@ def _handle(m: Machine, statement: code.Try) -> None:
         caught, pending = _sort_out(m, handler, pending)
         m.join_states(caught)
         if handler.name is not None:
-            names.assign_local(m, handler.name, m.unknown("an exception", _caught_type(m)))
+            names.assign_local(
+                m,
+                handler.name,
+                m.unknown(
+                    "an exception", types.Basic.ANY if m.traits.throws_anything else _EXCEPTION
+                ),
+            )
         statements.execute(m, handler.body)
         ends.append(m.state)
     if m.catchers:
         m.catchers[-1].raised += pending
     m.join_states(reversed(ends))
-
-
-def _caught_type(m: Machine) -> types.Type:
-    """JavaScript can throw any value."""
-    return _EXCEPTION if m.semantics.strict_arity else types.Basic.ANY
 
 
 def _sort_out(

@@ -19,7 +19,7 @@ KEEPS_TYPE = "type of "
 
 def hoped_type(semantics: Semantics, field: Field) -> Type:
     """The guessed type, or a whole number for a private field that may be any number."""
-    counts = semantics.one_number_type and field.private and field.type is Basic.FLOAT
+    counts = semantics.traits.one_number_type and field.private and field.type is Basic.FLOAT
     return Basic.INT if counts and not field.guessed else field.type
 
 
@@ -43,7 +43,7 @@ def note_write(m: Machine, cls: Class, name: str, value: Value) -> None:
     if m.field_writes is None or field is None:
         return
     allowed = types.options(hoped_type(m.semantics, field))
-    if m.semantics.one_number_type and Basic.FLOAT in allowed:
+    if m.traits.one_number_type and Basic.FLOAT in allowed:
         allowed += (Basic.INT,)
     fits = not m.state.guesses and all(case.shape in allowed for case in value)
     m.field_writes[name] = fits and m.field_writes.get(name, True)

@@ -33,7 +33,7 @@ def is_kind(m: Machine, value: Value, *shapes: Basic) -> Term:
 
 
 def is_absent(m: Machine, value: Value) -> Term:
-    if m.semantics.nothing is v.NONE:
+    if not m.traits.has_undefined:
         return is_kind(m, value, Basic.NONE)
     return is_kind(m, value, Basic.NONE, Basic.UNDEFINED)
 
@@ -74,7 +74,7 @@ def operand(m: Machine, value: Value, node: code.Operator, position: int) -> Val
 
 def _plainly_present(m: Machine, value: Value, expr: code.Expr) -> bool:
     """Nobody wants to be told that a module, a literal or the receiver is there."""
-    if isinstance(expr, code.Local) and expr.name == m.semantics.receiver:
+    if isinstance(expr, code.Local) and expr.name == m.traits.receiver:
         return True
     variable = isinstance(expr, code.Local | code.Attribute | code.Index | code.Call | code.Logical)
     return not variable or all(isinstance(case.shape, Static) for case in value)

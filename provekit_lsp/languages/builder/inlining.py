@@ -128,10 +128,10 @@ def _is_affordable(m: Machine, unit: Unit) -> bool:
 
 def _call(m: Machine, frame: Frame, arguments: Arguments) -> Value | None:
     function = frame.function
-    matched = match(function.parameters, arguments, m.semantics.strict_arity)
+    matched = match(function.parameters, arguments, m.traits.strict_arity)
     if matched is None:
         return None
-    if arguments.this is not None and not m.semantics.strict_arity:
+    if arguments.this is not None and not m.traits.binds_methods:
         # A plain JavaScript function can still reach its receiver as `this`.
         m.memory.escape(arguments.this.value if _reads_receiver(m, function) else ())
 
@@ -144,7 +144,7 @@ def _call(m: Machine, frame: Frame, arguments: Arguments) -> Value | None:
 
 
 def _reads_receiver(m: Machine, function: code.Function) -> bool:
-    receiver = m.semantics.receiver
+    receiver = m.traits.receiver
     return any(isinstance(node, code.Local) and node.name == receiver for node in walk(function))
 
 
@@ -196,7 +196,7 @@ def bind_entry(m: Machine, parameter: code.Parameter, value: Value) -> None:
 
 
 def _rest(m: Machine, matched: Matched) -> Value:
-    shape = sequences.TUPLE if m.semantics.immutable_tuples else sequences.LIST
+    shape = sequences.TUPLE if m.traits.immutable_tuples else sequences.LIST
     given = [argument.value for argument in matched.rest]
     if matched.spread is None:
         return sequences.display(m, shape, given).value
@@ -208,7 +208,7 @@ def _rest(m: Machine, matched: Matched) -> Value:
 
 def _or_default(m: Machine, parameter: code.Parameter, value: Value) -> Value:
     """In JavaScript, passing undefined asks for the default."""
-    if parameter.default is None or m.semantics.nothing is v.NONE:
+    if parameter.default is None or not m.traits.has_undefined:
         return value
     rest = tuple(case for case in value if case.shape is not Basic.UNDEFINED)
     return m.branch(
@@ -221,7 +221,7 @@ def _default(m: Machine, parameter: code.Parameter) -> Value:
     default = parameter.default
     assert default is not None
     constant = (code.Const, code.Operator, code.Global, code.Attribute)
-    if m.semantics.nothing is v.NONE and not m.frame.is_model:
+    if m.traits.early_defaults and not m.frame.is_model:
         value: Value = ()
         if all(isinstance(node, constant) for node in walk(default)):
             with m.aside():

@@ -119,7 +119,7 @@ def call(m: Machine, name: str, arguments: Arguments) -> Value | None:
 
 def call_helper(m: Machine, ref: Ref, arguments: Arguments) -> Value | None:
     unit = m.semantics.library.program.unit(ref)
-    matched = unit and match(unit.function.parameters, arguments, m.semantics.strict_arity)
+    matched = unit and match(unit.function.parameters, arguments, m.traits.strict_arity)
     return inlining.call_model(m, unit, arguments, matched) if unit and matched else None
 
 
@@ -189,7 +189,7 @@ def conforms(m: Machine, case: Case, wanted: Type) -> bool:
         case types.Union(options):
             return any(conforms(m, case, option) for option in options)
         case Basic.FLOAT:
-            return shape is wanted or (shape is Basic.INT and m.semantics.one_number_type)
+            return shape is wanted or (shape is Basic.INT and m.traits.one_number_type)
         case types.Exactly(value):
             expected = m.memory.constant(value)[0]
             return shape is expected.shape and case.term is expected.term
@@ -216,7 +216,7 @@ def _is_sequence_of(m: Machine, case: Case, item: Type, kind: str) -> bool:
     shape = case.shape
     if sequences.is_sequence(case):
         actual = shape.kind if isinstance(shape, types.Sequence) else "tuple"
-        fits = kind in ("iterable", "sequence", actual) or not m.semantics.immutable_tuples
+        fits = kind in ("iterable", "sequence", actual) or not m.traits.immutable_tuples
     else:
         iterable = (types.Sequence, types.Set, types.Map, statics.View)
         fits = kind == "iterable" and (shape is Basic.STR or isinstance(shape, iterable))

@@ -26,6 +26,8 @@ from provekit_lsp.languages.builder.semantics import Semantics
 from provekit_lsp.languages.builder.state import State, merge
 from provekit_lsp.languages.builder.values import Case, Value
 
+ASSERTION_ERROR = "AssertionError"
+
 MOST_WORK = 60_000
 """Expressions evaluated and merged reads made for one unit, with all inlining and repetition."""
 MOST_TERMS = 100_000
@@ -80,11 +82,11 @@ class Machine:
         unroll: bool,
     ) -> None:
         self.program = program
-        self.semantics = semantics
+        self.semantics, self.traits = semantics, semantics.traits
         self.derived = derived
         self.suggestions = suggestions
         self.unroll = unroll
-        self.out = Procedure(unit.ref, program.class_, semantics.utf16)
+        self.out = Procedure(unit.ref, program.class_, semantics.traits.utf16)
         self.stamp = 0
         self.steps = 0
         self._work, self._terms_elsewhere = 0, t.count()
@@ -138,6 +140,10 @@ class Machine:
     def fact(self, about: Term, fact: Term) -> None:
         if fact is not TRUE and fact not in (facts := self.out.facts.setdefault(about, [])):
             facts.append(fact)
+
+    def fact_here(self, about: Term, fact: Term) -> None:
+        """A fact that would say too much about the other terms in it, on other paths."""
+        self.fact(about, t.implies(t.and_(*self.state.path), fact))
 
     def rely_on(self, assumption: str) -> None:
         self.out.assumptions[assumption] = None

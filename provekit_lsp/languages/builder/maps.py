@@ -82,7 +82,7 @@ def key_of(m: Machine, value: Value) -> Term:
 
 
 def _key(m: Machine, case: Case) -> Term:
-    shape, by_value = case.shape, not m.semantics.one_number_type
+    shape, by_value = case.shape, not m.traits.one_number_type
     if shape is Basic.STR:
         return theory.string_key(case.term)
     if shape is Basic.INT or shape is Basic.FLOAT:

@@ -98,7 +98,7 @@ class Memory:
     def _sharpen(self, case: Case) -> Value | None:
         known = self.m.state.known
         if case.shape is Basic.FLOAT:
-            whole = self.m.semantics.one_number_type and t.is_whole(case.term) in known
+            whole = self.m.traits.one_number_type and t.is_whole(case.term) in known
             return v.integer(t.floor(case.term)) if whole else None
         if case.term in self.refinements and not case.is_scalar:
             for test, of in reversed(self.refinements[case.term].items()):
@@ -112,7 +112,7 @@ class Memory:
         if of is Basic.INT or of is Basic.FLOAT:
             number = typed[0].term
             agree = t.eq(theory.is_zero(handle), t.eq(number, ZERO))
-            self.m.fact(number, t.implies(t.and_(*self.m.state.path), agree))
+            self.m.fact_here(number, agree)
         return typed
 
     def refine(self, handle: Term, test: Term, of: Type) -> Term:
@@ -189,7 +189,7 @@ class Memory:
         shape = target.shape
         fixed = isinstance(shape, types.Tuple)
         declared = types.exactly(len(shape.items)) if isinstance(shape, types.Tuple) else Basic.INT
-        if fixed and self.m.semantics.immutable_tuples:
+        if fixed and self.m.traits.immutable_tuples:
             return v.term_of(self.view(ZERO, declared))
         return v.term_of(self.read(Slot.SIZE, target, ZERO, declared, version))
 
@@ -251,7 +251,7 @@ class Memory:
         is_tuple = isinstance(shape, types.Tuple) or (
             isinstance(shape, types.Sequence) and shape.kind == "tuple"
         )
-        return is_tuple and self.m.semantics.immutable_tuples
+        return is_tuple and self.m.traits.immutable_tuples
 
     def slot_value(self, place: Place, stamp: int) -> Value:
         """The unconstrained contents that a place has at a stamp."""
@@ -260,7 +260,7 @@ class Memory:
             return self.view(ZERO, place.declared)
         size = t.free(Slot.SIZE.at(stamp), Sort.INT, target, stamp=stamp)
         if slot is Slot.SIZE:
-            self.m.fact(size, t.within(ZERO, size, t.integer(self.m.semantics.longest)))
+            self.m.fact(size, t.within(ZERO, size, t.integer(self.m.traits.longest)))
             return v.integer(size)
         if slot in (Slot.HAS, Slot.HAS_FIELD):
             has = t.free(slot.at(stamp), Sort.BOOL, target, place.key, stamp=stamp)

@@ -126,7 +126,7 @@ def division_hazard(m: Machine, node: code.Operator, divisor: Case, exception: s
             m.excused.add(m.defaulted[term])
     about = node.operands[1]
     failure = "divides by zero" if isinstance(about, code.Const) else "divides by zero: {} is 0"
-    need = comparison(about, m.semantics.unequal, 0)
+    need = comparison(about, m.traits.unequal, 0)
     return Hazard(Rule.DIVISION_BY_ZERO, failure, (about,), need, exception=exception)
 
 

@@ -1,8 +1,7 @@
-"""Instances, classes and modules of the project: their attributes, and construction."""
+"""The attributes and methods of the project's instances, classes and modules."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code, theory, types
@@ -24,7 +23,7 @@ from provekit_lsp.languages.builder import (
     statics,
 )
 from provekit_lsp.languages.builder import values as v
-from provekit_lsp.languages.builder.arguments import Argument, Arguments, match
+from provekit_lsp.languages.builder.arguments import Argument, Arguments
 from provekit_lsp.languages.builder.values import Case, Value
 
 if TYPE_CHECKING:
@@ -59,12 +58,8 @@ def class_of(m: Machine, case: Case) -> Class | None:
 
 def attribute(m: Machine, node: code.Attribute, holder: Value, *, called: bool = False) -> Value:
     use = f"calls .{node.name}()" if called else f"reads .{node.name}"
-    holder = hazards.present(m, holder, node.target, node.site, use, _missing_attribute(m))
+    holder = hazards.present(m, holder, node.target, node.site, use, m.traits.attribute_error)
     return m.memory.narrow(m.dispatch(holder, lambda case: _attribute(m, node, case, called)))
-
-
-def _missing_attribute(m: Machine) -> str:
-    return "AttributeError" if m.semantics.nothing is v.NONE else "TypeError"
 
 
 def _attribute(m: Machine, node: code.Attribute, case: Case, called: bool) -> Value:
@@ -88,19 +83,19 @@ def _class_attribute(m: Machine, node: code.Attribute, cls: Class | None) -> Val
         if m.memory.enum(types.Instance(cls.ref)):
             return v.of(types.Instance(cls.ref), m.memory.atom((cls.ref, name)))
         if cls.kind not in (ClassKind.ENUM, ClassKind.VALUE_ENUM) and not cls.foreign:
-            return _class_constant(m, cls, name, expr)
+            return class_constant(m, cls, name, expr)
     unit = cls and (ref := cls.method(name)) and m.program.unit(ref)
     if cls and unit and unit.function.role is Role.CLASS_METHOD:
         return v.of(statics.Method(unit.ref, v.of(statics.ProjectClass(cls.ref))))
     unbound = (
-        (Role.STATIC, Role.METHOD, Role.CONSTRUCTOR) if m.semantics.strict_arity else (Role.STATIC,)
+        (Role.STATIC, Role.METHOD, Role.CONSTRUCTOR) if m.traits.binds_methods else (Role.STATIC,)
     )
     if unit and unit.function.role in unbound:
         return v.of(statics.ProjectFunction(unit.ref))
     return m.memory.stable((cls and cls.ref, name), f"`{m.show(node)}`")
 
 
-def _class_constant(m: Machine, cls: Class, name: str, expr: code.Expr) -> Value:
+def class_constant(m: Machine, cls: Class, name: str, expr: code.Expr) -> Value:
     owners = (m.program.class_(ref) for ref in reversed(cls.ancestors))
     owner = next((each for each in owners if each and (name, expr) in each.constants), cls)
     return names.constant(
@@ -109,14 +104,14 @@ def _class_constant(m: Machine, cls: Class, name: str, expr: code.Expr) -> Value
 
 
 def _base_attribute(m: Machine, node: code.Attribute, base: statics.BaseView) -> Value:
-    parent = _only_parent(m, base)
+    parent = only_parent(m, base)
     unit = parent and (ref := parent.method(node.name)) and m.program.unit(ref)
     if unit and unit.function.role in (Role.METHOD, Role.CONSTRUCTOR):
         return v.of(statics.Method(unit.ref, base.receiver))
     return m.unknown_call("a base class from outside the project", [base.receiver])
 
 
-def _only_parent(m: Machine, base: statics.BaseView) -> Class | None:
+def only_parent(m: Machine, base: statics.BaseView) -> Class | None:
     """With several bases, what comes next depends on the receiver's class."""
     cls = base.owner and m.program.class_(base.owner)
     parent = cls and cls.ancestors and m.program.class_(cls.ancestors[0])
@@ -148,7 +143,7 @@ def _instance_attribute(
             and not m.memory.enum(case.shape)
             and _implementations(m, case, cls, name) == ()
         ):
-            return _class_constant(m, cls, name, expr)
+            return class_constant(m, cls, name, expr)
         return read_unknown_field(m, case, name) if cls.foreign else read_field(m, case, name)
     if cls.foreign:
         m.rely_on(_PLAIN_FIELDS)
@@ -166,9 +161,7 @@ def _instance_attribute(
 def _enum_attribute(m: Machine, case: Case, cls: Class, name: str) -> Value:
     result: Value = ()
     for member, expr in reversed(cls.constants):
-        value = (
-            v.text(t.string(member)) if name == "name" else _class_constant(m, cls, member, expr)
-        )
+        value = v.text(t.string(member)) if name == "name" else class_constant(m, cls, member, expr)
         result = v.choose(t.eq(case.term, m.memory.atom((cls.ref, member))), value, result)
     return result
 
@@ -204,7 +197,7 @@ def method(m: Machine, case: Case, name: str, access: Arguments, called: bool = 
             return calls.call_unit(m, ref, access.after(receiver))
         if role is Role.STATIC:
             return v.of(statics.ProjectFunction(ref))
-        if role is Role.CLASS_METHOD or not (called or m.semantics.strict_arity):
+        if role is Role.CLASS_METHOD or not (called or m.traits.binds_methods):
             return _unknown_member(m, case, access, chosen.function if chosen else None)
         return v.of(statics.Method(ref, receiver))
 
@@ -238,7 +231,7 @@ def call_special(m: Machine, case: Case, name: str, site: Site, *given: Value) -
 
 def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Value | None) -> None:
     use = f"sets .{node.name}"
-    holder = hazards.present(m, holder, node.target, node.site, use, _missing_attribute(m))
+    holder = hazards.present(m, holder, node.target, node.site, use, m.traits.attribute_error)
 
     def store(case: Case) -> Value:
         cls = class_of(m, case)
@@ -273,63 +266,6 @@ def _intercepts(cls: Class, name: str) -> bool:
     return hooked or cls.method(name) is not None
 
 
-def construct(m: Machine, ref: Ref, arguments: Arguments) -> Value:
-    cls = m.program.class_(ref)
-    arguments = replace(arguments, this=None, construct=False)
-    if cls is None or cls.foreign or cls.kind in (ClassKind.ENUM, ClassKind.VALUE_ENUM):
-        return calls.unknown(m, arguments, types.Instance(ref) if cls else Basic.ANY)
-    made = blank(m, ref, exact=True)
-    if cls.constructor is not None:
-        calls.call_unit(m, cls.constructor, arguments.after(made.value))
-    elif not _generated_constructor(m, cls, made, arguments):
-        return calls.unknown(m, arguments, types.Instance(ref))
-    return made.value
-
-
-def blank(m: Machine, ref: Ref, *, exact: bool) -> Case:
-    """An instance that its constructor has yet to fill in."""
-    made, stamp = m.memory.allocate(types.Instance(ref)), m.tick()
-    if exact:
-        m.memory.exact[made.term] = ref
-    m.out.reasons[Slot.FIELD.at(stamp)] = "a field that the constructor has not set"
-    m.memory.initialize(Slot.FIELD, made, lambda place: m.memory.slot_value(place, stamp))
-    return made
-
-
-def constructor_parameters(m: Machine, cls: Class) -> tuple[code.Parameter, ...] | None:
-    if cls.constructor is None:
-        taken = (field for field in cls.fields if field.generated)
-        return tuple(code.Parameter(f.name, f.type, f.guessed, f.default) for f in taken)
-    unit = m.program.unit(cls.constructor)
-    return unit.function.parameters[1:] if unit else None
-
-
-def _generated_constructor(m: Machine, cls: Class, made: Case, arguments: Arguments) -> bool:
-    matched = match(constructor_parameters(m, cls) or (), arguments, m.semantics.strict_arity)
-    if matched is None:
-        return False
-    for field in cls.fields:
-        if field.name in matched.named:
-            given = names.storable(m, matched.named[field.name].value)
-            write_field(m, made, field.name, m.memory.declare(given, field.type))
-        elif isinstance(field.default, code.Const):
-            write_field(m, made, field.name, _class_constant(m, cls, field.name, field.default))
-    if cls.method("__post_init__") and cls.kind is ClassKind.FROZEN_DATA:
-        # It can only set fields behind the class's back, so their values are not to be trusted.
-        return False
-    call_special(m, made, "__post_init__", arguments.site)
-    return True
-
-
-def construct_base(m: Machine, base: statics.BaseView, arguments: Arguments) -> Value:
-    parent = _only_parent(m, base)
-    if parent is not None and parent.constructor is not None:
-        return calls.call_unit(m, parent.constructor, arguments.after(base.receiver))
-    if parent is not None and not parent.foreign:
-        return m.semantics.nothing
-    return calls.unknown(m, arguments, Basic.ANY, base.receiver)
-
-
 def as_tuple(m: Machine, value: Value) -> Value:
     """Let a named tuple be used as the tuple of its fields."""
 
@@ -357,7 +293,7 @@ def is_instance(m: Machine, case: Case, ref: Ref) -> Term:
             return t.FALSE
         # Two unrelated classes can still have a common subclass, which a witness never is.
         m.out.cut = True
-        if m.unroll or not m.semantics.strict_arity:
+        if m.unroll or not m.traits.multiple_inheritance:
             return t.FALSE
     if case.is_absent or (nominal and (case.is_scalar or case.term in m.memory.exact)):
         return t.FALSE

@@ -17,14 +17,13 @@ from provekit_lsp.ir.types import Basic
 from provekit_lsp.languages.builder import (
     claims,
     closures,
+    construction,
     contracts,
     effects,
     hazards,
     inlining,
-    objects,
     statements,
 )
-from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.arguments import Argument, Arguments
 from provekit_lsp.languages.builder.fields import KEEPS_TYPE
 from provekit_lsp.languages.builder.frames import Frame
@@ -58,7 +57,7 @@ def passify(
     m.out.premises = m.state.path
     on_entry = m.state.fork()
     m.propose = contracts.Needs(m, on_entry).propose
-    m.entry.branching = closures.set_in_branches(function) if semantics.strict_arity else set()
+    m.entry.branching = closures.set_in_branches(function) if m.traits.unbound_variables else set()
     result = run(m)
     m.out.pure = effects.are_private(m, on_entry)
     if not m.state.dead:
@@ -96,7 +95,7 @@ def enter(m: Machine) -> None:
     for position, parameter in enumerate(function.parameters):
         is_receiver, of = has_receiver and position == 0, parameter.type
         if is_receiver and function.role is Role.CONSTRUCTOR and isinstance(of, types.Instance):
-            value = objects.blank(m, of.cls, exact=m.unroll).value
+            value = construction.blank(m, of.cls, exact=m.unroll).value
         else:
             made, value = _input(m, parameter, f"in{position}")
             if not is_receiver:
@@ -124,7 +123,7 @@ def _needs_constructor(cls: Class) -> bool:
 
 
 def _constructed(m: Machine, cls: Class, name: str) -> tuple[tuple[Input, ...], Value] | None:
-    parameters = objects.constructor_parameters(m, cls)
+    parameters = construction.constructor_parameters(m, cls)
     if parameters is None:
         return None
     taken = [p for p in parameters if p.passing not in (Passing.REST, Passing.KEYWORD_REST)]
@@ -138,7 +137,7 @@ def _constructed(m: Machine, cls: Class, name: str) -> tuple[tuple[Input, ...], 
         Argument(value) for made, value in inputs if made.parameter.name not in by_keyword
     )
     m.muted = True
-    value = objects.construct(m, cls.ref, Arguments(by_position, by_keyword))
+    value = construction.construct(m, cls.ref, Arguments(by_position, by_keyword))
     m.muted = False
     return tuple(made for made, _ in inputs), value
 
@@ -162,7 +161,7 @@ def _assume_invariants(m: Machine, cls: Class) -> None:
 def _in_class_scope(m: Machine, owner: Ref) -> AbstractContextManager[None]:
     """An invariant sees the receiver, and the names of the file that states it."""
     receiver = m.state.variables[m.entry.variable(m.entry.function.parameters[0].name)]
-    return claims.scope(m, owner, {m.semantics.receiver: receiver})
+    return claims.scope(m, owner, {m.traits.receiver: receiver})
 
 
 def run(m: Machine) -> Value:
@@ -180,7 +179,7 @@ def _check_exhaustive(m: Machine, frame: Frame) -> None:
         return
     if not declared or any(option in lenient for option in declared):
         return
-    nothing = "None" if m.semantics.nothing is v.NONE else "undefined"
+    nothing = "undefined" if m.traits.has_undefined else "None"
     failure = f"returns {nothing}, against its declared type"
     hazard = Hazard(Rule.NON_EXHAUSTIVE, failure, goal="every path returns a value")
     m.check(FALSE, function.site, hazard)

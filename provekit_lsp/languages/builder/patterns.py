@@ -51,9 +51,7 @@ def groups(m: Machine, pattern: Case, text: Case) -> Case:
         if group.longest is not None:
             m.fact(found, t.le(theory.length(found), t.integer(group.longest)))
         if text.shape is Basic.STR:
-            m.fact(
-                found, t.implies(t.and_(*m.state.path), theory.search("contains", text.term, found))
-            )
+            m.fact_here(found, theory.search("contains", text.term, found))
         takes_part = t.TRUE if group.certain else m.symbol(Sort.BOOL, "an optional group")
         items.append(v.choose(takes_part, v.text(found), absent))
     made = sequences.display(m, sequences.LIST, items)
@@ -69,7 +67,7 @@ def group_number(m: Machine, match: Case, name: Case) -> Term:
 def _read(m: Machine, pattern: Case) -> Regex | None:
     shape = pattern.shape
     return (
-        read_regex(shape.source, shape.flags, m.semantics.utf16)
+        read_regex(shape.source, shape.flags, m.traits.utf16)
         if isinstance(shape, Pattern)
         else None
     )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.printer import Dialect
 from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.terms import Term
-from provekit_lsp.languages.builder.values import Case, Value
+from provekit_lsp.languages.builder.values import NONE, UNDEFINED, Case, Value
 from provekit_lsp.languages.language import Language
 
 if TYPE_CHECKING:
@@ -22,25 +23,50 @@ def semantics_of(language: Language) -> Semantics:
     return cast(Semantics, language.part("semantics"))
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Traits:
+    """The choices that a language makes, where the builder knows both ways."""
+
+    receiver: str
+    equal: str
+    unequal: str
+    attribute_error: str
+    """What a member of an absent value raises."""
+    longest: int
+    """Proofs assume that every collection is shorter."""
+    has_undefined: bool
+    """Whether there is a second absent value, which stands in for whatever is missing."""
+    strict_arity: bool
+    """Whether calls and unpacking fail on a wrong count."""
+    one_number_type: bool
+    """Whether whole numbers are floats too."""
+    immutable_tuples: bool
+    utf16: bool
+    value_before_target: bool
+    """The order in which an assignment is evaluated."""
+    early_defaults: bool
+    """Whether a default is made once, when its function is defined."""
+    unbound_variables: bool
+    """Whether a variable that only a branch sets has no value on other paths."""
+    binds_methods: bool
+    """Whether a method keeps its receiver when read. If not, any function gets one when called."""
+    multiple_inheritance: bool
+    throws_anything: bool
+    iterates_entries: bool
+    """Whether a loop over a map gets its entries, rather than its keys."""
+
+
 class Semantics(ABC):
     """The meaning of a language's operators. Every operand here is already evaluated."""
 
     dialect: Dialect
     library: Library
-    nothing: Value
-    """What a function gives when it returns no value."""
-    receiver: str
-    equal, unequal = "==", "!="
-    assertion_error: str
-    strict_arity: bool
-    """Whether calls and unpacking fail on a wrong count, rather than fill in `nothing`."""
-    one_number_type: bool
-    """Whether whole numbers are floats too."""
-    immutable_tuples: bool
-    value_before_target: bool
-    utf16: bool
-    longest: int
-    """Proofs assume that every collection is shorter."""
+    traits: Traits
+
+    @property
+    def nothing(self) -> Value:
+        """What a function gives when it returns no value."""
+        return UNDEFINED if self.traits.has_undefined else NONE
 
     @abstractmethod
     def truth(self, m: Machine, case: Case) -> Term: ...

@@ -84,7 +84,7 @@ def arbitrary(m: Machine, reason: str, of: Type) -> Callable[[Term], Value]:
 
 def some_size(m: Machine, reason: str) -> Term:
     size = m.symbol(Sort.INT, reason)
-    m.fact(size, t.within(ZERO, size, t.integer(m.semantics.longest)))
+    m.fact(size, t.within(ZERO, size, t.integer(m.traits.longest)))
     return size
 
 
@@ -95,7 +95,7 @@ def item(m: Machine, target: Case, index: Term, version: Version | None = None) 
     if not isinstance(shape, types.Tuple):
         declared = shape.item if isinstance(shape, types.Sequence) else Basic.ANY
         return m.memory.read(Slot.ITEM, target, index, declared, version)
-    result: Value = () if m.semantics.immutable_tuples else m.memory.read(Slot.ITEM, target, index)
+    result: Value = () if m.traits.immutable_tuples else m.memory.read(Slot.ITEM, target, index)
     for position, declared in reversed(list(enumerate(shape.items))):
         here = t.integer(position)
         if (hit := t.eq(index, here)) is not t.FALSE:
@@ -152,7 +152,7 @@ def view_of(m: Machine, case: Case) -> View:
     if shape is Basic.STR:
         return _characters(m, case.term)
     if isinstance(shape, types.Set) or maps.is_map(case):
-        pairs = maps.is_map(case) and not m.semantics.strict_arity
+        pairs = maps.is_map(case) and m.traits.iterates_entries
         return map_view(m, case, "entries" if pairs else "keys")
     return _unknown_view(m, case)
 
@@ -183,11 +183,11 @@ def map_view(m: Machine, target: Case, what: str) -> View:
 
 def _characters(m: Machine, text: Term) -> View:
     size = theory.length(text)
-    if not m.semantics.utf16:
+    if not m.traits.utf16:
         return View(lambda: size, lambda i: v.text(theory.substring(text, i, ONE)))
     reason = "the code points of a string"
     count, points = some_size(m, reason), arbitrary(m, reason, Basic.STR)
-    m.fact(count, t.and_(t.le(count, size), t.le(size, t.scale(2, count))))
+    m.fact_here(count, t.and_(t.le(count, size), t.le(size, t.scale(2, count))))
 
     def point(index: Term) -> Value:
         found = v.term_of(points(index))

@@ -55,7 +55,7 @@ def between(m: Machine, case: Case, start: Value, stop: Value) -> Value:
     count = count if first is ZERO else t.max_(count, ZERO)
     if is_text:
         return v.text(theory.substring(case.term, first, count))
-    shape = sequences.like(case) if m.semantics.immutable_tuples else sequences.LIST
+    shape = sequences.like(case) if m.traits.immutable_tuples else sequences.LIST
     return sequences.part(m, case, shape, first, count).value
 
 
@@ -78,10 +78,10 @@ def _stepped(m: Machine, case: Case, whole: bool, stride: Term) -> Value:
     is_text = case.shape is Basic.STR
     size = theory.length(case.term) if is_text else m.memory.size(case)
     count = sequences.some_size(m, _REASON)
-    m.fact(count, t.le(count, size))
+    m.fact_here(count, t.le(count, size))
     if whole:
-        m.fact(count, t.implies(t.lt(ZERO, size), t.lt(ZERO, count)))
-        m.fact(count, t.implies(t.eq(t.abs_(stride), ONE), t.eq(count, size)))
+        m.fact_here(count, t.implies(t.lt(ZERO, size), t.lt(ZERO, count)))
+        m.fact_here(count, t.implies(t.eq(t.abs_(stride), ONE), t.eq(count, size)))
     if not is_text:
         return sequences.rearranged(m, case, sequences.like(case), count, _REASON).value
     result = m.symbol(t.Sort.STR, _REASON)

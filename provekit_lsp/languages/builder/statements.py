@@ -21,7 +21,7 @@ from provekit_lsp.languages.builder import (
     sequences,
 )
 from provekit_lsp.languages.builder import values as v
-from provekit_lsp.languages.builder.machine import Hazard
+from provekit_lsp.languages.builder.machine import ASSERTION_ERROR, Hazard
 from provekit_lsp.languages.builder.semantics import comparison
 from provekit_lsp.languages.builder.state import UNSET, State
 from provekit_lsp.languages.builder.values import Case, Value
@@ -105,7 +105,7 @@ def _return(m: Machine, expr: code.Expr | None) -> None:
 
 def _assert(m: Machine, statement: code.Check) -> None:
     test = statement.test
-    exception = m.semantics.assertion_error if statement.fatal else ""
+    exception = ASSERTION_ERROR if statement.fatal else ""
     hazard = Hazard(Rule.ASSERTION, "fails the assertion {}", (test,), test, exception=exception)
     condition = expressions.test(m, test)
     (m.require if statement.fatal else m.check)(condition, statement.site, hazard)
@@ -128,7 +128,7 @@ def _assign(m: Machine, target: code.Target, source: code.Expr | None) -> None:
         binding = m.frame.program.binding(m.frame.unit.ref.path, target.name)
         names.assign_bound(m, binding, evaluate_source())
         return
-    early = m.semantics.value_before_target
+    early = m.traits.value_before_target
     value = evaluate_source() if early else None
     holder = expressions.evaluate(m, target.target)
     key = expressions.evaluate(m, target.key) if isinstance(target, code.Index) else v.NONE
@@ -161,7 +161,7 @@ def _unpack(m: Machine, statement: code.Unpack) -> None:
     items = comprehensions.listed(m, objects.as_tuple(m, value), copy=False)
     size, count = m.memory.size(items), len(statement.names) - (rest is not None)
     needed = t.integer(count)
-    if m.semantics.strict_arity:
+    if m.traits.strict_arity:
         relation, words = ("==", "") if rest is None else (">=", "at least ")
         need = comparison(m.semantics.length(source), relation, count)
         failure = f"unpacks {{}}, which does not have {words}{count} items"
@@ -178,7 +178,7 @@ def _unpack(m: Machine, statement: code.Unpack) -> None:
             if rest is not None and position > rest:
                 index = t.add(size, t.integer(position - len(statement.names)))
             found = sequences.item(m, items, index)
-            if not m.semantics.strict_arity:
+            if not m.traits.strict_arity:
                 found = v.choose(t.lt(index, size), found, m.semantics.nothing)
         names.assign_local(m, name, m.memory.narrow(found))
         if rest is None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def call(m: Machine, unit: Unit, arguments: Arguments) -> Value:
     function = unit.function
-    matched = match(function.parameters, arguments, m.semantics.strict_arity)
+    matched = match(function.parameters, arguments, m.traits.strict_arity)
     if function.wrapped or unit.broken:
         return calls.unknown(m, arguments)
     returns = _result_type(function, arguments)

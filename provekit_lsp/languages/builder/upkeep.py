@@ -64,7 +64,7 @@ class Upkeep:
         return typed
 
     def candidates(self, typed: Sequence[str]) -> list[code.Expr]:
-        receiver = code.Local(self.semantics.receiver)
+        receiver = code.Local(self.semantics.traits.receiver)
         own = [f for f in self._fields if f.private and (not f.guessed or f.name in typed)]
         if not own or not self._is_closed():
             return []
@@ -118,7 +118,7 @@ class Upkeep:
 
     def _is_closed(self) -> bool:
         """Whether every method that runs on an instance is one of the class's own, as written."""
-        owner, receiver = self._units[0].owner, self.semantics.receiver
+        owner, receiver = self._units[0].owner, self.semantics.traits.receiver
         on_instances = [
             unit.function for unit in self._units if unit.function.role in _ON_INSTANCES
         ]

@@ -48,7 +48,7 @@ def unknown(m: Machine, node: code.Call, given: list[Value], of: Type | None) ->
     m.frame.made.append(handle)
     if isinstance(of, types.Sequence) and of.kind != "iterable":
         size = t.free("count", Sort.INT, handle)
-        m.fact(size, t.within(ZERO, size, t.integer(m.semantics.longest)))
+        m.fact(size, t.within(ZERO, size, t.integer(m.traits.longest)))
         item_type = of.item
 
         def item(index: Term) -> Value:

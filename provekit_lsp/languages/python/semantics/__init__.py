@@ -17,7 +17,7 @@ from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.arguments import Arguments
 from provekit_lsp.languages.builder.library import Library
 from provekit_lsp.languages.builder.machine import Machine
-from provekit_lsp.languages.builder.semantics import Semantics
+from provekit_lsp.languages.builder.semantics import Semantics, Traits
 from provekit_lsp.languages.builder.values import Case, Value
 from provekit_lsp.languages.language import PYTHON
 from provekit_lsp.languages.python.semantics import (
@@ -63,15 +63,25 @@ def create() -> Semantics:
 class PythonSemantics(Semantics):
     dialect = Dialect({"absent": "None"}, "{1} if {0} else {2}")
     library = Library(PYTHON, Path(__file__).parent.parent / "library", _PURE)
-    nothing = v.NONE
-    receiver = "self"
-    assertion_error = "AssertionError"
-    strict_arity = True
-    one_number_type = False
-    immutable_tuples = True
-    value_before_target = True
-    utf16 = False
-    longest = theory.LONGEST
+    traits = Traits(
+        receiver="self",
+        equal="==",
+        unequal="!=",
+        attribute_error="AttributeError",
+        longest=theory.LONGEST,
+        has_undefined=False,
+        strict_arity=True,
+        one_number_type=False,
+        immutable_tuples=True,
+        utf16=False,
+        value_before_target=True,
+        early_defaults=True,
+        unbound_variables=True,
+        binds_methods=True,
+        multiple_inheritance=True,
+        throws_anything=False,
+        iterates_entries=False,
+    )
 
     def truth(self, m: Machine, case: Case) -> Term:
         return comparisons.truth(m, case)

@@ -12,7 +12,7 @@ from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.arguments import Arguments
 from provekit_lsp.languages.builder.library import Library
 from provekit_lsp.languages.builder.machine import Machine
-from provekit_lsp.languages.builder.semantics import Semantics
+from provekit_lsp.languages.builder.semantics import Semantics, Traits
 from provekit_lsp.languages.builder.values import Case, Value
 from provekit_lsp.languages.language import TYPESCRIPT
 from provekit_lsp.languages.typescript.semantics import (
@@ -63,16 +63,25 @@ def create() -> Semantics:
 class JavaScriptSemantics(Semantics):
     dialect = Dialect(_WORDS, "{0} ? {1} : {2}")
     library = Library(TYPESCRIPT, Path(__file__).parent.parent / "library", _PURE)
-    nothing = v.UNDEFINED
-    receiver = "this"
-    equal, unequal = "===", "!=="
-    assertion_error = "AssertionError"
-    strict_arity = False
-    one_number_type = True
-    immutable_tuples = False
-    value_before_target = False
-    utf16 = True
-    longest = 2**30
+    traits = Traits(
+        receiver="this",
+        equal="===",
+        unequal="!==",
+        attribute_error="TypeError",
+        longest=2**30,
+        has_undefined=True,
+        strict_arity=False,
+        one_number_type=True,
+        immutable_tuples=False,
+        utf16=True,
+        value_before_target=False,
+        early_defaults=False,
+        unbound_variables=False,
+        binds_methods=False,
+        multiple_inheritance=False,
+        throws_anything=True,
+        iterates_entries=True,
+    )
 
     def truth(self, m: Machine, case: Case) -> Term:
         return coercions.truth(m, case)
