@@ -225,4 +225,10 @@ def _in_sequence(m: Machine, holder: Case, wanted: Value) -> Term:
     if size.is_literal and size.value <= _LONGEST_SCANNED:
         items = (sequences.item(m, holder, t.integer(at)) for at in range(size.value))
         return t.or_(*(_same_item(m, item, wanted) for item in items))
-    return sequences.exists(m, holder, lambda item: _same_item(m, item, wanted))
+    found = sequences.exists(m, holder, lambda item: _same_item(m, item, wanted))
+    text = v.sole(wanted, Basic.STR)
+    if text is None or getattr(holder.shape, "kind", "") != "sequence":
+        return found
+    # A sequence may be a string, in which `in` also finds what is no single item.
+    is_part = t.and_(t.le(theory.length(text), size), t.ne(theory.length(text), t.ONE))
+    return t.or_(found, t.and_(is_part, _opaque(m, "contains", holder, *wanted)))

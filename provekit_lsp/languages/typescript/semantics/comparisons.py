@@ -31,6 +31,17 @@ _TYPE_NAMES: dict[object, str] = {
     Basic.NON_FINITE: "number",
     Basic.STR: "string",
 }
+_COMMON_MEMBERS = (
+    "length",
+    "name",
+    "size",
+    "toString",
+    "valueOf",
+    "slice",
+    "forEach",
+    "has",
+    "get",
+)
 _BUILT_IN: dict[str, Type] = {"Array": sequences.LIST, "Map": maps.DICT, "Set": maps.SET}
 _FUNCTIONS = (statics.Closure, statics.ProjectFunction, statics.ProjectClass, types.Callable)
 
@@ -127,25 +138,14 @@ def _type_name(m: Machine, case: Case) -> Term:
         or maps.is_map(case)
     ):
         return t.string("object")
-    if isinstance(shape, Static) or not (
-        case.is_any or isinstance(shape, types.Record | types.Map)
-    ):
+    if not (case.is_any or _is_data(case)):
         return v.term_of(
             m.memory.stable(
                 ("typeof", shape, case.term), "a value from outside the project", Basic.STR
             )
         )
     if not case.is_any:
-        m.rely_on("a value of an object type is no primitive")
-        return (
-            t.ite(
-                t.free("is_function", Sort.BOOL, case.term),
-                t.string("function"),
-                t.string("object"),
-            )
-            if not case.term.is_literal and not getattr(shape, "members", ())
-            else t.string("object")
-        )
+        return t.string("object")
     name = t.string("object")
     for other in ("function", "symbol", "bigint"):
         name = t.ite(t.free(f"is_{other}", Sort.BOOL, case.term), t.string(other), name)
@@ -187,11 +187,24 @@ def _is_built_in(m: Machine, case: Case, name: str) -> Term:
     if maps.is_map(case) or isinstance(shape, types.Set):
         return t.boolean(name == ("Set" if isinstance(shape, types.Set) else "Map"))
     cls = objects.class_of(m, case)
-    plain = isinstance(shape, types.Record) and (case.term.is_literal or shape.members)
-    if case.is_scalar or plain or isinstance(shape, _FUNCTIONS) or (cls and not cls.foreign):
+    if (
+        case.is_scalar
+        or _is_data(case)
+        or isinstance(shape, _FUNCTIONS)
+        or (cls and not cls.foreign)
+    ):
         return FALSE
     if isinstance(shape, Static):
         return _opaque(m, f"instanceof {name}", case)
     test = t.free(f"is_{name}", Sort.BOOL, case.term)
     m.fact(test, t.implies(test, theory.has_kind(case.term, Kind.OBJECT)))
     return m.memory.refine(case.term, test, _BUILT_IN[name]) if case.is_any else test
+
+
+def _is_data(case: Case) -> bool:
+    """Whether a structural type rules out arrays, strings and functions, which have members too."""
+    shape = case.shape
+    if not isinstance(shape, types.Record):
+        return getattr(shape, "kind", "") == "object"
+    required = (member.name for member in shape.members if not member.optional)
+    return case.term.is_literal or any(name not in _COMMON_MEMBERS for name in required)
