@@ -21,6 +21,7 @@ from provekit_lsp.languages.builder.semantics import Semantics, comparison
 
 _MOST_METHODS = 20
 _MOST_FIELDS = 6
+_SET_BY_NAME = ("setattr", "__setattr__", "__dict__", "vars", "assign", "defineProperty", "Reflect")
 _ON_INSTANCES = (Role.CONSTRUCTOR, Role.METHOD, Role.GETTER, Role.SETTER)
 
 
@@ -38,7 +39,7 @@ class Upkeep:
         )
         found = [program.unit(each) for each in refs if each] if len(refs) <= _MOST_METHODS else []
         self._units = [unit for unit in found if unit]
-        if not found or not all(unit and not unit.broken for unit in found):
+        if not found or not all(unit and self._is_open_to_view(unit) for unit in found):
             self._fields = ()
 
     def typed_fields(self) -> list[str]:
@@ -115,6 +116,18 @@ class Upkeep:
     def describe(self, typed: Sequence[str], kept: Sequence[code.Expr]) -> tuple[str, ...]:
         relations = (printer.show(each, self.semantics.dialect) for each in kept)
         return (*(KEEPS_TYPE + name for name in typed), *relations)
+
+    def _is_open_to_view(self, unit: Unit) -> bool:
+        """Whether each field that the method sets is named in an assignment."""
+        for node in walk(unit.function):
+            match node:
+                case code.Global(name) | code.Attribute(_, name) if name in _SET_BY_NAME:
+                    return False
+                case code.Assign(code.Index(code.Local(name))) if (
+                    name == self.semantics.traits.receiver
+                ):
+                    return False
+        return not unit.broken
 
     def _is_closed(self) -> bool:
         """Whether every method that runs on an instance is one of the class's own, as written."""
