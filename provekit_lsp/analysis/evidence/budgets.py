@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Set
 
+from provekit_lsp.analysis.evidence.defaults import defaultings
 from provekit_lsp.ir import code
-from provekit_lsp.ir.program import Unit
+from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Proof, Rule, Verdict
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.walk import walk
@@ -11,7 +12,12 @@ from provekit_lsp.replay.search.explore import Budget
 
 _PROMISES = (Rule.POSTCONDITION, Rule.INVARIANT)
 _CONTRACTS = (*_PROMISES, Rule.ASSERTION, Rule.PRECONDITION)
-_SELDOM_INTENDED = (Rule.NON_TERMINATION, Rule.DIVISION_BY_ZERO, Rule.EMPTY_SEQUENCE)
+_SELDOM_INTENDED = (
+    Rule.NON_TERMINATION,
+    Rule.DIVISION_BY_ZERO,
+    Rule.EMPTY_SEQUENCE,
+    Rule.FALSY_DEFAULT,
+)
 _SHRINKING_OPERATORS = ("/", "//", ">>", "/=", "//=", ">>=")
 
 _BOUNDARIES = Budget(runs=16, patience=0)
@@ -32,11 +38,19 @@ def is_worth_running(unit: Unit, proof: Proof, *, public: bool) -> bool:
 
 
 def budget_for(
-    unit: Unit, proof: Proof, broken: Collection[CheckId], risky: Set[Ref], *, public: bool
+    program: Program,
+    unit: Unit,
+    proof: Proof,
+    broken: Collection[CheckId],
+    risky: Set[Ref],
+    *,
+    public: bool,
 ) -> Budget:
     """`broken` are the checks with a known failing run, and `risky` is that of the unit's hints."""
     unsettled = [each for each in proof.checks if _is_open(each) and each.id not in broken]
     rules = {each.id.rule for each in unsettled}
+    if public and defaultings(program, unit):
+        rules.add(Rule.FALSY_DEFAULT)
     if not public:
         return _OPEN_CONTRACTS if rules.intersection(_PROMISES) else _BOUNDARIES
     if rules.intersection(_CONTRACTS) or (rules and unit.function.requires):
@@ -67,7 +81,7 @@ def wants_large_numbers(unit: Unit, proof: Proof) -> bool:
 def _is_open(check: CheckResult) -> bool:
     """A check that holds for well-typed input cannot be broken by a fair run."""
     is_settled = check.verdict is Verdict.PROVEN or check.guessed
-    return not is_settled and check.id.rule is not Rule.SUGGESTED_CLAIM
+    return not is_settled and check.id.rule not in (Rule.SUGGESTED_CLAIM, Rule.FALSY_DEFAULT)
 
 
 def _is_promising(check: CheckResult) -> bool:

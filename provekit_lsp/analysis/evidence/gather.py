@@ -50,7 +50,7 @@ def gather(
         for check in refuted:
             _replay_others(check, search, confirmer, ask_again)
     budget = budget_for(
-        unit, proof, confirmer.broken(search.trials), search.hints.risky, public=public
+        project, unit, proof, confirmer.broken(search.trials), search.hints.risky, public=public
     )
     search.explore(Budget(int(budget.runs * effort), int(budget.patience * effort)))
     failures = confirmer.failures()

@@ -17,6 +17,7 @@ from provekit_lsp.replay.search.anatomy import numbers, parts, receiver_of
 from provekit_lsp.replay.search.signatures import bind, own_parameters
 
 _ABOUT_NUMBERS = (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO, Rule.NON_TERMINATION)
+_WHOLE_RECEIVER = {RECEIVER, (None, "self.items"), (None, "self.values")}
 _TOO_GENERAL = ("Error", "Exception", "BaseException")
 
 
@@ -42,6 +43,11 @@ def excuse(case: Case) -> str:
     refusals = (rules for names, rules in case.customs.refusals.items() if re.search(names, name))
     if any(case.check.rule in rules for rules in refusals) and not case.flow.tests:
         return f"{name} is expected to fail this way"
+    match case.flow.last.operation:
+        case code.Call(code.Attribute(code.Attribute(), called)) if (
+            called == name and not case.flow.tests
+        ):
+            return f"it wraps another {name}, and passes its refusal on"
     if case.check.rule in _ABOUT_NUMBERS and _demands_sign(case):
         return "it demands a sign that the code never tests"
     if case.check.rule in _ABOUT_NUMBERS and _misuses_an_option(case):
@@ -109,7 +115,9 @@ def _lookup(case: Case, operation: object) -> str:
     match operation:
         case code.Index(container, key):
             return demanded_by_lookup(case.program, case.flow, container, key)
-        case code.Call(code.Attribute(container, "pop" | "remove" | "get" | "at"), (key,)):
+        case code.Call(
+            code.Attribute(container, "pop" | "remove" | "get" | "at" | "index" | "rindex"), (key,)
+        ):
             return demanded_by_lookup(case.program, case.flow, container, key)
         case code.Call(code.Attribute(template, "format")) if case.flow.is_from_caller(template):
             return "the caller's format string is refused"
@@ -124,11 +132,25 @@ def _absent_value(case: Case) -> str:
         value = flow.last.declared.definition(operand)
         if reason := _unset_field(case, value):
             return reason
+        if not case.customs.plain_objects and _is_untyped_item(flow, value):
+            return "the caller stored None among items that have no type"
         if case.customs.plain_objects and (
             reason := _lookup(case, value) or _missing_field(flow, value)
         ):
             return reason
     return ""
+
+
+def _is_untyped_item(flow: Flow, value: code.Expr) -> bool:
+    """An item of a receiver that is itself a container, as a subclass of `dict` is."""
+    if isinstance(value, code.Index):
+        return flow.name(flow.last, value.target) == RECEIVER
+    is_item = flow.name(flow.last, value) in flow.iterated
+    return (
+        is_item
+        and {name for name in flow.sources(value) if name[0] is None} <= _WHOLE_RECEIVER
+        and RECEIVER in flow.sources(value)
+    )
 
 
 def _dereferenced(operation: object) -> tuple[code.Expr, ...]:
@@ -182,13 +204,12 @@ def _pattern(flow: Flow) -> str:
 
 
 def _arity(case: Case) -> str:
-    operation = case.flow.last.operation
+    flow, operation = case.flow, case.flow.last.operation
+    is_demand = flow.is_from_caller(operation)
     if isinstance(operation, code.Unpack):
-        value = operation.value
         is_first_item = operation.rest is not None and len(operation.names) == 2
-        if case.flow.is_from_caller(value) and not case.flow.is_tested(value) and not is_first_item:
-            return "it demands a number of items that the code never tests"
-    return ""
+        is_demand &= not is_first_item and not flow.is_tested(operation.value)
+    return "it demands a number of items that the code never tests" if is_demand else ""
 
 
 def _demands_sign(case: Case) -> bool:

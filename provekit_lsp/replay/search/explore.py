@@ -21,6 +21,7 @@ from provekit_lsp.replay.search.signatures import Signatures
 OPTIONS = Options(steps=5000, seconds=0.5)
 
 _ROUND = 32
+_MOST_FIRST_STEPS = 8
 _MOST_EDGES = 48
 _COST_OF_A_STOP = 12
 _STOPS_TO_GIVE_UP = 6
@@ -88,7 +89,9 @@ class Search:
         """Run known calls, and the plainest ones of each plausible type."""
         witnesses = list(witnesses)
         self.hints.learn(part for witness in witnesses for part in parts(witness))
-        self.attempt([*witnesses, *self._plainest()])
+        plainest = list(self._plainest())
+        stepped = islice(self._generator.after_each_step(plainest[0]), _MOST_FIRST_STEPS)
+        self.attempt([*witnesses, *plainest, *stepped])
         self._parents[True] += [t.witness for t in self.attempt(witnesses) if _returned(t)]
         if not self._parents[True] and needs_receiver(self._unit) and self._lacks_a_method():
             assert self._unit.owner is not None

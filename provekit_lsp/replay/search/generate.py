@@ -1,5 +1,6 @@
 """Makes values of a type, and the calls that take them."""
 
+from collections.abc import Iterator
 from random import Random
 
 from provekit_lsp.ir import types
@@ -18,6 +19,7 @@ from provekit_lsp.ir.values import (
     Value,
     Witness,
 )
+from provekit_lsp.replay.search.anatomy import receiver_of, with_steps
 from provekit_lsp.replay.search.scalars import Scalars
 from provekit_lsp.replay.search.signatures import (
     Bound,
@@ -59,7 +61,7 @@ class Generator:
 
     def begin(self, theme: Type | None = None) -> None:
         """Start a witness. Its untyped values lean to one type, and its values to repeating."""
-        self._theme = theme or self.random.choice(self._customs.plausible)
+        self._theme = theme or self._plausible()
         self._plain = theme is not None
         self._used = {}
 
@@ -70,6 +72,14 @@ class Generator:
             return made
         steps = (self.step(made.cls) for _ in range(self.random.choice(_STEP_COUNTS)))
         return Constructed(made.cls, made.arguments, tuple(step for step in steps if step))
+
+    def after_each_step(self, witness: Witness) -> Iterator[Witness]:
+        """The call after one step with the plainest arguments, for each method in turn."""
+        receiver = receiver_of(witness)
+        for method in self.signatures.steps(receiver.cls) if receiver else ():
+            self.begin(self._customs.plausible[0])
+            step = Step(method.name, self.arguments(method.signature, 1), method.access)
+            yield with_steps(witness, [step])
 
     def step(self, cls: Ref, depth: int = 1) -> Step | None:
         methods = self.signatures.steps(cls)
@@ -148,7 +158,11 @@ class Generator:
             return Basic.STR if self._theme is Basic.STR else Basic.INT
         if self._plain or self.random.random() < 0.5:
             return self._theme
-        return self.random.choice(self._customs.plausible)
+        return self._plausible()
+
+    def _plausible(self) -> Type:
+        likeliest_first = self._customs.plausible
+        return likeliest_first[int(self.random.random() ** 1.7 * len(likeliest_first))]
 
     def _option(self, options: tuple[Type, ...], depth: int) -> Type:
         absent = [each for each in options if each in (Basic.NONE, Basic.UNDEFINED)]
