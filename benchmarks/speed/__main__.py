@@ -32,6 +32,10 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=20, help="of each editor measurement")
     parser.add_argument("--saves", type=int, default=2000, help="over which to watch memory")
     options = parser.parse_args()
+    given = [
+        *options.parts,
+        *(f"--{it} {vars(options)[it]}" for it in ("lines", "rounds", "saves")),
+    ]
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     if not (options.peers / "bin" / "basedpyright").exists():
@@ -39,7 +43,8 @@ def main() -> int:
     # pip has compiled the peers, so ProveKit must not be charged for compiling itself.
     compileall.compile_dir(Path(provekit_lsp.__file__).parent, quiet=1)
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores,", end=" ")
-    print(f"Python {platform.python_version()}, load {os.getloadavg()[0]:.1f} at the start\n")
+    print(f"Python {platform.python_version()}, load {os.getloadavg()[0]:.1f} at the start.")
+    print('Command: `make benchmark-speed PARTS="', " ".join(given), '"`\n', sep="")
     print("| measure | ProveKit | against | ratio | target | met |\n|---|---|---|---|---|---|")
     met = True
     with tempfile.TemporaryDirectory(prefix="provekit-speed-") as scratch:
