@@ -154,3 +154,9 @@ def test_types_that_refer_to_each_other_stay_small():
 def test_guesses(function, expected):
     (parameter,) = unit(function, path="a.js").function.parameters
     assert (shown(parameter.type), parameter.guessed) == (expected, expected != "any")
+
+
+def test_a_short_text_cannot_name_a_vast_type():
+    source = "".join(f"type A{n + 1} = Thrice<A{n}>;" for n in range(22))
+    source += "type A0 = 1; type Thrice<T> = [T, T, T]; function f(x: A22) {}"
+    assert unit(source).function.parameters[0].type is Basic.ANY

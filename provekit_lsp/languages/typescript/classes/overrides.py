@@ -41,10 +41,11 @@ def find_overrides(
 
 def _in_subclasses(module: Module, cls: Declared, name: str, origins: Origins) -> list[Ref] | None:
     found: list[Ref] = []
-    for other in (Declared(module, each) for each in module.values if module.is_class(each)):
+    classes = (Declared(module, each) for each in module.values if module.is_class(each))
+    for other in (each for each in classes if each.ref != cls.ref):
         methods = [each.name for each in methods_of(other) if method_key(each) == name]
         is_field = name.removesuffix("=") in initialised_names(other)
-        if other.ref == cls.ref or not (methods or is_field):
+        if not methods and not is_field:
             continue
         lineage = lineage_of(other, origins)
         is_mixed = "(" in lineage.foreign or any(map(changes_prototype, lineage.classes))

@@ -160,6 +160,7 @@ def _is_declarator(node: Node) -> bool:
 def _module_step(context: Context, node: Node, definitions: list[Definition]) -> code.Block:
     if node.type in nodes.CLASSES:
         return _static_code(context, node)
+    check_size(node.end_byte - node.start_byte)
     if node.has_error and not any(each.node and each.node.has_error for each in definitions):
         return (context.havoc("a statement with a syntax error"),)
     if _is_declarator(node) and _only_imports(context, node):

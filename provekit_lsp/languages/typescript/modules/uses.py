@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from provekit_lsp.languages.syntax.limits import Refused
+from provekit_lsp.languages.syntax.limits import MAX_NESTING, Refused
 from provekit_lsp.languages.typescript import nodes
 from provekit_lsp.languages.typescript.modules.declarations import Contents, Definition
 from provekit_lsp.languages.typescript.scoping import names_opened_by
@@ -27,6 +27,7 @@ _WRITTEN_FIELD = {
     "update_expression": "argument",
     "variable_declarator": "name",
 }
+_MAX_TRAIL = 3 * MAX_NESTING
 _BEFORE = re.compile(rb"(?:(?P<holder>(?:this)?\.)|(?P<update>\+\+|--)|[^\w$.])\Z")
 _ASSIGNED = re.compile(rb"\s*(?:\+\+|--|(?:[-+*/%&|^?]{0,2}|<<|>>>?)=(?![=>]))")
 _NOT_RUN = frozenset(
@@ -59,13 +60,14 @@ class Use:
 
 
 def find_uses(root: Node, text: bytes, word: str, contents: Contents) -> Iterator[Use]:
-    """Every use of the word but those that declare a variable, and those of a local that hides it."""
+    """Every use of the word, but not where it declares a variable or a local hides it."""
     binders = {each.binder.start_byte for each in contents.declarations if each.binder is not None}
     hides: dict[int, bool] = {}
     for start in _offsets(text, word.encode("utf-8", "replace")):
         trail = _trail(root, start)
         within = _unit_at(start, contents)
-        if within is not None and within.broken and start != within.name_span.start:
+        is_broken = within is not None and within.broken and start != within.name_span.start
+        if is_broken or len(trail) == _MAX_TRAIL:
             yield from _use_by_its_looks(root, text, start, word, within)
             continue
         is_declared = start in binders and trail[0].type != "property_identifier"
@@ -122,7 +124,7 @@ def _use(
 
 
 def _use_by_its_looks(
-    root: Node, text: bytes, start: int, word: str, within: Definition
+    root: Node, text: bytes, start: int, word: str, within: Definition | None
 ) -> Iterator[Use]:
     """Code that does not parse has no tree to go by."""
     before = _BEFORE.search(text, max(0, start - 40), start)
@@ -153,10 +155,10 @@ def _offsets(text: bytes, word: bytes) -> Iterator[int]:
 
 
 def _trail(root: Node, offset: int) -> tuple[Node, ...]:
-    token = root.descendant_for_byte_range(offset, offset + 1) or root
-    trail = [root]
-    while trail[-1] != token and (child := trail[-1].child_with_descendant(token)) is not None:
-        trail.append(child)
+    """The token at an offset and its ancestors. It is cut short where nesting is refused anyway."""
+    cursor, trail = root.walk(), [root]
+    while len(trail) < _MAX_TRAIL and cursor.goto_first_child_for_byte(offset) is not None:
+        trail.append(cursor.node or root)
     return tuple(reversed(trail))
 
 

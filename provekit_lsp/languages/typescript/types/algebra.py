@@ -12,6 +12,7 @@ KEY = union([Basic.STR, Basic.FLOAT])
 
 _OPEN = "…"
 _MAX_ALTERNATIVES = 32
+_MAX_KEYS = 300
 _MISSING = (Basic.NONE, Basic.UNDEFINED)
 
 
@@ -72,6 +73,8 @@ def keyed(key: Type, value: Callable[[Type], Type], is_optional: bool = False) -
     names = literal_names(key)
     if names is None:
         return types.Map(Basic.FLOAT if key is Basic.FLOAT else Basic.STR, value(key), "object")
+    if len(names) > _MAX_KEYS:
+        return OBJECT
     members = [Member(name, value(each)) for name, each in zip(names, options(key), strict=True)]
     return Record(tuple(map(_made_optional, members) if is_optional else members))
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -25,6 +27,7 @@ _LEVELS = (4, 2, 1, 0)
 """Levels of object types to spell out. The next is tried when a type needs too many names."""
 
 _MAX_NAMES = 300
+_MAX_PARTS = 6_000
 _MAX_ALIAS_DEPTH = 25
 
 
@@ -74,6 +77,12 @@ class _Names:
     open: tuple[tuple[Ref, int], ...] = ()
 
     def named(self, name: str, arguments: tuple[Type, ...], room: int) -> Type:
+        found = self._expanded(name, arguments, room)
+        if next(islice(_parts(found), _MAX_PARTS, None), None) is not None:
+            raise _TooLargeError
+        return found
+
+    def _expanded(self, name: str, arguments: tuple[Type, ...], room: int) -> Type:
         qualified = self.module.qualified(name, self.namespace)
         origin = (
             Declared(self.module, qualified)
@@ -140,6 +149,24 @@ class _Names:
             if isinstance(origin, Declared)
             else Basic.ANY
         )
+
+
+def _parts(of: Type) -> Iterator[Type]:
+    """Each type within, as often as it occurs. Arguments let a short text name a vast type."""
+    pending = [of]
+    while pending:
+        yield (of := pending.pop())
+        match of:
+            case types.Union(inner) | types.Tuple(inner):
+                pending.extend(inner)
+            case types.Record(members):
+                pending.extend(each.type for each in members)
+            case types.Callable(parameters, result):
+                pending.extend((*parameters, result))
+            case types.Map(key, value):
+                pending.extend((key, value))
+            case types.Sequence(item) | types.Set(item):
+                pending.append(item)
 
 
 def _interface(node: Node, reader: TypeReader) -> Type:
