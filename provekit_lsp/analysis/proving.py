@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
-from provekit_lsp.ir import terms
+from provekit_lsp.ir import printer, terms
 from provekit_lsp.ir.procedure import Procedure
 from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.proofs import CheckId, Counterexample, Proof, Suggestions, Summary, Verdict
@@ -99,10 +99,11 @@ def smt_text(
     unit = program.unit(ref)
     if unit is None:
         return ""
+    lowered = printer.outline(unit.function.body, semantics_of(language).dialect, "  ")
+    heading = f"{check.rule} in {ref.name}: `unsat` means that it is proven. The code, as lowered:"
+    comments = "".join(f"; {line}\n" for line in f"{heading}\n{lowered}".splitlines())
     with _prover(program, language, unit, derived) as prover:
-        return (
-            f"; {check.rule} in {ref.name}: `unsat` means that it is proven.\n{prover.query(check)}"
-        )
+        return comments + prover.query(check)
 
 
 def other_counterexamples(

@@ -86,7 +86,9 @@ class Heap:
     escaped_at: dict[Term, int] = field(default_factory=dict)
     frozen: dict[Term, Version] = field(default_factory=dict)
     initial: dict[tuple[Term, Slot], Content] = field(default_factory=dict)
-    _merged: dict[tuple[object, ...], tuple[Place, Value]] = field(default_factory=dict)
+    _merged: dict[tuple[object, ...], Value] = field(default_factory=dict)
+    _numbered: dict[int, tuple[Shape, int]] = field(default_factory=dict)
+    _numbers: dict[Shape, int] = field(default_factory=dict)
     _skips: dict[tuple[Version, Slot, Term | None], Version] = field(default_factory=dict)
 
     def read(self, version: Version, place: Place) -> Value:
@@ -181,12 +183,18 @@ class Heap:
         return self._once(merge, place, both)
 
     def _once(self, version: Version, place: Place, read: Callable[[], Value]) -> Value:
-        # Types are costly to hash, so they go by identity, and the entry keeps them alive.
-        key = (version, place.slot, place.target, place.key, id(place.owner), id(place.declared))
+        types_read = self._number(place.owner), self._number(place.declared)
+        key = (version, place.slot, place.target, place.key, *types_read)
         if key not in self._merged:
             self.spend()
-            self._merged[key] = (place, read())
-        return self._merged[key][1]
+            self._merged[key] = read()
+        return self._merged[key]
+
+    def _number(self, shape: Shape) -> int:
+        """Equal shapes get one number. A type is costly to hash, so each object is hashed once."""
+        if id(shape) not in self._numbered:
+            self._numbered[id(shape)] = shape, self._numbers.setdefault(shape, len(self._numbers))
+        return self._numbered[id(shape)][1]
 
 
 def _content(content: Content, place: Place) -> Value:
