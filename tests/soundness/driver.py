@@ -152,35 +152,50 @@ class File:
         """A failure must fall on a check that was not proven."""
         if failure.rule is None or failure.drifts or proof.gave_up:
             return ""
-        if self.is_in_precondition(proof.unit, (*failure.calls, failure.place)[0]):
-            return ""
         if failure.claim in proof.summary.ensures:
             return f"False proof of the derived contract {failure.claim}"
+        failure = self.as_broken_precondition(failure)
+        if failure is None:
+            return ""
         there = [check for check in proof.checks if self.is_at(check, failure)]
         if any(check.verdict is not Verdict.PROVEN for check in there):
             return ""
         if there:
             return f"False proof of {self.describe(there[0])}"
-        if failure.rule is Rule.NON_TERMINATION:
-            return ""  # Nothing is claimed about the end of a `for` loop whose list grows.
-        place = failure.place.span
-        operation = f"{failure.rule} at `{self.text[place.start : place.end].decode()}`"
-        doubted = [
-            self.describe(each) for each in proof.checks if each.verdict is not Verdict.PROVEN
-        ]
-        if failure.rule is Rule.UNBOUND_VARIABLE and operation in doubted:
-            return ""  # CPython may place this on another read of the same variable.
-        # A callee that was not followed answers for its own operations.
-        units = self.project.outline(self.path).units[1:]
-        owner = next(each.ref for each in units if each.span.contains(place))
-        if owner != proof.unit and owner not in proof.followed:
+        if self.needs_no_check(proof, failure):
             return ""
-        return f"No check for {operation}"
+        return f"No {failure.rule} check at `{self.source(failure.place.span)}`"
 
-    def is_in_precondition(self, ref, place):
-        """An input on which a leading assert cannot be evaluated does not meet it."""
-        claims = self.project.unit(ref).function.requires
-        return any(self.span(Node(ref, claim.site)).contains(place.span) for claim in claims)
+    def as_broken_precondition(self, failure):
+        """A leading assert that cannot be evaluated is not met. None if it is the entry's own."""
+        for depth, place in enumerate((*failure.calls, failure.place)):
+            ref = self.owner(place)
+            spans = (self.span(Node(ref, c.site)) for c in self.project.unit(ref).function.requires)
+            if any(span.contains(place.span) for span in spans):
+                call = failure.calls[depth - 1] if depth else None
+                return call and Failed(Rule.PRECONDITION, call, failure.calls[: depth - 1])
+        return failure
+
+    def needs_no_check(self, proof, failure):
+        if failure.rule is Rule.NON_TERMINATION:
+            return True  # Nothing is claimed about the end of a `for` loop whose list grows.
+        if failure.rule is Rule.UNBOUND_VARIABLE:
+            # CPython may place this on a neighbouring operation, but its message has the name.
+            doubted = (c for c in proof.checks if c.verdict is not Verdict.PROVEN)
+            names = (
+                self.source(self.span(c.id.node)) for c in doubted if c.id.rule is failure.rule
+            )
+            if any(f"'{name}'" in failure.message for name in names):
+                return True
+        # A callee that was not followed answers for its own operations.
+        return self.owner(failure.place) not in (proof.unit, *proof.followed)
+
+    def owner(self, place):
+        units = reversed(self.project.outline(self.path).units)
+        return next(each.ref for each in units if each.span.contains(place.span))
+
+    def source(self, span):
+        return self.text[span.start : span.end].decode()
 
     def is_at(self, check, failure):
         place, span = failure.place.span, self.span(check.id.node)
@@ -190,8 +205,7 @@ class File:
         return self.project.unit(node.unit).sites[node.site].shifted(self.starts[node.unit])
 
     def describe(self, check):
-        span = self.span(check.id.node)
-        return f"{check.id.rule} at `{self.text[span.start : span.end].decode()}`"
+        return f"{check.id.rule} at `{self.source(self.span(check.id.node))}`"
 
     def spell(self, witness):
         return spelling_of(self.language).witness(self.project, witness)
