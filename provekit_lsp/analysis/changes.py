@@ -57,7 +57,8 @@ def check_versions(
 
     versions = Versions([], [])
     on_disk = set(present)
-    for workspace, members in _by_project(analysis, files):
+    for workspace, candidates in _by_project(analysis, files):
+        members = {file for file in candidates if file in on_disk or workspace.includes(file)}
         with ExitStack() as stack:
             old = stack.enter_context(repository.sources(workspace, commit))
             versions.before.extend(check(_held_by(old, workspace, members), old))

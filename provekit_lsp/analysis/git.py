@@ -10,6 +10,7 @@ from typing import Self
 
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.files.decoding import normalize
+from provekit_lsp.analysis.files.ignoring import Ignores
 from provekit_lsp.analysis.workspace import Workspace
 from provekit_lsp.languages.language import language_of
 from provekit_lsp.llm.secrets import without_keys
@@ -100,10 +101,12 @@ class GitSources:
 
     def __init__(self, repository: Repository, workspace: Workspace, blobs: dict[str, str]) -> None:
         self._blobs = blobs
+        # Excluded files are listed, as on disk: they are not checked, but proofs rest on them.
+        ignores = Ignores(workspace.root)
         self._paths = sorted(
             path
             for path in blobs
-            if language_of(path) and workspace.includes(workspace.root / path)
+            if language_of(path) and ignores.hidden_part(path, is_folder=False) is None
         )
         self._lock = threading.Lock()
         self._reader = subprocess.Popen(

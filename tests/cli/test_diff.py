@@ -2,6 +2,7 @@ from textwrap import indent
 
 from provekit_lsp.analysis.changes import Versions
 from provekit_lsp.analysis.diff import diff_proofs
+from provekit_lsp.analysis.git import Repository
 from provekit_lsp.cli.formats.diffs import as_markdown
 from tests.support.checking import check_folder, shared_analysis
 from tests.support.commands import BROKEN_GUARD, GUARDED, UNGUARDED
@@ -100,3 +101,16 @@ def test_the_command_reads_git_and_leaves_the_work_tree_alone(project):
     assert (project.path / ".git/index").read_bytes() == index
     assert project.git("status", "--porcelain").stdout == "?? notes.txt\n"
     assert "'--output=x' names no commit" in project.refuses("diff", "--", "--output=x")
+
+
+def test_git_lists_the_same_files_as_the_disk_and_excluded_ones_are_not_compared(project):
+    settings = {"provekit.toml": 'exclude = ["vendor"]', "node_modules/x.js": ""}
+    project.commit({**settings, "a.py": GUARDED, "vendor/b.py": GUARDED})
+    workspace, repository = shared_analysis(False).workspace(project.path), Repository(project.path)
+    with repository.sources(workspace, repository.head()) as committed:
+        assert (
+            list(committed.paths()) == list(workspace.sources().paths()) == ["a.py", "vendor/b.py"]
+        )
+
+    project.write({"vendor/b.py": BROKEN_GUARD})
+    assert "no proof or contract changed" in project.provekit("diff").stdout
