@@ -101,8 +101,10 @@ class Search:
     def explore(self, budget: Budget) -> None:
         """Try the edges of each input that reached new code, and mutations of it."""
         self.attempt(self._edges(min(_ROUND, budget.runs)))
-        for parent in self._parents[True][:1] if budget.patience else ():
-            self.attempt(islice(self._mutator.with_each_option(parent), _ROUND))
+        if budget.patience and self._parents[True]:
+            emptiest = min((each.witness for each in self.trials if _returned(each)), key=_size)
+            for parent in (self._parents[True][0], emptiest):
+                self.attempt(islice(self._mutator.with_each_option(parent), _ROUND))
         self._spent_at_progress = self._spent
         self.is_hopeless |= not self._parents[True] and self._stops >= _STOPS_TO_GIVE_UP
         while not self.is_hopeless and self._spent < budget.runs:
@@ -203,6 +205,10 @@ def _holds_floats(of: types.Type) -> bool:
         case types.Record(members):
             return any(_holds_floats(member.type) for member in members)
     return of is types.Basic.FLOAT
+
+
+def _size(witness: Witness) -> int:
+    return sum(1 + (len(part) if isinstance(part, str) else 0) for part in parts(witness))
 
 
 def _returned(trial: Trial) -> bool:
