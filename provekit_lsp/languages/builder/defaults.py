@@ -27,6 +27,8 @@ def check_default(
     m: Machine, expr: code.Expr, site: Site, value: Value, default: Value, result: Value
 ) -> None:
     """`value or default`. A default that equals the falsy value loses nothing."""
+    if isinstance(expr, code.Logical) and expr.name == "or":
+        expr = expr.right
     if not isinstance(expr, _PLACES) or not _is_optional(value):
         return
     lost = []
