@@ -27,6 +27,7 @@ FAILURES = [
     ("import statistics; return statistics.mean(x)", [], "empty-sequence", "statistics.mean(x)"),
     ("return y; y = 1", 0, "unbound-variable", "y"),
     ("for i in range(99): j = i\n    j = 0; y.z; y = 1", 0, "unbound-variable", "y"),
+    ("for i in range(99): j = i\n    j = 0 < y; y = 1", 0, "unbound-variable", "y"),
     ("return x.index('b')", "a", "missing-key", "x.index('b')"),
     ("a, b = x.split()", "a", "unpack-mismatch", "a, b"),
     ("import math; return math.sqrt(x)", -1, "domain-error", "math.sqrt(x)"),

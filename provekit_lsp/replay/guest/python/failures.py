@@ -125,8 +125,8 @@ def _exact(site: Site, operation: str) -> Site:
 
 
 def _unbound_read(site: Site, message: str) -> Site:
-    """Python fuses the instructions for two variables, and blames the first for the second."""
-    if not isinstance(site.node, ast.Name) or f"'{site.node.id}'" in message:
+    """Python fuses a variable's instruction with the one before it, and blames that one."""
+    if not isinstance(site.node, (ast.Name, ast.Constant)) or f"'{site.text}'" in message:
         return site
     names = (each for each in site.source.sites if isinstance(each.node, ast.Name))
     later = [each for each in names if each.start > site.start and f"'{each.text}'" in message]
