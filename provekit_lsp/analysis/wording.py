@@ -95,6 +95,7 @@ def explain_function(function: FunctionReport) -> Explanation:
     gave_up = function.reason if function.status is Status.CHECKED else ""
     facts = [
         Fact("Requires", code=contract.requires),
+        Fact("Holds if", code=_other_conditions(function)),
         Fact("Ensures", code=_ensures(function)),
         Fact("Invariant", code=contract.invariants),
         Fact("Effects", "changes nothing that its caller can see" if contract.pure else ""),
@@ -155,6 +156,12 @@ def _tally(function: FunctionReport) -> str:
     if function.status is not Status.CHECKED:
         return f"{_STATUSES[function.status]}: {function.reason}"
     return ", ".join(_counts(function)) or "nothing to check"
+
+
+def _other_conditions(function: FunctionReport) -> tuple[str, ...]:
+    """What conditional checks rest on beyond the contract, such as a guessed type."""
+    conditions = (check.requires for check in function.checks if check.verdict is Verdict.REQUIRES)
+    return tuple(dict.fromkeys(c for c in conditions if c and c not in function.contract.requires))
 
 
 def _ensures(function: FunctionReport) -> tuple[str, ...]:

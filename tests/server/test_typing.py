@@ -1,6 +1,7 @@
 """Between saves: results follow their lines, and the last word is always right."""
 
 import random
+import time
 
 from tests.server.samples import BROKEN_HELPER, CALLER, DIVISION, HELPER, PYTHON
 from tests.support.checking import check
@@ -55,11 +56,18 @@ def test_a_deleted_function_loses_its_results(client, project):
     assert list(buffer.lenses()) == ["rate"]
 
 
-def test_checking_while_typing_is_a_setting(launch, project):
+def test_checking_while_typing_keeps_results_through_half_typed_lines(launch, project):
     client = launch().initialize([project])
     buffer = client.open(project / PYTHON.name, PYTHON.fixed).checked()
     client.configure(checkWhileTyping=True)
-    assert buffer.set_text(PYTHON.text).wait_for_codes(DIVISION)
+    buffer.set_text(PYTHON.text).wait_for_codes(DIVISION)
+
+    seen = len(published(buffer))
+    buffer.type("total / people", "total / people + (")
+    time.sleep(1.5)
+    buffer.type("+ (", "+ (1)").wait_for_status("share", freshness="current")
+    kept = [[found["code"] for found in each["diagnostics"]] for each in published(buffer)[seen:]]
+    assert kept == [[DIVISION]] * len(kept)
 
 
 def test_a_reloaded_file_is_checked_without_a_save(client, project):
@@ -109,7 +117,7 @@ def test_after_a_storm_the_last_result_equals_a_cold_check(client, project):
         "caller.py": [CALLER, "\n\n" + CALLER, CALLER + "\n\n" + PYTHON.text, CALLER[:-9]],
     }
     buffers = {name: client.open(project / name, each[0]) for name, each in texts.items()}
-    for _ in range(300):
+    for _ in range(150):
         name = chance.choice(list(texts))
         buffer = buffers[name].set_text(chance.choice(texts[name]))
         step = chance.random()

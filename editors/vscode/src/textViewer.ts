@@ -3,6 +3,9 @@ import type { ShownText } from "./protocol";
 
 const SCHEME = "provekit";
 
+/** A language of our own, so that explanations wrap without changing how other text looks. */
+const EXPLANATION = "provekit-explanation";
+
 /** Shows an explanation or a query from the server, read-only, beside the code. */
 export class TextViewer implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
@@ -13,13 +16,17 @@ export class TextViewer implements vscode.TextDocumentContentProvider, vscode.Di
     this,
   );
 
-  async show({ name, text }: ShownText): Promise<void> {
-    // The name's suffix chooses the language.
+  async show({ name, language, text }: ShownText): Promise<void> {
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
     this.texts.set(uri.path, text);
     this.changed.fire(uri);
+    const document = await vscode.workspace.openTextDocument(uri);
+    if (language === "text") await vscode.languages.setTextDocumentLanguage(document, EXPLANATION);
+    const earlier = vscode.window.visibleTextEditors.find(
+      (editor) => editor.document.uri.scheme === SCHEME,
+    );
     await vscode.window.showTextDocument(uri, {
-      viewColumn: vscode.ViewColumn.Beside,
+      viewColumn: earlier?.viewColumn ?? vscode.ViewColumn.Beside,
       preserveFocus: true,
       preview: true,
     });

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { SERVER, Workbench } from "./workbench";
+import { RETRY_MS, SERVER, Workbench } from "./workbench";
 
 const SAMPLES = {
   "stats.py": `def share(total: int, people: int) -> float:
@@ -56,7 +56,7 @@ function step(name: string, body: () => Promise<void>): void {
 async function followLink(title: string, opens: string): Promise<void> {
   await code.until(tab(opens), async () => {
     const hover = await code.hover(squiggle(), "Witness");
-    await hover.locator(".markdown-hover a", { hasText: title }).click({ timeout: 5000 });
+    await hover.locator(".markdown-hover a", { hasText: title }).click({ timeout: RETRY_MS });
   });
 }
 
@@ -84,7 +84,7 @@ for (const [name, text] of Object.entries(SAMPLES)) {
     await code.waitForMarks(["violated", "proven"]);
     await squiggle().waitFor({ state: "attached" });
 
-    await code.until(tab("share.txt"), () => lens("✗ 1 violated").click());
+    await code.until(tab("share.txt"), () => lens("✗ 1 violated").click({ timeout: RETRY_MS }));
     await closeViewer("share.txt", "share: 1 violated");
 
     const hover = await code.hover(squiggle(), "Witness");

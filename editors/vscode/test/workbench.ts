@@ -13,7 +13,7 @@ export const SERVER = join(ROOT, ".venv", "bin", "provekit-lsp");
 
 const CODE_SERVER = join(ROOT, ".tools", "code-server");
 const PATIENCE_MS = 120_000;
-const RETRY_MS = 5_000;
+export const RETRY_MS = 15_000;
 
 const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
@@ -76,7 +76,7 @@ export class Workbench {
   async open(name: string): Promise<void> {
     const files = this.page.getByRole("tree", { name: "Files Explorer" });
     await this.until(this.page.locator(".tab.active", { hasText: name }), () =>
-      files.getByRole("treeitem", { name }).click(),
+      files.getByRole("treeitem", { name }).click({ timeout: RETRY_MS }),
     );
   }
 
@@ -84,7 +84,7 @@ export class Workbench {
     const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: command });
     await this.until(row, async () => {
       await this.page.keyboard.press("F1");
-      await this.page.locator(".quick-input-box input").fill(`>${command}`);
+      await this.page.locator(".quick-input-box input").fill(`>${command}`, { timeout: RETRY_MS });
     });
     await row.first().click();
   }
@@ -106,14 +106,14 @@ export class Workbench {
   /** A busy workbench drops keys and pointer moves, so act again until the effect shows. */
   async until(effect: Locator, act: () => Promise<void>): Promise<void> {
     const deadline = Date.now() + PATIENCE_MS;
-    for (;;) {
+    do {
       try {
         await act();
         return await effect.first().waitFor({ timeout: RETRY_MS });
       } catch (error) {
         if (Date.now() > deadline) throw error;
       }
-    }
+    } while (!(await effect.first().isVisible()));
   }
 
   /** The names of the icons in the gutter, from top to bottom, once they are as expected. */
@@ -166,7 +166,7 @@ export class Workbench {
 }
 
 async function middleOf(target: Locator): Promise<[number, number]> {
-  const box = await target.first().boundingBox();
+  const box = await target.first().boundingBox({ timeout: RETRY_MS });
   if (!box) throw new Error(`${target} is not on the screen`);
   return [box.x + box.width / 2, box.y + box.height / 2];
 }
