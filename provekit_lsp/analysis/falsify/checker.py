@@ -1,5 +1,6 @@
 """Holds inputs to the types and preconditions, runs the target and the oracle, and compares."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,16 @@ from provekit_lsp.analysis.evidence.endings import ending
 from provekit_lsp.analysis.falsify.results import DISPUTE, Verdict
 from provekit_lsp.analysis.falsify.versions import Version
 from provekit_lsp.ir.proofs import Rule
-from provekit_lsp.ir.runs import Failed, Options, Outcome, Rejected, Returned, Run, Stopped
+from provekit_lsp.ir.runs import (
+    Failed,
+    Options,
+    Outcome,
+    Rejected,
+    Returned,
+    Run,
+    Snapshot,
+    Stopped,
+)
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.replay.search.fairness import Fairness, Fit, Shape
 from provekit_lsp.replay.search.shrink import shrink
@@ -138,12 +148,23 @@ class Checker:
     def _agree(self, ours: Outcome, theirs: Outcome) -> bool:
         if isinstance(ours, Returned) and isinstance(theirs, Returned):
             pairs = ((ours.result, theirs.result), (ours.arguments, theirs.arguments))
-            return all(one.matches(other, self._tolerance) for one, other in pairs)
+            return all(self._alike(one, other) for one, other in pairs)
         if not isinstance(ours, Failed) or not isinstance(theirs, Failed):
             return False
         # Wording may change. But a crash is no refusal, just because their classes are the same.
         is_crash = ours.rule is not None and ours.message != theirs.message
         return theirs.exception in (ours.exception, *ours.bases[:-1]) and not is_crash
+
+    def _alike(self, ours: Snapshot, theirs: Snapshot) -> bool:
+        """Instances of a class that has changed its fields differ only by what its methods do."""
+        if not self._options.shows_receiver:
+            owners = (each.owner for each in (self.target, *self.references))
+            names = "|".join(re.escape(each.name.rpartition(".")[2]) for each in owners if each)
+            if all(
+                re.search(rf"\b(?:{names})(?:\(| \{{)", each.template) for each in (ours, theirs)
+            ):
+                return True
+        return ours.matches(theirs, self._tolerance)
 
 
 def is_refusal(failure: Failed) -> bool:
