@@ -43,6 +43,12 @@ PYTHON = {
     ),
     "a parser's refusal": (NONE, "def f(s: str):\n return int(s)"),
     "an untested sign": (NONE, "import math\ndef f(x: float):\n return math.sqrt(x)"),
+    "a first variadic argument": (NONE, "def f(*xs: int):\n return xs[0]"),
+    "a wrapper": (
+        NONE,
+        "class C:\n def __init__(self, s: str):\n  self.s = s\n"
+        " def split(self, sep: str):\n  return self.s.split(sep)",
+    ),
     "an untyped divisor": (WARNING, "def f(a, b):\n return a / b"),
     "an untyped option": (NONE, "def f(a: int, per=3):\n return a // per"),
     "a typed option": (WARNING, "def f(a: int, per: int = 3):\n return a // per"),
@@ -69,6 +75,7 @@ TYPESCRIPT = {
         WARNING,
         "export function f<T>(xs: T[], x: T) { if (!x) return xs; return [...xs, x]; }",
     ),
+    "a field that is written to": (NONE, "export const f = (o) => { o.statics.run = 1; };"),
     "a flag": (NONE, "export function f(on?: boolean) { if (!on) return 0; return 1; }"),
     "a function that is not exported": (NONE, "const f = (n: number) => 1 / n; export {};"),
 }

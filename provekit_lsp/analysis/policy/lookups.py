@@ -1,5 +1,6 @@
 """Tells a lookup that demands a shape of its input from one whose guard or arithmetic is wrong."""
 
+from provekit_lsp.analysis.evidence.defaults import access_path
 from provekit_lsp.analysis.policy.flow import RECEIVER, Flow, Frame
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.program import ClassKind, FunctionBinding, Program
@@ -38,7 +39,8 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
         case code.Call(code.Attribute(_, "exec" | "match")):
             return False  # The pattern, and not the caller, says which groups there are.
     name = flow.name(flow.last, container)
-    if name == RECEIVER:
+    parameter = flow.last.declared.parameters.get(access_path(container))
+    if name == RECEIVER or (parameter and parameter.passing is code.Passing.REST):
         return True
     nodes = list(walk(flow.last.unit.function.body))
     unpacked = (node.value for node in nodes if isinstance(node, code.Unpack) and node.rest is None)

@@ -81,7 +81,9 @@ class Fairness:
                 continue
             value, place = bound[parameter.name], f"{callee}({parameter.name})"
             fit = self._fit(value, value_type(parameter), place)
-            if parameter.guessed and _contradicts_default(value, parameter):
+            if parameter.guessed and (
+                _contradicts_default(value, parameter) or _lacks_a_member(value, parameter.type)
+            ):
                 return Fit.WRONG
             if parameter.guessed:
                 is_absent = value is None or value is UNDEFINED
@@ -196,6 +198,17 @@ def _contradicts_default(value: Value, parameter: Parameter) -> bool:
         case Const(int() | float()):
             return isinstance(value, Collection | Mapping | str | bytes)
     return False
+
+
+def _lacks_a_member(value: Value, of: Type) -> bool:
+    """Leaving out a field that the code reads would pass undefined without evidence."""
+    records = [each for each in types.options(of) if isinstance(each, types.Record)]
+    if not isinstance(value, Mapping) or not records:
+        return False
+    given = dict(value.entries)
+    return all(
+        any(not m.optional and m.name not in given for m in each.members) for each in records
+    )
 
 
 def _unwrapped(value: Value) -> Value:
