@@ -232,7 +232,7 @@ class _Batch:
     def _renew(self) -> None:
         """The guest keeps its own time. This is for one that has been prevented from that."""
         self.deadline = time.monotonic() + 6 * self.options.seconds + 4
-        self._latest = self.deadline + _LOAD_PATIENCE
+        self._latest: float = self.deadline + _LOAD_PATIENCE
 
     def add(self, message: Json) -> None:
         self._renew()
