@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
 SUFFIX = ".model"
+_MOST_REENTRIES = 2
 _STOP_EARLY = ("any", "all", "next", "zip", "iter", "enumerate", "map", "filter", "islice")
 
 
@@ -128,12 +130,18 @@ def _call_overloads(
 ) -> Value | None:
     for unit in overloads:
         matched = match(unit.function.parameters, arguments, strict=True)
-        if matched is not None and _fits(m, unit.function, matched):
+        if matched is not None and _fits(m, unit.function, matched) and not _recurs(m, unit):
             return inlining.call_model(m, unit, arguments, matched)
     mixed = next((at for at, each in enumerate(arguments.positional) if len(each.value) > 1), None)
     if mixed is None:
         return None
     return m.dispatch(arguments[mixed], lambda case: _retry(m, name, arguments, mixed, case))
+
+
+def _recurs(m: Machine, unit: Unit) -> bool:
+    """A model may call itself to convert its arguments, but some values never come to fit."""
+    models = takewhile(lambda frame: frame.is_model, m.frame.callers())
+    return sum(frame.function is unit.function for frame in models) >= _MOST_REENTRIES
 
 
 def _retry(m: Machine, name: str, arguments: Arguments, position: int, case: Case) -> Value:
