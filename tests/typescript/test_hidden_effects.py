@@ -45,3 +45,11 @@ def test_only_an_untouched_object_keeps_its_value(change):
 def test_the_runner_groups_operators_as_the_language_does():
     running = typescript("export const f = (o: { n?: string }) => 1 + o.n!.length")
     assert running.result("f", {"n": "ab"}) == "3"
+
+
+@pytest.mark.parametrize("attempt", ["{ 'a'.repeat(n) }", "{ throw 1 } catch { 'a'.repeat(n) }"])
+def test_a_failure_keeps_its_place_through_finally(attempt):
+    running = typescript(
+        f"export function f(n: number) {{ try {attempt} finally {{ String(n) }} }}"
+    )
+    assert running.failure("f", -1) == (Rule.DOMAIN_ERROR, "'a'.repeat(n)")

@@ -117,6 +117,16 @@ class Prober(Eraser):
     def on_throw_statement(self, node: Node) -> str:
         return f"throw $$thrown({self.site(node)}, $$d, ({self.emit(parts(node)[0])}));"
 
+    def on_try_statement(self, node: Node) -> str:
+        """An error is placed before `finally` runs, since that may make calls of its own."""
+        final, handler = (node.child_by_field_name(each) for each in ("finalizer", "handler"))
+        if final is None:
+            return self.copy(node)
+        guarded = self.emit(field(node, "body"))
+        if handler is not None:
+            guarded = f"{{ try {guarded} {self.emit(handler)} }}"
+        return f"try {guarded} catch ($$error) {{ throw $$passing($$error); }} {self.emit(final)}"
+
     def on_catch_clause(self, node: Node) -> str:
         parameter = node.child_by_field_name("parameter")
         bind = f"let {self.emit(parameter)} = $$error;" if parameter else ""

@@ -239,6 +239,11 @@ const hooks = {
     else if (!origins.has(error)) origins.set(error, origin);
     return error;
   },
+  passing(error) {
+    const isOwn = Object(error) === error && !run.halted && !stopOf(error);
+    if (isOwn) origins.set(error, originOf(error));
+    return error;
+  },
   caught(site, depth, error) {
     const stop = stopOf(error);
     if (run.halted || (stop && stop.detail !== OUT_OF_STACK)) throw halt(stop);
