@@ -106,9 +106,23 @@ def class_constant(m: Machine, cls: Class, name: str, expr: code.Expr) -> Value:
 def _base_attribute(m: Machine, node: code.Attribute, base: statics.BaseView) -> Value:
     parent = only_parent(m, base)
     unit = parent and (ref := parent.method(node.name)) and m.program.unit(ref)
-    if unit and unit.function.role in (Role.METHOD, Role.CONSTRUCTOR):
+    is_method = unit and unit.function.role in (Role.METHOD, Role.CONSTRUCTOR)
+    if parent and unit and is_method and not _may_come_between(m, base, parent, node.name):
         return v.of(statics.Method(unit.ref, base.receiver))
     return m.unknown_call("a base class from outside the project", [base.receiver])
+
+
+def _may_come_between(m: Machine, base: statics.BaseView, parent: Class, name: str) -> bool:
+    """In a diamond, `super()` leads to a sibling's method before the parent's."""
+    exact = (m.memory.exact.get(case.term) == base.owner for case in base.receiver)
+    if not m.traits.multiple_inheritance or all(exact):
+        return False
+    overrides = m.program.overrides(parent.ref, name)
+    units = (m.program.unit(ref) for ref in overrides or ())
+    classes = (unit and unit.owner and m.program.class_(unit.owner) for unit in units)
+    return overrides is None or not all(
+        cls and base.owner in (cls.ref, *cls.ancestors) for cls in classes
+    )
 
 
 def only_parent(m: Machine, base: statics.BaseView) -> Class | None:
@@ -116,7 +130,7 @@ def only_parent(m: Machine, base: statics.BaseView) -> Class | None:
     cls = base.owner and m.program.class_(base.owner)
     parent = cls and cls.ancestors and m.program.class_(cls.ancestors[0])
     if cls and parent and parent.ancestors == cls.ancestors[1:] and parent.foreign == cls.foreign:
-        m.rely_on("no other class comes between a class and its base")
+        m.rely_on("no class from outside the project comes between a class and its base")
         return parent
     return None
 
