@@ -46,7 +46,7 @@ def _meets(kind, text, checks):
     return any(it.verdict != "proven" for it in checks)
 
 
-@pytest.mark.parametrize("files", _cases())
+@pytest.mark.parametrize("files", list(_cases()))
 def test_case(files):
     faults, expectations = [], 0
     for report in check(files).reports:
