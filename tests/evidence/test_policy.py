@@ -49,6 +49,7 @@ PYTHON = {
         "class C:\n def __init__(self, s: str):\n  self.s = s\n"
         " def split(self, sep: str):\n  return self.s.split(sep)",
     ),
+    "a library's lookup": (NONE, "import pwd\ndef f():\n return pwd.getpwnam('no one')"),
     "an untyped divisor": (WARNING, "def f(a, b):\n return a / b"),
     "an untyped option": (NONE, "def f(a: int, per=3):\n return a // per"),
     "a typed option": (WARNING, "def f(a: int, per: int = 3):\n return a // per"),
