@@ -36,8 +36,8 @@ soundness: $(READY) ## Hunt for a false proof in 20,000 generated programs a lan
 	$(BIN)/python -m tests.soundness.long_run python
 	$(BIN)/python -m tests.soundness.long_run typescript
 
-check-self: $(READY) ## Check ProveKit with ProveKit
-	$(BIN)/provekit check provekit_lsp
+check-self: $(READY) ## Check ProveKit with its own solver
+	$(BIN)/provekit check --no-replay provekit_lsp
 
 lint: $(READY) ## Check style, types and the import walls
 	$(BIN)/ruff format --check .

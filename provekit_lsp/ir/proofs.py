@@ -75,8 +75,9 @@ class CheckResult:
     and `failure` what happens otherwise ("divides by zero: len(xs) is 0").
 
     `requires` is a condition on the parameters under which the check is proven. `guessed` says
-    that it is one on types alone. `guards` are the tests that a proof leans on. `always` says
-    that every run which gets here fails. `vacuous` marks a proof whose premises cannot hold.
+    that the result rests on a guessed type. `guards` are the tests that a proof leans on.
+    `always` says that every run which gets here fails. `vacuous` marks a proof whose premises
+    cannot hold.
     """
 
     id: CheckId

@@ -80,7 +80,8 @@ def wants_large_numbers(unit: Unit, proof: Proof) -> bool:
 
 def _is_open(check: CheckResult) -> bool:
     """A check that holds for well-typed input cannot be broken by a fair run."""
-    is_settled = check.verdict is Verdict.PROVEN or check.guessed
+    is_suspect = bool(check.reason) and check.id.rule in _SELDOM_INTENDED
+    is_settled = check.verdict is Verdict.PROVEN or (check.guessed and not is_suspect)
     return not is_settled and check.id.rule not in (Rule.SUGGESTED_CLAIM, Rule.FALSY_DEFAULT)
 
 
