@@ -4,6 +4,7 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.typescript.parsing import parse_as
 from tests.typescript.projects import placed, project, unit
 
 
@@ -204,3 +205,23 @@ def test_deep_nesting_is_refused_by_name():
 @pytest.mark.parametrize("expression", ["a > b < c", "a < b & a >>> c"])
 def test_what_the_grammar_misreads_is_refused(expression):
     assert "misreads" in unit(f"function f(a, b, c) {{ return {expression} }}").broken
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return a < (-1)",
+        "return a < (+1.5) ? 1 : 2",
+        "interface Box<in out T, out U> {}; return a",
+        "let list: import('./shapes').Box<string>[] = []; return list",
+        "return g<typeof import('./shapes')>()",
+    ],
+)
+def test_valid_code_that_the_grammar_rejects_is_read(body):
+    assert not unit(f"function f(a: number) {{ {body} }}").broken
+
+
+def test_respelling_leaves_text_and_real_errors_alone():
+    _, text = parse_as("typescript", b"f('a, in B', `x < (-1)`, i < (-1), (-1) ** 2)")
+    assert text == b"f('a, in B', `x < (-1)`, i <  -1 , (-1) ** 2)"
+    assert unit("function f(a: number) { return a < (-1 }").broken

@@ -10,6 +10,7 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Tree
 
 from provekit_lsp.languages.syntax.trees import Trees
+from provekit_lsp.languages.typescript.respelling import respelled
 
 Dialect: TypeAlias = Literal["typescript", "tsx", "javascript"]
 
@@ -46,6 +47,9 @@ def parse_as(dialect: Dialect, text: bytes) -> tuple[Tree, bytes]:
     """
     parser = Parser(grammar(dialect))
     tree = parser.parse(text)
+    if dialect != "javascript" and tree.root_node.has_error:
+        text = respelled(tree.root_node, text)
+        tree = parser.parse(text)
     while dialect != "javascript" and (misleading := list(_misleading(tree.root_node, text))):
         blanked = bytearray(text)
         for start, end in misleading:

@@ -1,0 +1,34 @@
+"""Valid TypeScript that the grammar rejects, spelled anew with the same meaning and offsets."""
+
+import re
+
+from tree_sitter import Node
+
+_QUOTED = ("comment", "string_fragment", "regex_pattern", "jsx_text")
+_TYPE_PARAMETER = rb" +[A-Z]\w*+(?=\s*(?:[,>=]|extends\b))"
+
+# Each group of a pattern is overwritten with its filler.
+_RESPELLINGS = tuple(
+    (re.compile(pattern), filler)
+    for pattern, filler in (
+        # `i < (-1)` is taken for the start of a type argument.
+        (rb"< *(\()[-+] *[\d.]+(\))(?!\s*(?:\*\*|\?\.|[.\[(`]))", b" "),
+        (rb"\bexport +(type) *\*", b" "),
+        (rb"[<,] *+(in +out|in|out)" + _TYPE_PARAMETER, b" "),
+        (rb"\n[ \t]*+(in +out|out)" + _TYPE_PARAMETER, b" "),
+        (rb"\btypeof +(import\([^()\n]+\))", b"_"),
+        (rb"\b(import\([^()\n]+\))\.[A-Z]", b"_"),
+    )
+)
+
+
+def respelled(root: Node, text: bytes) -> bytes:
+    """`root` is the tree of `text`, errors and all. An imported type becomes an unknown one."""
+    changed = bytearray(text)
+    for pattern, filler in _RESPELLINGS:
+        for found in pattern.finditer(text):
+            node = root.descendant_for_byte_range(found.start(1), found.start(1) + 1)
+            if node is not None and node.type not in _QUOTED:
+                for start, end in map(found.span, range(1, pattern.groups + 1)):
+                    changed[start:end] = filler * (end - start)
+    return bytes(changed)
