@@ -1,10 +1,14 @@
 """Keeps every test away from the user's own cache, settings and model."""
 
 import os
+import signal
 
 import pytest
 
 from tests.support.checking import close_shared
+
+# A shell starts a background job with SIGINT ignored, and the commands under test would inherit it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
