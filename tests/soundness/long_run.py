@@ -6,7 +6,9 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
+from unittest import mock
 
+from provekit_lsp.prover.prove import Prover
 from tests.soundness.driver import PROGRAMS_IN_A_FILE, Tally, examine_seeds
 
 
@@ -16,6 +18,9 @@ def main():
     parser.add_argument("--programs", type=int, default=20_000)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument(
+        "--proofs-only", action="store_true", help="seek no witnesses, which saves a third"
+    )
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.programs)
     batches = [
@@ -23,7 +28,7 @@ def main():
     ]
     total = Tally()
     with ProcessPoolExecutor(options.jobs) as pool:
-        for tally in pool.map(partial(examine_batch, options.language), batches):
+        for tally in pool.map(partial(examine_batch, options), batches):
             total.counts += tally.counts
             total.faults += tally.faults
             for fault in tally.faults:
@@ -35,8 +40,12 @@ def main():
     return 1 if total.faults else 0
 
 
-def examine_batch(language, seeds):
-    return examine_seeds(import_module(f"tests.soundness.{language}_programs"), seeds)
+def examine_batch(options, seeds):
+    generator = import_module(f"tests.soundness.{options.language}_programs")
+    if not options.proofs_only:
+        return examine_seeds(generator, seeds)
+    with mock.patch.object(Prover, "counterexamples", lambda *_: iter(())):
+        return examine_seeds(generator, seeds)
 
 
 if __name__ == "__main__":
