@@ -85,11 +85,11 @@ Value: TypeAlias = (
 class Witness:
     """A call that a person could make.
 
-    `receiver` is set for a method, and is not among the arguments. `then` calls what the function
-    returned, once for each entry.
+    `receiver` is set for a method, and is not among the arguments. `then` calls the methods of what
+    the function returned, and a step without a name calls the result itself.
     """
 
     function: Ref
     arguments: Arguments = Arguments()
     receiver: Value = None
-    then: tuple[Arguments, ...] = ()
+    then: tuple[Step, ...] = ()

@@ -55,7 +55,7 @@ class Encoder:
             "invariants": self._invariants_of(cls) if cls else [],
             "receiver": None if entry.role is Role.CONSTRUCTOR else self._value(receiver),
             "arguments": self._arguments(witness.arguments),
-            "then": [self._arguments(each) for each in witness.then],
+            "then": [[step.name, self._arguments(step.arguments)] for step in witness.then],
         }
 
     def _ref(self, ref: Ref) -> Json:

@@ -78,6 +78,18 @@ TYPESCRIPT = {
     ),
     "a field that is written to": (NONE, "export const f = (o) => { o.statics.run = 1; };"),
     "a flag": (NONE, "export function f(on?: boolean) { if (!on) return 0; return 1; }"),
+    "a factory's method": (
+        WARNING,
+        "export function f() { const xs: string[] = []; return { top: () => xs[0].trim() }; }",
+    ),
+    "a variable that another of a factory's methods sets": (
+        NONE,
+        "export function f() { let s = null; return { open() { s = 'a' }, read: () => s.trim() } }",
+    ),
+    "the key that a factory's caller chooses": (
+        NONE,
+        "const T = { a: 'x' }; export const f = () => ({ get: (k: string) => T[k].trim() });",
+    ),
     "a function that is not exported": (NONE, "const f = (n: number) => 1 / n; export {};"),
 }
 ROWS = [

@@ -32,7 +32,7 @@ class Running:
         self.runner = open_runner(language, self.sources, project, **settings)
 
     def witness(self, name, *arguments, receiver=None, then=()):
-        later = tuple(self.arguments(each) for each in then)
+        later = tuple(values.Step("", self.arguments(each)) for each in then)
         return values.Witness(Ref(self.path, name), self.arguments(arguments), receiver, later)
 
     def run(self, name, *arguments, receiver=None, then=(), **options):

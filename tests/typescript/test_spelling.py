@@ -54,7 +54,9 @@ def test_values(value, text):
 
 
 def test_calls_run_to_their_end():
-    assert call("later", then=(Arguments((1,)),)) == "(await later())(1)"
+    assert call("later", then=(Step("", Arguments((1,))),)) == "(await later())(1)"
+    steps = (Step("add", Arguments((1,))), Step("mean"))
+    assert call("later", then=steps) == "const made = await later(); made.add(1); made.mean()"
     assert call("many") == "[...many()]"
     assert call("default", 1) == 'import a from "./a"; a(1)'
 

@@ -172,7 +172,7 @@ class UnitFindings:
         exceptions = customs.exceptions.get(result.id.rule, ())
         if failure:
             exceptions = (failure.exception, *failure.bases) if failure.exception else ()
-        flow = Flow(self._project, self._unit, result.id, witness)
+        flow = Flow(self._project, customs, self._unit, result.id, witness)
         case = Case(self._project, customs, result.id, flow, witness, exceptions)
         ruling = rule_on(case, self._examined.outline, always=result.always)
         is_module = self._unit.function.role is code.Role.MODULE

@@ -13,11 +13,13 @@ from provekit_lsp.analysis.evidence.declared import DeclaredTypes
 from provekit_lsp.analysis.evidence.defaults import access_path
 from provekit_lsp.analysis.evidence.locate import operations
 from provekit_lsp.ir import code
+from provekit_lsp.ir.customs import Customs
 from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.proofs import CheckId
 from provekit_lsp.ir.source import Node, Ref
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.ir.walk import walk
+from provekit_lsp.replay.search.factories import handed_out
 from provekit_lsp.replay.search.signatures import bind, own_parameters
 
 Name: TypeAlias = tuple[Ref | None, str]
@@ -39,7 +41,9 @@ class Frame:
 
 
 class Flow:
-    def __init__(self, program: Program, entry: Unit, check: CheckId, witness: Witness) -> None:
+    def __init__(
+        self, program: Program, customs: Customs, entry: Unit, check: CheckId, witness: Witness
+    ) -> None:
         self.entry = entry
         given = bind(own_parameters(entry.function), witness.arguments)
         optional = (each.name for each in entry.function.parameters if each.default is not None)
@@ -57,7 +61,11 @@ class Flow:
                 self._pass_arguments(frame, following)
         probed = (name for frame, test in self.tests for name in self._probed(frame, test))
         self._tested = _closure(probed, self._shaping)
-        names = (parameter.name for parameter in entry.function.parameters)
+        called = [
+            entry.function,
+            *(handed_out(entry.function, customs).values() if witness.then else ()),
+        ]
+        names = (parameter.name for function in called for parameter in function.parameters)
         self.inputs = {RECEIVER, *((entry.ref, name) for name in names)}
 
     @property

@@ -133,7 +133,7 @@ def _absent_value(case: Case) -> str:
         return "the caller's function may not return what is expected of it"
     for operand in _dereferenced(flow.last.operation):
         value = flow.last.declared.definition(operand)
-        if reason := _unset_field(case, value):
+        if reason := _unset_field(case, value) or _unset_state(case, operand):
             return reason
         if not case.customs.plain_objects and _is_untyped_item(flow, value):
             return "the caller stored None among items that have no type"
@@ -186,6 +186,18 @@ def _unset_field(case: Case, value: code.Expr) -> str:
     field = cls and cls.field(name[1].split(".")[1])
     is_declared = bool(field and not field.guessed and types.is_optional(field.type))
     return "" if is_tested or is_declared else "another method must set this field first"
+
+
+def _unset_state(case: Case, value: code.Expr) -> str:
+    """A factory's variables are the fields of the object that it returns."""
+    flow = case.flow
+    if not isinstance(value, code.Local) or not any(step.name for step in case.witness.then):
+        return ""
+    is_state = value.name in flow.entry.function.variables and flow.last.unit is flow.entry
+    is_passed = value.name in flow.last.declared.parameters
+    is_tested = any((flow.entry.ref, value.name) in flow.names(*test) for test in flow.guards())
+    is_unset = is_state and not is_passed and not is_tested
+    return "another method must set this variable first" if is_unset else ""
 
 
 def _missing_field(flow: Flow, value: code.Expr) -> str:

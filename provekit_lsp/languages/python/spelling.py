@@ -96,7 +96,14 @@ class Script:
         else:
             text = f"{self.reference(witness.function)}({self._arguments(witness.arguments)})"
         text = self._completed(text, function)
-        return text + "".join(f"({self._arguments(each)})" for each in witness.then)
+        calls = [
+            f"{'.' * bool(it.name)}{it.name}({self._arguments(it.arguments)})"
+            for it in witness.then
+        ]
+        if len(calls) > 1:
+            text = self.variable("made", text)
+            self.steps += [text + each for each in calls[:-1]]
+        return text + "".join(calls[-1:])
 
     def value(self, value: Value) -> str:
         match value:

@@ -71,10 +71,17 @@ class Line:
         function = None if unit is None else unit.function
         text = self._invocation(witness, Role.FUNCTION if function is None else function.role)
         text = text if function is None else _run_to_its_end(text, function)
-        for arguments in witness.then:
-            text = f"({text})" if text.startswith("await ") else text
-            text += self._arguments(arguments)
-        return text
+        if len(witness.then) > 1:
+            name = self._fresh("made")
+            self.steps.append(f"const {name} = {text}")
+            text = name
+            for step in witness.then[:-1]:
+                self.steps.append(self._called(text, step))
+        return self._called(text, witness.then[-1]) if witness.then else text
+
+    def _called(self, result: str, step: values.Step) -> str:
+        result = f"({result})" if result.startswith("await ") else result
+        return result + (step.name and _property(step.name)) + self._arguments(step.arguments)
 
     def value(self, value: Value) -> str:
         match value:

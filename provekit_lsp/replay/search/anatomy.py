@@ -64,7 +64,7 @@ def with_children(part: P, new: Sequence[Part]) -> P:
         case Shared(name):
             built = Shared(name, values[0])
         case Witness(function):
-            built = Witness(function, calls[0], values[1], calls[2:])
+            built = Witness(function, calls[0], values[1], cast(tuple[Step, ...], values[2:]))
     return cast(P, built)
 
 

@@ -56,8 +56,9 @@ class Fairness:
             fits.append(self._object(receiver))
         elif receiver is not None and not isinstance(receiver, EnumMember):
             fits.append(Fit.WRONG)
-        result = self._signatures.of_result(witness.function) if witness.then else None
-        fits += [self._call(result or (), arguments, "result") for arguments in witness.then]
+        for step in witness.then:
+            signature = self._signatures.of_result(witness.function).get(step.name, ())
+            fits.append(self._call(signature, step.arguments, f"result.{step.name}".rstrip(".")))
         return min(fits), frozenset(self._loose)
 
     def option_for(self, value: Value, of: Type) -> Type:
@@ -186,8 +187,8 @@ class Fairness:
 
 
 def is_argument(kind: Kind) -> bool:
-    """Whether it is in an argument of the call itself, and not of a constructor or a step."""
-    return kind[0].startswith("(")
+    """Whether it is an argument of the call or of its result's methods, not of the receiver."""
+    return kind[0].startswith(("(", "result."))
 
 
 def _contradicts_default(value: Value, parameter: Parameter) -> bool:

@@ -54,10 +54,15 @@ class Generator:
         self.begin(theme)
         receiver = self.receiver(unit) if needs_receiver(unit) else None
         arguments = self.arguments(self.signatures.of(unit.ref))
-        result = self.signatures.of_result(unit.ref)
         calls = self.random.choice((1, 1, 2, 3))
-        then = () if result is None else tuple(self.arguments(result) for _ in range(calls))
+        is_factory = bool(self.signatures.of_result(unit.ref))
+        then = tuple(self.call_of_result(unit.ref) for _ in range(calls if is_factory else 0))
         return Witness(unit.ref, arguments, receiver, then)
+
+    def call_of_result(self, factory: Ref) -> Step:
+        offered = list(self.signatures.of_result(factory).items())
+        name, signature = self.random.choice(offered) if offered[1:] else offered[0]
+        return Step(name, self.arguments(signature))
 
     def begin(self, theme: Type | None = None) -> None:
         """Start a witness. Its untyped values lean to one type, and its values to repeating."""

@@ -12,6 +12,7 @@ from provekit_lsp.ir.values import (
     Constructed,
     Mapping,
     Shared,
+    Step,
     Value,
     Witness,
 )
@@ -65,14 +66,24 @@ class Mutator:
     def _change(self, witness: Witness) -> Witness:
         signature = self._signatures.of(witness.function)
         if witness.then and (not signature or self._random.random() < 0.5):
-            result = self._signatures.of_result(witness.function) or ()
-            last = self._arguments(result, witness.then[-1])
-            return replace(witness, then=(*witness.then[:-1], last))
+            return replace(witness, then=self._calls_of_result(witness))
         if isinstance(witness.receiver, Constructed) and (
             not signature or self._random.random() < 0.55
         ):
             return replace(witness, receiver=self._object(witness.receiver))
         return replace(witness, arguments=self._arguments(signature, witness.arguments))
+
+    def _calls_of_result(self, witness: Witness) -> tuple[Step, ...]:
+        offered, steps = self._signatures.of_result(witness.function), list(witness.then)
+        at = self._random.randrange(len(steps))
+        if len(offered) > 1 and self._random.random() < 0.4:
+            steps.insert(
+                at + self._random.randrange(2), self._make.call_of_result(witness.function)
+            )
+        else:
+            name, arguments = steps[at].name, steps[at].arguments
+            steps[at] = Step(name, self._arguments(offered.get(name, ()), arguments))
+        return tuple(steps[:_MOST_STEPS])
 
     def _aliased(self, witness: Witness) -> Witness:
         """Pass one object in two places that are of the same kind."""

@@ -12,6 +12,7 @@ from provekit_lsp.ir.program import Class, ClassBinding, FunctionBinding, Progra
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Step, Value
 from provekit_lsp.ir.walk import walk
+from provekit_lsp.replay.search.factories import handed_out
 from provekit_lsp.replay.search.usage import Neighbours, with_types_from_use
 
 Signature: TypeAlias = tuple[Parameter, ...]
@@ -46,7 +47,7 @@ class Signatures:
         self._classes = classes
         self._known: dict[Ref, Signature] = {}
         self._depth = 0
-        self._results: dict[Ref, Signature | None] = {}
+        self._results: dict[Ref, dict[str, Signature]] = {}
         self._steps: dict[Ref, tuple[Method, ...]] = {}
 
     def of(self, ref: Ref) -> Signature:
@@ -85,12 +86,13 @@ class Signatures:
         self._depth -= 1
         return signature
 
-    def of_result(self, ref: Ref) -> Signature | None:
-        """The parameters of the function that this one returns, if it returns one."""
+    def of_result(self, ref: Ref) -> dict[str, Signature]:
+        """The parameters of each function that this one hands out, by the name of its step."""
         if ref not in self._results:
-            unit = self.program.unit(ref)
-            closure = returned_closure(unit.function) if unit else None
-            self._results[ref] = self._of_function(unit, closure) if unit and closure else None
+            self._results[ref] = {}
+            if unit := self.program.unit(ref):
+                for name, closure in handed_out(unit.function, self.customs).items():
+                    self._results[ref][name] = self._of_function(unit, closure)
         return self._results[ref]
 
     def steps(self, ref: Ref) -> tuple[Method, ...]:
@@ -144,23 +146,6 @@ class Signatures:
 
 def own_parameters(function: Function) -> Signature:
     return function.parameters[function.role not in _WITHOUT_RECEIVER :]
-
-
-def returned_closure(function: Function) -> Function | None:
-    named: dict[str, Function] = {}
-    returned: list[code.Expr] = []
-    for node in walk(function.body, into_closures=False):
-        match node:
-            case code.Assign(code.Local(name), code.Closure(inner)):
-                named[name] = inner
-            case code.Return(value) if value is not None:
-                returned.append(value.value if isinstance(value, code.Declared) else value)
-    for value in returned:
-        if isinstance(value, code.Closure):
-            return value.function
-        if isinstance(value, code.Local) and value.name in named:
-            return named[value.name]
-    return None
 
 
 def is_optional(parameter: Parameter) -> bool:

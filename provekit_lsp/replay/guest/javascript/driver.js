@@ -67,7 +67,7 @@ class Call {
     Object.assign(this, { stage: "arguments", step: null });
     const values = yield* this.#values(given);
     const later = [];
-    for (const [each] of then) later.push(yield* this.#values(each));
+    for (const [name, [each]] of then) later.push([name, yield* this.#values(each)]);
     const inputs = receiver === null ? values : [receiver, ...values];
     this.stage = "call";
     run.coverage = new Set(Array.from(run.coverage, (site) => ~site));
@@ -75,7 +75,11 @@ class Call {
     const subject = entry.role === "constructor" ? first : receiver;
     if (subject && entry.public) checkInvariants(invariants, subject, entry.place);
     const results = [];
-    for (const each of later) results.push(yield* finish(first(...each), inputs));
+    for (const [name, each] of later) {
+      const method = name ? first?.[name] : first;
+      if (typeof method !== "function") return { kind: "rejected", reason: "it gave no function" };
+      results.push(yield* finish(method.apply(name ? first : undefined, each), inputs));
+    }
     const shown = {
       result: snapshot(later.length ? results : first),
       arguments: snapshot(showsReceiver ? inputs : values),

@@ -45,7 +45,7 @@ class Call:
         receiver = self._receiver(self._job["receiver"])
         self.stage, self.step = "arguments", None
         positional, keywords = self._arguments(self._job["arguments"])
-        later = [self._arguments(each) for each in self._job["then"]]
+        later = [(name, *self._arguments(given)) for name, given in self._job["then"]]
         self.inputs = [*([] if receiver is None else [receiver]), *positional, *keywords.values()]
         self.stage = "call"
         probes.coverage = {~site for site in probes.coverage}
@@ -53,7 +53,10 @@ class Call:
         subject = result if role == "constructor" else receiver
         if subject is not None and entry["public"]:
             self._check(self._job["invariants"], subject, entry["place"])
-        results = [self.finish(result(*each[0], **each[1])) for each in later]
+        results = [
+            self.finish((getattr(result, name) if name else result)(*given, **named))
+            for name, given, named in later
+        ]
         return results or result
 
     def finish(self, result: Any) -> Any:
