@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 _WIDEST_RANGE = 5
-_KINDS = ("fail", "pass", "review", "open", "informational")
+_KINDS = ("fail", "pass", "review", "open")
 
 
 class BenchmarkError(Exception):

@@ -44,8 +44,8 @@ def test_every_shape_of_result_is_valid_sarif(tmp_path):
 
     (run,) = log["runs"]
     results = run["results"]
-    assert {each["kind"] for each in results} == {"fail", "pass", "review", "open", "informational"}
-    assert {s["kind"] for r in results for s in r.get("suppressions", [])} == {
+    assert {each["kind"] for each in results} == {"fail", "pass", "review", "open"}
+    assert {s["kind"] for r in results for s in r["suppressions"]} == {
         "inSource",
         "external",
     }

@@ -27,7 +27,7 @@ _KINDS_WHEN_NOT_SHOWN = {
     Verdict.PROVEN: "pass",
     Verdict.REQUIRES: "review",
     Verdict.UNKNOWN: "open",
-    Verdict.VIOLATED: "informational",
+    Verdict.VIOLATED: "review",
 }
 
 _Object = dict[str, object]
@@ -38,11 +38,15 @@ def render(results: Results) -> str:
     principles = sorted({placed.check.rule for placed in listed} - set(Rule))
     rules = {name: index for index, name in enumerate([*Rule, *principles])}
     notifications = [_notification(path, notice) for path, notice in results.notices()]
+    invocation = {
+        "executionSuccessful": all(each["level"] != "error" for each in notifications),
+        "toolExecutionNotifications": notifications,
+    }
     driver = {"name": "ProveKit", "version": __version__, "rules": [_rule(name) for name in rules]}
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [invocation],
         "results": [_result(placed, rules[placed.check.rule]) for placed in listed],
         "properties": asdict(Counts.of(results.reports)),
     }
@@ -75,6 +79,8 @@ def _result(placed: Placed, rule_index: int) -> _Object:
         "locations": [_location(placed.path(), check.location) | {"logicalLocations": [function]}],
         "partialFingerprints": {"provekit/v1": check.fingerprint},
         "properties": evidence(check),
+        # The specification wants this on every result of a run, or on none.
+        "suppressions": [],
     }
     if check.related:
         result["relatedLocations"] = [
