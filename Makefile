@@ -58,6 +58,8 @@ $(BIN)/pip:
 
 $(READY): pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@# pip compiles no editable source, and where Python may not, each start would cost seconds.
+	$(BIN)/python -m compileall -q provekit_lsp
 	touch $@
 
 PEERS := .tools/peers
