@@ -102,7 +102,7 @@ class Heap:
         while True:
             version = self._latest(version, slot, name)
             if first is not None and version.stamp < target.newest:
-                result = _content(first, place)
+                result = self._content(first, place)
                 break
             if isinstance(version, Merge):
                 result = self._read_merged(version, place)
@@ -113,7 +113,7 @@ class Heap:
                     result = self.unwritten(place, version.stamp)
                     break
             elif (hit := self._hits(version, place)) is not FALSE:
-                result = _content(version.content, place)
+                result = self._content(version.content, place)
                 if hit is TRUE:
                     break
                 layers.append((hit, result))
@@ -182,9 +182,15 @@ class Heap:
 
         return self._once(merge, place, both)
 
-    def _once(self, version: Version, place: Place, read: Callable[[], Value]) -> Value:
+    def _content(self, content: Content, place: Place) -> Value:
+        """Lazy contents read earlier ones, so a chain of them would take exponential time."""
+        if isinstance(content, tuple):
+            return content
+        return self._once(content, place, lambda: content(place))
+
+    def _once(self, source: object, place: Place, read: Callable[[], Value]) -> Value:
         types_read = self._number(place.owner), self._number(place.declared)
-        key = (version, place.slot, place.target, place.key, *types_read)
+        key = (source, place.slot, place.target, place.key, *types_read)
         if key not in self._merged:
             self.spend()
             self._merged[key] = read()
@@ -195,10 +201,6 @@ class Heap:
         if id(shape) not in self._numbered:
             self._numbered[id(shape)] = shape, self._numbers.setdefault(shape, len(self._numbers))
         return self._numbered[id(shape)][1]
-
-
-def _content(content: Content, place: Place) -> Value:
-    return content if isinstance(content, tuple) else content(place)
 
 
 def _is_constant_key(key: Term) -> bool:

@@ -86,6 +86,7 @@ class Machine:
         self.derived = derived
         self.suggestions = suggestions
         self.unroll = unroll
+        self.allowance = _SHARE_WHEN_UNROLLED if unroll else 1.0
         self.out = Procedure(unit.ref, program.class_, semantics.traits.utf16)
         self.stamp = 0
         self.steps = 0
@@ -120,7 +121,7 @@ class Machine:
 
     def spend(self) -> None:
         self._work += 1
-        if not self.is_thrifty(_SHARE_WHEN_UNROLLED if self.unroll else 1):
+        if not self.is_thrifty(self.allowance):
             raise TooComplex("the size of this function")
 
     def is_thrifty(self, share: float) -> bool:

@@ -34,6 +34,8 @@ from provekit_lsp.languages.builder.values import Value
 
 _NO_SUGGESTIONS = Suggestions()
 _SHARE_FOR_UNROLLING = 0.03
+_SHARE_FOR_A_SUMMARY = 0.1
+"""Little is proven of a function that takes more, and every caller would wait for it."""
 
 
 def passify(
@@ -46,6 +48,8 @@ def passify(
     unroll: bool = False,
 ) -> Procedure:
     m = Machine(program, semantics, unit, derived, suggestions, unroll)
+    if derived is None:
+        m.allowance = min(m.allowance, _SHARE_FOR_A_SUMMARY)
     function = unit.function
     cls = _receiver_class(m, unit)
     enter(m)

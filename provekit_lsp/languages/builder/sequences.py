@@ -37,21 +37,20 @@ def create(m: Machine, shape: Type, size: Term, item: Callable[[Term], Value]) -
     """`item` must not depend on the machine's state, and its objects must have escaped."""
     made = m.memory.allocate(shape)
     m.memory.initialize(Slot.SIZE, made, v.integer(size))
-    m.memory.initialize(Slot.ITEM, made, _by_index(m, item))
+    m.memory.initialize(Slot.ITEM, made, _by_index(item))
     return made
 
 
 def replace(m: Machine, target: Case, size: Term, item: Callable[[Term], Value]) -> None:
     m.memory.write(Slot.SIZE, target, None, v.integer(size))
-    m.memory.write(Slot.ITEM, target, None, _by_index(m, item))
+    m.memory.write(Slot.ITEM, target, None, _by_index(item))
 
 
-def _by_index(m: Machine, item: Callable[[Term], Value]) -> Content:
+def _by_index(item: Callable[[Term], Value]) -> Content:
     known: dict[Term, Value] = {}
 
     def content(place: Place) -> Value:
         if place.key not in known:
-            m.spend()
             known[place.key] = item(place.key)
         return known[place.key]
 
