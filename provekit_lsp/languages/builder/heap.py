@@ -95,7 +95,8 @@ class Heap:
         target, slot = place.target, place.slot
         if target.op == "ite":
             return self._read_either(version, place)
-        version = self.frozen.get(target, version)
+        if target in self.frozen:
+            return self._read_frozen(place)
         name = place.key if slot is Slot.FIELD and _is_constant_key(place.key) else None
         first = self.initial.get((target, slot))
         layers: list[tuple[Term, Value]] = []
@@ -122,6 +123,14 @@ class Heap:
         for hit, written in reversed(layers):
             result = v.choose(hit, written, result)
         return result
+
+    def _read_frozen(self, place: Place) -> Value:
+        """The writes that built a constant read its earlier states, and must get those."""
+        version = self.frozen.pop(place.target)
+        try:
+            return self.read(version, place)
+        finally:
+            self.frozen[place.target] = version
 
     def _latest(self, start: Version, slot: Slot, name: Term | None) -> Version:
         """Skip the history that leaves a slot, or a field of this name, alone."""

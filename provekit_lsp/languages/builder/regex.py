@@ -47,6 +47,7 @@ class Regex:
 
     @property
     def shortest(self) -> int:
+        # provekit: ignore[index-out-of-range] Group 0 is the whole match.
         return self.groups[0].shortest
 
     def languages(self, how: str) -> tuple[str, str]:

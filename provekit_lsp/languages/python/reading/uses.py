@@ -53,7 +53,7 @@ class Uses:
         return bool(self.fields) or any(name.startswith(".") for name in self.stored)
 
     def exposure(self, *names: str) -> int:
-        return min(self.exposed.get(name, KEPT) for name in names)
+        return min((self.exposed.get(name, KEPT) for name in names), default=KEPT)
 
     def mentions(self, name: str) -> bool:
         return name in self.called or name in self.exposed

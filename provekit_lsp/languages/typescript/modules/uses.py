@@ -88,6 +88,7 @@ def outside_casts(trail: tuple[Node, ...]) -> tuple[Node, ...]:
 
 
 def action_of(trail: tuple[Node, ...]) -> Action:
+    # provekit: ignore[index-out-of-range] A trail starts with the use itself.
     node, parent, *_ = (*outside_casts(trail), trail[-1])
     kind = parent.type
     if kind in _PATTERNS or (
