@@ -1,6 +1,11 @@
 """Code whose model could grow much faster than the code does."""
 
+from itertools import pairwise
+from types import SimpleNamespace
+
+from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.languages.builder.quantifiers import Generic, Quantifiers
 from tests.support.checking import check
 
 
@@ -12,3 +17,16 @@ def test_a_loop_that_writes_to_many_lists_which_may_be_one_is_proven():
     function = check({"a.py": source + "    return last and last[0]"}).function("f")
     assert not function.reason
     assert function.checks[-1].verdict is Verdict.PROVEN
+
+
+def test_an_instance_follows_a_long_chain_of_facts_only_part_of_the_way():
+    with t.scope():
+        index = t.free("i", t.Sort.INT, stamp=1)
+        chain = [t.free(f"u{n}", t.Sort.INT, stamp=2) for n in range(10_000)]
+        facts = {each: [t.le(each, following)] for each, following in pairwise(chain)}
+        stated = {}
+        machine = SimpleNamespace(out=SimpleNamespace(facts=facts), fact=stated.__setitem__)
+        first = Quantifiers(machine).instance(Generic(index, 1, 2), chain[0], t.ZERO)
+        assert first.args == (t.ZERO,)
+        assert first in stated
+        assert len(stated) < len(facts)

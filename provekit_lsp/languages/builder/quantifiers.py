@@ -6,6 +6,7 @@ index, with each unknown that the run made turned into a function of that index.
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_INDEXES = 10
 _MOST_TERMS = 1000
+_MOST_TERMS_OF_FACTS = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,7 @@ class Quantifiers:
 
     def instance(self, run: Generic, term: Term, index: Term) -> Term:
         done = {run.index: index}
+        facts: deque[tuple[Term, Term]] = deque()
 
         def move(term: Term) -> Term:
             if term.newest < run.start:
@@ -65,8 +68,12 @@ class Quantifiers:
                 else:
                     moved = t.rebuild(term, args)
                 done[term] = moved
-                for fact in list(self.m.out.facts.get(term, ())):
-                    self.m.fact(moved, move(fact))
+                facts.extend((moved, fact) for fact in self.m.out.facts.get(term, ()))
             return done[term]
 
-        return move(term)
+        result, limit = move(term), t.count() + _MOST_TERMS_OF_FACTS
+        # Facts lead to the terms of other instances, and so on. Leaving some out is safe.
+        while facts and t.count() < limit:
+            about, fact = facts.popleft()
+            self.m.fact(about, move(fact))
+        return result
