@@ -32,6 +32,15 @@ def test_a_name_gets_every_statement_that_shapes_it_in_order():
     assert code.result("tables") == '[["a", "b", "c"], ["a"]]'
 
 
+def test_what_a_module_adds_to_the_global_object_is_there():
+    code = typescript("""
+        (globalThis as any).shopSettings ??= { vat: 20 };
+        const settings = (globalThis as any).shopSettings;
+        export function vat() { return settings.vat; }
+    """)
+    assert code.result("vat") == "20"
+
+
 def test_modules_of_both_kinds_load_lazily():
     code = Running(
         {

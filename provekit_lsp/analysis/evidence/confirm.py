@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from provekit_lsp.analysis.evidence.facts import Failure
 from provekit_lsp.analysis.evidence.locate import Locator
@@ -96,7 +97,9 @@ class Confirmer:
             if check.rule is Rule.INVARIANT
             else _RUNS_TO_SHRINK_A_CALL * min(length, 3)
         )
-        shrunk = shrink(found, lambda candidates: self._failing(symptom, candidates), budget)
+        shrunk = shrink(
+            found, partial(self._failing, symptom), budget, self._search.fairness.admits
+        )
         # Earlier runs of a batch may have left a module in a state that the failure depends on.
         for witness in dict.fromkeys((shrunk, found)):
             run = self._runner.run([witness], _FRESH)[0]

@@ -7,11 +7,12 @@ from random import Random
 
 from provekit_lsp.ir import types
 from provekit_lsp.ir.program import Unit
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Cause, Failed, Options, Rejected, Returned, Run, Runner, Stopped
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.replay.search.anatomy import parts, receiver_of, with_steps
 from provekit_lsp.replay.search.edges import edges_of
-from provekit_lsp.replay.search.fairness import Fairness, Fit, Kind, Shape, is_argument
+from provekit_lsp.replay.search.fairness import MADE_UP, Fairness, Fit, Kind, Shape, is_argument
 from provekit_lsp.replay.search.generate import Generator, needs_receiver
 from provekit_lsp.replay.search.hints import hints_for
 from provekit_lsp.replay.search.mutate import Mutator
@@ -119,6 +120,10 @@ class Search:
         """Whether the types are right: the code shows them, or like values got this far and on."""
         if trial.fit >= Fit.GUESSED:
             return True
+        outcome = trial.run.outcome
+        lacks_a_value = isinstance(outcome, Failed) and outcome.rule is Rule.NULL_DEREFERENCE
+        if lacks_a_value and any(kind == MADE_UP for _, kind in trial.shape):
+            return False
         way = trial.run.coverage & self._covered[True]
         return bool(self._parents[True]) and all(
             kind in self._reach and (not is_argument(kind) or way <= self._reach[kind])

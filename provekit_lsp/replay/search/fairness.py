@@ -33,6 +33,9 @@ Kind = tuple[str, str]
 Shape = frozenset[Kind]
 """The kinds of value in a witness that no declared type vouches for."""
 
+MADE_UP = "made up"
+"""The kind of a plain object deep in a declared type, where that type could not be spelled out."""
+
 
 class Fit(IntEnum):
     WRONG = 0
@@ -47,6 +50,7 @@ class Fairness:
     def __init__(self, signatures: Signatures) -> None:
         self._signatures = signatures
         self._loose: set[Kind] = set()
+        self._is_declared = False
 
     def judge(self, witness: Witness) -> tuple[Fit, Shape]:
         self._loose = set()
@@ -60,6 +64,9 @@ class Fairness:
             signature = self._signatures.of_result(witness.function).get(step.name, ())
             fits.append(self._call(signature, step.arguments, f"result.{step.name}".rstrip(".")))
         return min(fits), frozenset(self._loose)
+
+    def admits(self, witness: Witness) -> bool:
+        return self.judge(witness)[0] is not Fit.WRONG
 
     def option_for(self, value: Value, of: Type) -> Type:
         """The alternative of a union that fits a value best."""
@@ -81,6 +88,7 @@ class Fairness:
                 worst = worst if is_optional(parameter) or omissible else Fit.WRONG
                 continue
             value, place = bound[parameter.name], f"{callee}({parameter.name})"
+            self._is_declared = not parameter.guessed and parameter.type is not Basic.ANY
             fit = self._fit(value, value_type(parameter), place)
             if parameter.guessed and (
                 _contradicts_default(value, parameter) or _lacks_a_member(value, parameter.type)
@@ -154,7 +162,10 @@ class Fairness:
         if value is None or value is UNDEFINED:
             return Fit.WRONG
         known = self._signatures.customs.library_values
-        if isinstance(of, types.Opaque) and value in known.get(of.name, ()):
+        is_plain_object = isinstance(value, Mapping) and value.kind == "object"
+        if self._is_declared and is_plain_object and "." in place.rpartition(")")[2]:
+            self._loose.add((place, MADE_UP))
+        elif isinstance(of, types.Opaque) and value in known.get(of.name, ()):
             return Fit.DECLARED
         self._note(value, place)
         return (

@@ -7,7 +7,7 @@ a smaller value often lets another step go.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TypeVar
 
 from provekit_lsp.ir.values import Arguments, Collection, Constructed, Mapping, Shared, Witness
@@ -27,19 +27,29 @@ from provekit_lsp.replay.search.anatomy import (
 T = TypeVar("T")
 
 _BATCH = 16
+_CANDIDATES_PER_RUN = 6
+"""Most changes to a record break its type, and those need no run."""
 
 
 def shrink(
-    witness: Witness, failing: Callable[[Sequence[Witness]], Sequence[Witness]], budget: int
+    witness: Witness,
+    failing: Callable[[Sequence[Witness]], Sequence[Witness]],
+    budget: int,
+    is_fair: Callable[[Witness], bool] = lambda _: True,
 ) -> Witness:
-    """`failing` picks the candidates that still fail. At most `budget` of them are offered."""
+    """`failing` picks the candidates that still fail. At most `budget` fair ones are offered."""
     tried = {repr(witness)}
-    pending = _simpler(witness, tried)
+    most_tried = budget * _CANDIDATES_PER_RUN
+
+    def fair_and_simpler(than: Witness) -> Iterator[Witness]:
+        return filter(is_fair, takewhile(lambda _: len(tried) <= most_tried, _simpler(than, tried)))
+
+    pending = fair_and_simpler(witness)
     while budget > 0 and (batch := list(islice(pending, min(_BATCH, budget)))):
         budget -= len(batch)
         if found := failing(batch):
             witness = min(found, key=complexity)
-            pending = _simpler(witness, tried)
+            pending = fair_and_simpler(witness)
     return witness
 
 

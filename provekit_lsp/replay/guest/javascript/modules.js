@@ -85,6 +85,16 @@ class Module {
     for (const { binds } of this.statements) binds.forEach((name) => this.#declare(name));
     Object.keys(imports).forEach((name) => this.#declare(name));
     if (!this.es) this.#declareCommon();
+    this.#declareGlobal();
+  }
+
+  /** Statements that add to the global object run before the module reads it. */
+  #declareGlobal() {
+    for (const name of this.needs.keys()) {
+      if (name in this.#scope || globalThis[name] !== globalThis) continue;
+      this.#variables.set(name, { get: () => globalThis });
+      this.#declare(name);
+    }
   }
 
   #declareCommon() {
