@@ -121,7 +121,9 @@ def _lookup(case: Case, operation: object) -> str:
             return demanded_by_lookup(case.program, case.flow, container, key)
         case code.Call(code.Attribute(template, "format")) if case.flow.is_from_caller(template):
             return "the caller's format string is refused"
-        case code.Call(code.Attribute(_, name)) if case.check.rule is Rule.MISSING_KEY:
+        case code.Call(code.Attribute(_, name) | code.Global(name) | code.Local(name)) if (
+            case.check.rule is Rule.MISSING_KEY
+        ):
             # What a lookup such as `pwd.getpwuid` finds depends on the machine and the sandbox.
             return "" if name in ("pop", "remove", "move_to_end") else "a library refuses the key"
     return ""

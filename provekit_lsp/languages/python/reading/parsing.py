@@ -140,6 +140,8 @@ def _parse_newer_syntax(text: bytes) -> ast.Module:
             _remove_brackets(older, parameters)
         elif node.type == "type_alias_statement":
             _alias_as_assignment(older, node)
+        elif node.type == "except_clause":
+            _bracket_exceptions(older, node)
         elif _is_newer_string(node):
             _string_as_call(older, node)
     tree = _parse(bytes(older))
@@ -174,6 +176,16 @@ def _alias_as_assignment(text: bytearray, node: Node) -> None:
         _remove_brackets(text, left)
         text[node.start_byte : node.start_byte + len("type")] = b"    "
         text[node.start_byte : node.start_byte + len(name[1])] = name[1]
+
+
+def _bracket_exceptions(text: bytearray, clause: Node) -> None:
+    """Turn `except A, B:` into `except(A,B):`, which is as long."""
+    caught = clause.children_by_field_name("value")
+    if len(caught) > 1:
+        start, end = caught[0].start_byte - 1, caught[-1].end_byte
+        listed = bytes(text[start:end])
+        if listed.startswith(b" ") and b", " in listed:
+            text[start:end] = b"(" + listed[1:].replace(b", ", b",", 1) + b")"
 
 
 def _is_newer_string(node: Node) -> bool:
