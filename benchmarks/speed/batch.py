@@ -87,8 +87,13 @@ def _cold_and_warm(bench: Bench, lines: int, flags: tuple[str, ...]) -> tuple[Ta
     root, environment = bench.once(_project, lines)[0], bench.environment()
     command = [str(OUR_PROGRAMS / "provekit"), "check", "--format", "sarif", *flags]
     cold, warm = _time(command, root, environment), _time(command, root, environment)
-    if not json.loads(cold.output)["runs"][0]["properties"]["checked"]:
+    (run,) = json.loads(cold.output)["runs"]
+    if not run["properties"]["checked"]:
         raise RuntimeError("ProveKit solved nothing in a cold check")
+    for notice in run["invocations"][0]["toolExecutionNotifications"]:
+        if notice["properties"]["kind"] in ("internal-error", "timeout"):
+            where = notice["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+            print(f"{where}: {notice['message']['text']}", file=sys.stderr)
     return cold, warm
 
 
