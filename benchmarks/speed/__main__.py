@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import provekit_lsp
-from benchmarks.speed import batch, editor
+from benchmarks.speed import batch, editor, runs
 from benchmarks.speed.bench import Bench
 
 PARTS = {
@@ -17,6 +17,7 @@ PARTS = {
     "save": editor.save,
     "busy": editor.busy,
     "memory": editor.memory,
+    "witness": runs.witness,
     "check": batch.check,
     "jobs": batch.jobs,
     "growth": batch.growth,

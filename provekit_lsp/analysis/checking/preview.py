@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from provekit_lsp.ir.program import Outline
-from provekit_lsp.ir.source import MODULE_UNIT, Span
+from provekit_lsp.ir.source import MODULE_UNIT
+from provekit_lsp.languages.syntax.trees import changed_part
 
 _FEWEST_UNITS = 10
 """In a shorter file the whole report comes about as soon."""
@@ -15,25 +16,11 @@ def edited_units(units: Sequence[Outline], previous: bytes, text: bytes) -> list
     """None at all if the edit was so wide, or the file is so short, that nothing is gained."""
     if len(units) < _FEWEST_UNITS or previous == text:
         return []
-    changed = _changed_span(previous, text)
+    start, _, end = changed_part(previous, text)
     edited = [
         unit
         for unit in units
-        if unit.span.start <= changed.end and changed.start <= unit.span.end
+        if unit.span.start <= end and start <= unit.span.end
         if unit.ref.name != MODULE_UNIT
     ]
     return edited if len(edited) <= _MOST_EDITED else []
-
-
-def _changed_span(old: bytes, new: bytes) -> Span:
-    head = _common_length(old, new)
-    return Span(head, len(new) - _common_length(old[head:][::-1], new[head:][::-1]))
-
-
-def _common_length(one: bytes, other: bytes) -> int:
-    """By bisection, which leaves the comparing to native code."""
-    low, high = 0, min(len(one), len(other))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
-    return low

@@ -53,10 +53,15 @@ def syntax_errors(root: Node) -> Iterator[Node]:
         pending.extend(reversed(faulty))
 
 
-def _edited(tree: Tree, old: bytes, new: bytes) -> Tree:
+def changed_part(old: bytes, new: bytes) -> tuple[int, int, int]:
+    """Where two texts begin to differ, and where they stop in the old and in the new one."""
     start = _common_prefix(old, new)
     kept = _common_prefix(old[start:][::-1], new[start:][::-1])
-    old_end, new_end = len(old) - kept, len(new) - kept
+    return start, len(old) - kept, len(new) - kept
+
+
+def _edited(tree: Tree, old: bytes, new: bytes) -> Tree:
+    start, old_end, new_end = changed_part(old, new)
     edited = tree.copy()
     edited.edit(
         start, old_end, new_end, _point(old, start), _point(old, old_end), _point(new, new_end)

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from provekit_lsp.languages.python.reading.layout import Piece, lay_out
+from provekit_lsp.languages.python.reading.layout import Piece, after_edit, lay_out
 from provekit_lsp.languages.python.reading.pieces import Facts, facts_of
 from provekit_lsp.languages.python.reading.symbols import FunctionSymbol, Symbols
 from provekit_lsp.languages.python.reading.uses import Uses, merged
@@ -12,10 +12,11 @@ from provekit_lsp.languages.syntax.memo import Recent
 class File:
     """Everything here follows from the text, so projects and their versions can share it."""
 
-    def __init__(self, path: str, text: bytes) -> None:
+    def __init__(self, path: str, text: bytes, earlier: "File | None" = None) -> None:
         self.path = path
         self.text = text
-        self.layout = lay_out(path, text)
+        patched = earlier and after_edit(earlier.layout, earlier.text, text)
+        self.layout = patched or lay_out(path, text)
         self.symbols = _symbols_of(self.layout.skeleton)
         if self.symbols.faults:
             # Tree-sitter accepts some bad indentation, and then ends a function too early.
@@ -50,7 +51,8 @@ _VERSIONS_KEPT = 3
 
 def file_of(path: str, text: bytes) -> File:
     versions = _FILES.get(path) or []
-    file = next((each for each in versions if each.text == text), None) or File(path, text)
+    known = next((each for each in versions if each.text == text), None)
+    file = known or File(path, text, versions[0] if versions else None)
     versions = [file, *(each for each in versions if each is not file)][:_VERSIONS_KEPT]
     _FILES.put(path, versions, sum(len(each.text) + 100 for each in versions))
     return file

@@ -7,21 +7,22 @@ and so does a syntax error.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from provekit_lsp.ir.source import Span
 from provekit_lsp.languages.protocol import Comment
-from provekit_lsp.languages.python.reading.parsing import TREES
+from provekit_lsp.languages.python.reading.parsing import GRAMMAR, TREES
 from provekit_lsp.languages.python.reading.recovery import functions_by_indentation
-from provekit_lsp.languages.syntax.trees import span_of, text_of
+from provekit_lsp.languages.syntax.trees import changed_part, span_of, text_of
 
 _HOLDS_STATEMENTS = re.compile(
     r"class_definition|block|(if|try|with|for|while|match)_statement"
     r"|(elif|else|except|finally|case)_clause"
 )
+_FOLLOWED_BY_CODE = re.compile(rb"[ \t]*+(?:\n\s*+(?!#)|\Z)")
 
 
 class Piece(NamedTuple):
@@ -42,6 +43,7 @@ class Layout:
     pieces: tuple[Piece, ...]
     skeleton: bytes
     comments: tuple[Comment, ...]
+    by_indentation: bool
     _ends: tuple[int, ...]
 
     def in_file(self, span: Span) -> Span:
@@ -68,7 +70,49 @@ def lay_out(path: str, text: bytes, *, by_indentation: bool = False) -> Layout:
         pieces.append(Piece(start, end, text[text.rfind(b"\n", 0, start) + 1 : end]))
         copied = end
     skeleton += text[copied:]
-    return Layout(tuple(pieces), bytes(skeleton), tuple(_comments(root, text)), tuple(ends))
+    comments = tuple(_comments(root, text))
+    return Layout(tuple(pieces), bytes(skeleton), comments, by_indentation, tuple(ends))
+
+
+def after_edit(layout: Layout, old: bytes, new: bytes) -> Layout | None:
+    """What `lay_out` would give, if only the inside of one function changed. Otherwise None.
+
+    Even an incremental parse takes time in proportion to the file, and this parses one function.
+    """
+    start, old_end, new_end = changed_part(old, new)
+    index = bisect_right(layout.pieces, start, key=lambda piece: piece.start) - 1
+    if index < 0 or layout.by_indentation:
+        return None
+    was, growth = layout.pieces[index], new_end - old_end
+    # A comment below a function belongs to it or not, depending on how its body is indented.
+    if old_end >= was.end or not _FOLLOWED_BY_CODE.match(old, was.end):
+        return None
+    now = Piece(was.start, was.end + growth, new[was.end - len(was.text) : was.end + growth])
+    before, after = _alone(was), _alone(now)
+    if before is None or after is None or before[0] != after[0]:
+        return None
+    later = (Piece(a + growth, b + growth, text) for a, b, text in layout.pieces[index + 1 :])
+    comments = (
+        *(each for each in layout.comments if each.span.start < was.start),
+        *after[1],
+        *(_moved(each, growth) for each in layout.comments if each.span.start >= was.end),
+    )
+    return replace(layout, pieces=(*layout.pieces[:index], now, *later), comments=comments)
+
+
+def _alone(piece: Piece) -> tuple[bytes, list[Comment]] | None:
+    """The name and the comments of a piece, if it is exactly one function that parses."""
+    opener = b"if 1:\n" if len(piece.text) > piece.end - piece.start else b""
+    text = opener + piece.text + b"\n"
+    root, shift = Parser(GRAMMAR).parse(text).root_node, piece.end + 1 - len(text)
+    found = [] if root.has_error or root.named_child_count != 1 else list(_functions(root, text))
+    if [(start + shift, end + shift) for start, end, _ in found] != [(piece.start, piece.end)]:
+        return None
+    return found[0][2], [_moved(each, shift) for each in _comments(root, text)]
+
+
+def _moved(comment: Comment, by: int) -> Comment:
+    return Comment(comment.span.shifted(by), comment.text)
 
 
 def _functions(root: Node, text: bytes) -> Iterator[tuple[int, int, bytes]]:
