@@ -93,14 +93,15 @@ def _save_times(bench: Bench, tool: str, functions: int) -> list[float]:
     root, times = bench.folder(), []
     # CrossHair takes seconds for each save, so fewer of them are timed.
     rounds = max(bench.rounds * 10 // functions, 2) if tool == "CrossHair" else bench.rounds
+    rest = 1 if tool == "CrossHair" else 60
     with _connect(bench, tool, root) as client:
         file = _open_sample(client, root, functions)
-        client.settle(2 if tool == "CrossHair" else 60)
+        client.settle(rest)
         for edit in range(1, rounds + 1):
             _edit(client, file, functions, edit, broken=False)
-            client.settle(1)
+            client.settle(rest)
             times.append(_edit(client, file, functions, edit, broken=True))
-            client.settle(1)
+            client.settle(rest)
     return times
 
 

@@ -85,7 +85,7 @@ def after_edit(layout: Layout, old: bytes, new: bytes) -> Layout | None:
         return None
     was, growth = layout.pieces[index], new_end - old_end
     # A comment below a function belongs to it or not, depending on how its body is indented.
-    if old_end >= was.end or not _FOLLOWED_BY_CODE.match(old, was.end):
+    if old_end > was.end or not _FOLLOWED_BY_CODE.match(old, was.end):
         return None
     now = Piece(was.start, was.end + growth, new[was.end - len(was.text) : was.end + growth])
     before, after = _alone(was), _alone(now)
