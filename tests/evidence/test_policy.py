@@ -83,7 +83,7 @@ TYPESCRIPT = {
         """
         type Step = { kind: "stop"; tags: string[] } | { kind: "fork"; inner: Step[] };
         export function f(plan: { steps: Step[] }, name: any): number {
-          let count = name ? name.length : 0;
+          let count = String(name.label).length;
           for (const step of plan.steps) {
             count += step.kind === "fork" ? f({ steps: step.inner }, name) : [...step.tags].length;
           }

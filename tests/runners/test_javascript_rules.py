@@ -174,3 +174,13 @@ def test_a_long_run_proves_nothing(name):
     stopped = javascript(LOOPS).outcome(name, 1_000_000)
     assert isinstance(stopped, Stopped), stopped
     assert stopped.cause in (Cause.TIME, Cause.MEMORY)
+
+
+def test_a_postcondition_sees_what_finally_leaves():
+    code = typescript("""
+        /** @ensures locks.length === 0 && result === n */
+        export function guarded(locks: number[], n: number) {
+          try { locks.push(n); return n++; } finally { locks.pop(); }
+        }
+    """)
+    assert code.result("guarded", [], 3) == "3"

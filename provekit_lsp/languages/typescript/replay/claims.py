@@ -10,25 +10,27 @@ from provekit_lsp.languages.typescript.parsing import parse
 from provekit_lsp.languages.typescript.replay.eraser import Eraser, bound_names
 
 
-def contract_code(contract: Contract, function: Node, path: str) -> tuple[str, str]:
-    """Statements to run on entry, and the function to pass each result through, if any."""
+def under_contract(body: str, contract: Contract, function: Node, path: str) -> str:
+    """A function's statements, with its claims around them."""
     listed = function.child_by_field_name("parameters") or nodes.field(function, "parameter")
     parameters = bound_names(listed)
     olds: list[str] = []
     requires = [claim for claim in contract.requires if not claim.inline]
     entry = "".join(_check("precondition", claim, path, parameters, olds) for claim in requires)
     if not contract.ensures or nodes.has_token(function, "*"):
-        return entry, ""
+        return entry + body
     result = "$$result" if "result" in parameters else "result"
     shown = [*parameters, result]
     checks = "".join(_check("postcondition", c, path, shown, olds) for c in contract.ensures)
     entry += "".join(f"const $$old{i} = $$old(() => ({old}));" for i, old in enumerate(olds))
     leave = f"({result}) => {{ {checks} return {result}; }}"
-    if nodes.has_token(function, "async"):
-        leave = f"($$value) => Promise.resolve($$value).then({leave})"
-    # A postcondition speaks of the arguments that were passed, even if they are assigned to.
+    # The body is a function of its own, so that a postcondition sees what a `finally` leaves,
+    # and the arguments that were passed even if they are assigned to.
     names = ", ".join(parameters)
-    return f"{entry} const $$leave = (({names}) => {leave})({names});", "$$leave"
+    inner = f"({names}) => {{{body}\n}}"
+    if nodes.has_token(function, "async"):
+        return f"{entry} return (async {inner})({names}).then({leave});"
+    return f"{entry} return ({leave})(({inner})({names}));"
 
 
 def _check(rule: str, claim: Stated, path: str, names: list[str], olds: list[str]) -> str:

@@ -14,7 +14,7 @@ from provekit_lsp.languages.replaying import Contract
 from provekit_lsp.languages.syntax.trees import text_of
 from provekit_lsp.languages.typescript import nodes
 from provekit_lsp.languages.typescript.nodes import bare, field, has_token, parts
-from provekit_lsp.languages.typescript.replay.claims import contract_code
+from provekit_lsp.languages.typescript.replay.claims import under_contract
 from provekit_lsp.languages.typescript.replay.eraser import Eraser
 from provekit_lsp.languages.typescript.replay.slices import slice_of
 
@@ -46,7 +46,6 @@ class Prober(Eraser):
         self._path = path
         self._contracts = {contract.name_span.end: contract for contract in contracts}
         self._asserted = [claim for each in contracts for claim in each.requires if claim.inline]
-        self._on_return = ""
 
     def site(self, node: Node, *, end: int | None = None, **known: object) -> int:
         """An even number that is the same in every process. The next one up stands for true."""
@@ -58,21 +57,18 @@ class Prober(Eraser):
     def body(self, function: Node) -> str:
         name = _name_of(function)
         contract = self._take_contract(function, name)
-        prologue, on_return = (
-            contract_code(contract, function, self._path) if contract else ("", "")
-        )
-        outer, self._on_return = self._on_return, on_return
         block = field(function, "body")
         if block.type == "statement_block":
-            body = super().body(function)[1:-1] + (f"\n;return {on_return}();" if on_return else "")
+            body = super().body(function)[1:-1]
         else:
-            body = f"return {self._returned(block)};"
-        self._on_return = outer
+            body = f"return ({self.emit(block)});"
+        if contract:
+            body = under_contract(body, contract, function, self._path)
         entry = self.site(
             name, function=[min(name.start_byte, function.start_byte), block.start_byte]
         )
         recursion = self._recursion(function, text_of(name))
-        return f"{{ const $$d = $$enter({entry}); {recursion}{prologue}{body}}}"
+        return f"{{ const $$d = $$enter({entry}); {recursion}{body}}}"
 
     def _take_contract(self, function: Node, name: Node) -> Contract | None:
         """The contract whose name ends between the start of this one's name and its body."""
@@ -97,15 +93,6 @@ class Prober(Eraser):
         site = self.site(at, end=end, **facts, linear=cut.linear)
         readers = (f"{json.dumps(n)}: () => {n}" for n in sorted(cut.names))
         return f"{site}, $$d, {{ {', '.join(readers)} }}"
-
-    def on_return_statement(self, node: Node) -> str:
-        if not self._on_return:
-            return self.copy(node)
-        return f"return {self._returned(*parts(node))};"
-
-    def _returned(self, value: Node | None = None) -> str:
-        text = f"({self.emit(value)})" if value else "undefined"
-        return f"{self._on_return}({text})" if self._on_return else text
 
     def on_class_body(self, node: Node) -> str:
         """Private names can be used only inside the class, so it lends out an `eval` of its own."""
