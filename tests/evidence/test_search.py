@@ -44,6 +44,18 @@ WITNESSES = {
         ''',
         "rate('||8||')",
     ),
+    "a variable that is defined by itself": (
+        """
+        def depth(pair: tuple[int, int]):
+            _, node = pair
+            if not node:
+                return 0
+            while callable(node):
+                node = node.inner
+            return 1 // (pair[1] - 1)
+        """,
+        "depth((0, 1))",
+    ),
     "a returned function": (
         """
         def scaler(total: int):

@@ -13,6 +13,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
 
 _NUMBERS = (Basic.INT, Basic.FLOAT)
+_LONGEST_CHAIN = 8
 _DIVISIONS = ("/", "//", "%", "/=", "//=", "%=")
 
 
@@ -115,11 +116,15 @@ def _kind(option: Type) -> Type:
 
 
 def _is_input(value: code.Expr, declared: DeclaredTypes) -> bool:
-    match declared.definition(value):
-        case code.Local(name):
-            return name in declared.parameters
-        case code.Attribute(target) if not _same(target, code.Local(declared.receiver)):
-            return _is_input(target, declared)
+    """The chain is cut short, since `node = node.next` defines a variable by itself."""
+    for _ in range(_LONGEST_CHAIN):
+        match declared.definition(value):
+            case code.Local(name):
+                return name in declared.parameters
+            case code.Attribute(target) if not _same(target, code.Local(declared.receiver)):
+                value = target
+            case _:
+                break
     return False
 
 
