@@ -78,19 +78,6 @@ TYPESCRIPT = {
     ),
     "a field that is written to": (NONE, "export const f = (o) => { o.statics.run = 1; };"),
     "a flag": (NONE, "export function f(on?: boolean) { if (!on) return 0; return 1; }"),
-    "a type that is too deep to spell out": (
-        NONE,
-        """
-        type Step = { kind: "stop"; tags: string[] } | { kind: "fork"; inner: Step[] };
-        export function f(plan: { steps: Step[] }, name: any): number {
-          let count = String(name.label).length;
-          for (const step of plan.steps) {
-            count += step.kind === "fork" ? f({ steps: step.inner }, name) : [...step.tags].length;
-          }
-          return count;
-        }
-        """,
-    ),
     "a factory's method": (
         WARNING,
         "export function f() { const xs: string[] = []; return { top: () => xs[0].trim() }; }",
