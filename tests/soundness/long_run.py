@@ -1,6 +1,7 @@
 """Check many generated programs: `python -m tests.soundness.long_run python --programs 20000`."""
 
 import argparse
+import gc
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -8,7 +9,6 @@ from functools import partial
 from importlib import import_module
 from unittest import mock
 
-from provekit_lsp.prover.prove import Prover
 from tests.soundness.driver import PROGRAMS_IN_A_FILE, Tally, examine_seeds
 
 
@@ -19,7 +19,9 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument(
-        "--proofs-only", action="store_true", help="seek no witnesses, which saves a third"
+        "--proofs-only",
+        action="store_true",
+        help="seek no witnesses or conditions, which is faster",
     )
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.programs)
@@ -41,10 +43,11 @@ def main():
 
 
 def examine_batch(options, seeds):
+    gc.set_threshold(50_000, 20, 50)  # As in a worker.
     generator = import_module(f"tests.soundness.{options.language}_programs")
     if not options.proofs_only:
         return examine_seeds(generator, seeds)
-    with mock.patch.object(Prover, "counterexamples", lambda *_: iter(())):
+    with mock.patch("provekit_lsp.prover.prove._MOST_EXPLAINED", 0):
         return examine_seeds(generator, seeds)
 
 
