@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from provekit_lsp.languages.python.reading.layout import Piece, after_edit, lay_out
+from provekit_lsp.languages.python.reading.layout import Layout, Piece, after_edit, lay_out
 from provekit_lsp.languages.python.reading.pieces import Facts, facts_of
 from provekit_lsp.languages.python.reading.symbols import FunctionSymbol, Symbols
 from provekit_lsp.languages.python.reading.uses import Uses, merged
@@ -16,7 +16,7 @@ class File:
         self.path = path
         self.text = text
         patched = earlier and after_edit(earlier.layout, earlier.text, text)
-        self.layout = patched or lay_out(path, text)
+        self.layout: Layout = patched or lay_out(path, text)
         self.symbols = _symbols_of(self.layout.skeleton)
         if self.symbols.faults:
             # Tree-sitter accepts some bad indentation, and then ends a function too early.
