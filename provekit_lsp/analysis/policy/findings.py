@@ -25,7 +25,7 @@ from provekit_lsp.languages.language import Language
 from provekit_lsp.languages.protocol import Project
 from provekit_lsp.languages.spelling import spelling_of
 from provekit_lsp.replay.search.anatomy import step_count
-from provekit_lsp.replay.search.fairness import Fairness, Fit
+from provekit_lsp.replay.search.fairness import Fairness
 
 
 class UnitFindings:
@@ -137,7 +137,7 @@ class UnitFindings:
     def _unreproduced(self, result: CheckResult) -> Finding:
         example = result.counterexamples[0]
         is_module = self._unit.function.role is code.Role.MODULE
-        if not is_module and self._fairness.judge(example.witness)[0] is Fit.WRONG:
+        if not is_module and not self._fairness.admits(example.witness):
             return self._standing(
                 result, Verdict.REQUIRES, reason="no fair input is known to break it"
             )

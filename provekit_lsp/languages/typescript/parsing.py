@@ -48,8 +48,8 @@ def parse_as(dialect: Dialect, text: bytes) -> tuple[Tree, bytes]:
     parser = Parser(grammar(dialect))
     tree = parser.parse(text)
     if dialect != "javascript" and tree.root_node.has_error:
-        text = respelled(tree.root_node, text)
-        tree = parser.parse(text)
+        rejected, text = text, respelled(tree.root_node, text)
+        tree = tree if text == rejected else parser.parse(text)
     while dialect != "javascript" and (misleading := list(_misleading(tree.root_node, text))):
         blanked = bytearray(text)
         for start, end in misleading:
