@@ -11,6 +11,7 @@ FAILURES = [
     ("return { rest: [5 % x] }", 0, "division-by-zero", "5 % x"),
     ("return `${(1 / x).toFixed(1)}%`", 0, "division-by-zero", "1 / x"),
     ("let y = 1; y /= x; return y", 0, "division-by-zero", "y /= x"),
+    ("let y = 1; y %= x; return y", None, "division-by-zero", "y %= x"),
     ("x.mean = 0 / x.count", {"count": 0}, "division-by-zero", "0 / x.count"),
     ("return 2 * Math.sqrt(x)", -1, "domain-error", "Math.sqrt(x)"),
     ("return Math.log(x)", 0, "domain-error", "Math.log(x)"),
@@ -59,6 +60,12 @@ def test_a_nan_that_is_tested_or_stays_inside_is_no_failure(body):
     run = code.run("f", 0)
     assert hasattr(run.outcome, "result")
     assert code.text(run.absorbed[0]).endswith("/ x")
+
+
+@pytest.mark.parametrize("step", ["y = y / x", "y /= x", "y %= x"])
+def test_only_the_division_that_first_makes_a_nan_is_blamed(step):
+    code = javascript(f"function f(x) {{ let y = 0 / x; {step}; return y || 0 }}")
+    assert [code.text(place) for place in code.run("f", 0).absorbed] == ["0 / x"]
 
 
 def test_a_failure_in_a_callback_has_its_calls():

@@ -21,8 +21,8 @@ class Argument:
 
 @dataclass(frozen=True, slots=True)
 class Arguments:
-    """`spread` is an iterable that gives the last positional ones. `untracked` holds what was
-    spread in a way that is not followed. `this` is what a called attribute was read from."""
+    """`spread` is an iterable that gives the last positional ones. `untracked` holds the
+    mappings that give keywords. `this` is what a called attribute was read from."""
 
     positional: tuple[Argument, ...] = ()
     keywords: dict[str, Argument] = field(default_factory=dict)

@@ -72,26 +72,23 @@ def evaluate_call(m: Machine, node: code.Call, *, awaited: bool = False) -> Valu
 
 
 def _arguments(m: Machine, node: code.Call, consumed: bool) -> Arguments:
-    """A generator expression is only followed when it is `consumed` by this very call."""
     positional: list[Argument] = []
     spread: Argument | None = None
-    untracked: list[Value] = []
-    for expr in node.arguments:
-        if spread is not None:
-            untracked, spread = [*untracked, spread.value], None
-        if isinstance(expr, code.Spread):
-            value = expressions.evaluate(m, expr.value)
-            value = hazards.present(m, value, expr.value, node.site, "spreads it")
-            if (items := _known_items(m, value)) is not None:
-                positional += map(Argument, items)
-            else:
-                spread = Argument(value, expr.value)
-        elif consumed and isinstance(expr, code.Comprehension) and expr.kind == "generator":
-            partly = not library.reads_everything(node.callee)
-            positional.append(Argument(comprehensions.gathered(m, expr, partly), expr))
+    for index, expr in enumerate(node.arguments):
+        if not isinstance(expr, code.Spread):
+            positional.append(Argument(_single(m, node, expr, consumed), expr))
+            continue
+        value = expressions.spread_value(m, expr, node.site)
+        if (items := _known_items(m, value)) is not None:
+            positional += map(Argument, items)
+        elif later := node.arguments[index + 1 :]:
+            tail = comprehensions.listed(m, value)
+            expressions.extend(m, tail, later, node.site)
+            spread = Argument(tail.value, code.Items("list", (expr, *later)))
+            break
         else:
-            positional.append(Argument(expressions.evaluate(m, expr), expr))
-    keywords = {}
+            spread = Argument(value, expr.value)
+    keywords, untracked = {}, []
     for name, expr in node.keywords:
         if isinstance(expr, code.Spread):
             untracked.append(expressions.evaluate(m, expr.value))
@@ -107,6 +104,13 @@ def _arguments(m: Machine, node: code.Call, consumed: bool) -> Arguments:
         node.callee,
         node.construct,
     )
+
+
+def _single(m: Machine, node: code.Call, expr: code.Expr, consumed: bool) -> Value:
+    """A generator expression is only followed when it is `consumed` by this very call."""
+    if consumed and isinstance(expr, code.Comprehension) and expr.kind == "generator":
+        return comprehensions.gathered(m, expr, not library.reads_everything(node.callee))
+    return expressions.evaluate(m, expr)
 
 
 def _known_items(m: Machine, value: Value) -> list[Value] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code, theory, types
@@ -206,14 +207,7 @@ def _unspread(expr: code.Expr) -> code.Expr:
 def _items(m: Machine, expr: code.Items) -> Value:
     if any(isinstance(item, code.Spread) for item in expr.items):
         made = sequences.display(m, sequences.LIST, [])
-        for item in expr.items:
-            value = evaluate(m, _unspread(item))
-            if isinstance(item, code.Spread):
-                value = hazards.present(m, value, item.value, _site_of(item.value), "spreads it")
-                added = comprehensions.listed(m, value)
-                sequences.splice(m, made, m.memory.size(made), t.ZERO, added)
-            else:
-                sequences.append(m, made, value)
+        extend(m, made, expr.items)
         if expr.kind == "set":
             return m.unknown("a set with a spread", maps.SET)
         return v.of(sequences.LIST if expr.kind == "list" else sequences.TUPLE, made.term)
@@ -222,6 +216,23 @@ def _items(m: Machine, expr: code.Items) -> Value:
         return maps.display(m, maps.SET, [(item, v.NONE) for item in items]).value
     shape = sequences.LIST if expr.kind == "list" else sequences.TUPLE
     return sequences.display(m, shape, items).value
+
+
+def extend(m: Machine, made: Case, items: Iterable[code.Expr], call: Site | None = None) -> None:
+    """Add items, some of them spread, to a list that no other code has seen."""
+    for item in items:
+        end = m.memory.size(made)
+        if isinstance(item, code.Spread):
+            value = spread_value(m, item, _site_of(item.value) if call is None else call)
+            sequences.splice(m, made, end, t.ZERO, comprehensions.listed(m, value))
+        else:
+            sequences.append(m, made, evaluate(m, item))
+            # What is found to hold of every item should be applied to this one.
+            m.quantifiers.indexes[end] = None
+
+
+def spread_value(m: Machine, spread: code.Spread, site: Site) -> Value:
+    return hazards.present(m, evaluate(m, spread.value), spread.value, site, "spreads it")
 
 
 def _site_of(expr: code.Expr) -> Site:

@@ -220,7 +220,8 @@ class Prober(Eraser):
         left, right = field(node, "left"), field(node, "right")
         if operator in ("/=", "%="):
             site = self.site(node, subject=nodes.spoken(right))
-            divisor = f"$$divisor({site}, $$d, {self._number(right)})"
+            dividend = self.emit(left) if _reads_harmlessly(left) else "1"
+            divisor = f"$$divisor({site}, $$d, {dividend}, {self._number(right)})"
             return self._changing(left, self.copy(node, {right: divisor}))
         if operator == "||=" and (name := nodes.dotted(left)):
             test = self._truth(left, self.emit(left))
@@ -234,8 +235,7 @@ class Prober(Eraser):
 
     def _changing(self, target: Node, change: str) -> str:
         """Look at the old value first, where reading it twice can do no harm."""
-        inner = bare(target)
-        if inner.type in nodes.ACCESSES and all(map(_is_plain, nodes.descendants(inner))):
+        if bare(target).type in nodes.ACCESSES and _reads_harmlessly(target):
             return f"$$pass(({self._number(target)}, {change}))"
         return change
 
@@ -336,8 +336,9 @@ def _is_in_optional_chain(node: Node) -> bool:
     return False
 
 
-def _is_plain(node: Node) -> bool:
-    return node.type.endswith(("identifier", "this", "number", *nodes.ACCESSES))
+def _reads_harmlessly(target: Node) -> bool:
+    plain = ("identifier", "this", "number", *nodes.ACCESSES)
+    return all(node.type.endswith(plain) for node in nodes.descendants(bare(target)))
 
 
 def _is_optional(link: Node) -> bool:

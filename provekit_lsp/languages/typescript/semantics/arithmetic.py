@@ -93,7 +93,10 @@ def _binary(m: Machine, node: code.Operator, left: Case, right: Case) -> Value:
     if name not in ("/", "%"):
         return numbers.arithmetic(m, name, left, right)
     nonzero = numbers.is_nonzero(right)
-    if left.shape is not Basic.NON_FINITE:
+    with m.aside():
+        if left.shape is Basic.NON_FINITE:
+            # A run blames the operation that first left the finite numbers, so none fails here.
+            m.state.certain = t.FALSE
         m.check(nonzero, node.site, numbers.division_hazard(m, node, right, ""))
     nonzero = m.state.decide(nonzero)
     if name == "%":

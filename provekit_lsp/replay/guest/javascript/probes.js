@@ -218,8 +218,11 @@ const hooks = {
     quotient(site, depth, left, right, left / usable(site, depth, right)),
   modulo: (site, depth, left, right) =>
     quotient(site, depth, left, right, left % usable(site, depth, right)),
-  divisor(site, depth, right) {
-    if (right === 0) fault("division-by-zero", site, depth, Infinity, "division by zero", "0");
+  /** For `/=` and `%=`, which then do the division themselves. */
+  divisor(site, depth, left, right) {
+    if (isZero(right) && !isNonFinite(left)) {
+      fault("division-by-zero", site, depth, Infinity, "division by zero", String(right));
+    }
     return usable(site, depth, right);
   },
   power(site, depth, left, right) {
@@ -270,12 +273,10 @@ function usable(site, depth, divisor) {
   throw error;
 }
 
+const isZero = (value) => value === 0 || value === null || value === false;
+
 function quotient(site, depth, left, right, made) {
-  if (
-    isNonFinite(made) &&
-    (right === 0 || right === null || right === false) &&
-    !isNonFinite(left)
-  ) {
+  if (isNonFinite(made) && isZero(right) && !isNonFinite(left)) {
     fault("division-by-zero", site, depth, made, `it gives ${made}`, String(right));
   }
   return made;
