@@ -1,6 +1,6 @@
 """A worker's view of the cache, with the entries that it used last kept decoded."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from importlib import import_module
 from time import perf_counter
@@ -43,7 +43,7 @@ class Memo:
         known = self.recall(key)
         if known is not None and holds(known.trace, answers):
             return known
-        stored = self._remember(key, self._link.ask("fetch", [key])[0])
+        stored = self._remember(key, activity, self._link.ask("fetch", [key])[0])
         if stored is not None and stored != known and holds(stored.trace, answers):
             return stored
         # Slow imports come before the deadline starts, or a short one would kill every function.
@@ -57,7 +57,7 @@ class Memo:
             entry = Traced(value, tracer.trace, digest(key, tracer.trace), perf_counter() - started)
             if entry.repeatable:
                 data = encode(entry)
-                self._decoded.put(key, entry, len(data))
+                self._decoded.put(key, entry, len(data), activity)
                 self._link.tell("keep", key, data)
         finally:
             self._link.tell("end")
@@ -67,15 +67,15 @@ class Memo:
         """The entry that this worker saw last, which may no longer hold."""
         return self._decoded.get(key)
 
-    def prefetch(self, keys: Iterable[str]) -> None:
+    def prefetch(self, keys: Mapping[str, Activity]) -> None:
         """One message for a whole file is much cheaper than one for each function."""
         missing = [key for key in keys if self.recall(key) is None]
         if missing:
             for key, data in zip(missing, self._link.ask("fetch", missing), strict=True):
-                self._remember(key, data)
+                self._remember(key, keys[key], data)
 
-    def _remember(self, key: str, data: bytes | None) -> Traced[Any] | None:
+    def _remember(self, key: str, activity: Activity, data: bytes | None) -> Traced[Any] | None:
         with suppress(CodecError):
             if data is not None and isinstance(entry := decode(data), Traced):
-                return self._decoded.put(key, entry, len(data))
+                return self._decoded.put(key, entry, len(data), activity)
         return None

@@ -27,7 +27,7 @@ _epochs = count()
 
 
 class Store:
-    """Recent entries in memory, and all of them on disk while the disk works.
+    """Entries on disk while the disk works, and the recent ones in memory when it does not.
 
     Only the main process has one. Workers ask it, so they agree with each other even with the
     disk off, and a fault is met and reported in one place. A new `epoch` tells them to forget.
@@ -68,7 +68,7 @@ class Store:
         with self._lock:
             entries, self._unwritten = self._unwritten, {}
             if entries:
-                self._on_disk(lambda database: database.put(entries))
+                self._on_disk(lambda database: self._write(database, entries))
 
     def info(self) -> CacheInfo:
         with self._lock:
@@ -91,6 +91,11 @@ class Store:
             self.flush()
             self._enabled = False
             self._disconnect()
+
+    def _write(self, database: Database, entries: dict[str, bytes]) -> None:
+        database.put(entries)
+        for key in entries:
+            self._memory_bytes -= len(self._memory.pop(key, b""))
 
     def _on_disk(self, action: Callable[[Database], T]) -> T | None:
         if not self._enabled:

@@ -76,11 +76,9 @@ def examine(context: JobContext, outline: Outline, advice: Advice) -> Examined:
 
 def _read_all(context: JobContext, request: Request, units: Sequence[Outline]) -> list[UnitResult]:
     results = [_read(context, request, it) for it in units]
-    context.memo.prefetch(
-        context.derived.proof_key(result.outline.ref, result.advice.suggestions)
-        for result in results
-        if result.is_read
-    )
+    read = ((it.outline.ref, it.advice.suggestions) for it in results if it.is_read)
+    proof_key = context.derived.proof_key
+    context.memo.prefetch({proof_key(ref, given): Activity("proof", ref) for ref, given in read})
     return results
 
 
@@ -150,7 +148,10 @@ def _add_runs(context: JobContext, request: Request, result: UnitResult) -> None
 
 def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
     proven = [(result, result.proof) for result in results if result.proof is not None]
-    context.memo.prefetch(context.derived.evidence_key(it.outline, proof) for it, proof in proven)
+    key = context.derived.evidence_key
+    context.memo.prefetch(
+        {key(it.outline, p): Activity("runs", it.outline.ref) for it, p in proven}
+    )
     for result, proof in proven:
         result.evidence = context.derived.earlier_evidence(result.outline, proof)
 

@@ -121,9 +121,8 @@ class PythonProject:
         def read(ask: _Ask) -> tuple[FieldWrite, ...]:
             return field_writes(Context(file.path, method.owner, ask), parse_function(text)[1])
 
-        return self._memory.writes.get(
-            (file.path, method.owner, text), self._answer, read, len(text)
-        )
+        key, place = (file.path, method.owner, text), (file.path, method.name)
+        return self._memory.writes.get(key, self._answer, read, len(text), place)
 
     def _lower(self, ref: Ref) -> Unit | None:
         file = self.modules.file(ref.path)
@@ -139,7 +138,7 @@ class PythonProject:
             return lower_function(Context(ref.path, owner, ask), ref, text, generics)
 
         return self._memory.units.get(
-            (ref.path, ref.name, text, generics), self._answer, lower, len(text)
+            (ref.path, ref.name, text, generics), self._answer, lower, len(text), ref
         )
 
     def _lower_module(self, file: File) -> Unit:
@@ -149,7 +148,7 @@ class PythonProject:
             return lower_module(Context(file.path, "", ask), file.symbols, variables)
 
         key = (file.path, skeleton, variables)
-        unit = self._memory.units.get(key, self._answer, lower, len(skeleton) + 100)
+        unit = self._memory.units.get(key, self._answer, lower, len(skeleton) + 100, file.path)
         return replace(unit, sites=tuple(map(file.layout.in_file, unit.sites)))
 
     def _binding(self, meaning: Meaning) -> Binding:

@@ -79,14 +79,14 @@ class _Project:
             chunks = tuple(each for each in module.chunks if each[1].contents.code)
             weight = sum(len(chunk.text) for _, chunk in chunks) + 1
             lower = partial(units.lower_module, ref.path, chunks)
-            return self._lowered.get((ref.path, chunks), answer, lower, weight)
+            return self._lowered.get((ref.path, chunks), answer, lower, weight, ref)
         entry = module.entries.get(ref.name)
         if entry is None:
             return None
         span = entry.definition.span
         key = (ref.path, ref.name, entry.definition, entry.role, entry.owner)
         lower = partial(units.lower_unit, ref.path, entry)
-        return self._lowered.get(key, answer, lower, span.end - span.start + 1)
+        return self._lowered.get(key, answer, lower, span.end - span.start + 1, ref)
 
     def class_(self, ref: Ref) -> Class | None:
         if ref not in self._classes and (cls := self._class(ref)) is not None:

@@ -96,9 +96,8 @@ class Answers:
         def read(ask: Callable[[Question], object]) -> tuple[Parameter, ...]:
             return given_parameters(Context(path, function.owner, ask, depth), source)
 
-        parameters = _SIGNATURES.get(
-            (path, function.owner, source, depth), self.answer, read, len(source)
-        )
+        key, place = (path, function.owner, source, depth), (path, function.name, depth)
+        parameters = _SIGNATURES.get(key, self.answer, read, len(source), place)
         named = [
             each for each in parameters if each.passing not in (Passing.REST, Passing.KEYWORD_REST)
         ]
@@ -132,15 +131,15 @@ class Answers:
             assert file is not None
             text = file.piece(method).text
             if field.encode() in text and not file.facts(method).fault:
-                clues = _clues(text)
+                clues = _clues(text, Ref(where.path, method.name))
                 found |= {
                     (at[len(field) :], kind) for at, kind in clues if at.rstrip("[]") == field
                 }
         return tuple(sorted(found))
 
 
-def _clues(text: bytes) -> set[Clue]:
+def _clues(text: bytes, method: Ref) -> set[Clue]:
     known = _CLUES.get(text)
     if known is None:
-        known = _CLUES.put(text, clues_in(parse_function(text)[1].body, ()), len(text))
+        known = _CLUES.put(text, clues_in(parse_function(text)[1].body, ()), len(text), method)
     return known

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 from provekit_lsp.languages.python.reading.layout import Layout, Piece, after_edit, lay_out
-from provekit_lsp.languages.python.reading.pieces import Facts, facts_of
+from provekit_lsp.languages.python.reading.pieces import Facts, facts_of, forget
 from provekit_lsp.languages.python.reading.symbols import FunctionSymbol, Symbols
 from provekit_lsp.languages.python.reading.uses import Uses, merged
-from provekit_lsp.languages.syntax.memo import Recent
+from provekit_lsp.languages.syntax.memo import VERSIONS_KEPT, Recent
 
 
 class File:
@@ -17,11 +17,11 @@ class File:
         self.text = text
         patched = earlier and after_edit(earlier.layout, earlier.text, text)
         self.layout: Layout = patched or lay_out(path, text)
-        self.symbols = _symbols_of(self.layout.skeleton)
+        self.symbols = _symbols_of(path, self.layout.skeleton)
         if self.symbols.faults:
             # Tree-sitter accepts some bad indentation, and then ends a function too early.
             self.layout = lay_out(path, text, by_indentation=True)
-            self.symbols = _symbols_of(self.layout.skeleton)
+            self.symbols = _symbols_of(path, self.layout.skeleton)
 
     def piece(self, function: FunctionSymbol) -> Piece:
         return self.layout.pieces[function.index]
@@ -46,17 +46,26 @@ class File:
 
 _SYMBOLS: Recent[bytes, Symbols] = Recent(600_000)
 _FILES: Recent[str, list[File]] = Recent(3_000_000)
-_VERSIONS_KEPT = 3
 
 
 def file_of(path: str, text: bytes) -> File:
     versions = _FILES.get(path) or []
     known = next((each for each in versions if each.text == text), None)
     file = known or File(path, text, versions[0] if versions else None)
-    versions = [file, *(each for each in versions if each is not file)][:_VERSIONS_KEPT]
+    versions = [file, *(each for each in versions if each is not file)]
+    if len(versions) > VERSIONS_KEPT:
+        _forget_replaced(versions.pop(), versions[-1])
     _FILES.put(path, versions, sum(len(each.text) + 100 for each in versions))
     return file
 
 
-def _symbols_of(skeleton: bytes) -> Symbols:
-    return _SYMBOLS.get(skeleton) or _SYMBOLS.put(skeleton, Symbols(skeleton), len(skeleton) + 100)
+def _forget_replaced(old: File, newer: File) -> None:
+    kept = {piece.text for piece in newer.layout.pieces}
+    for piece in old.layout.pieces:
+        if piece.text not in kept:
+            forget(piece.text)
+
+
+def _symbols_of(path: str, skeleton: bytes) -> Symbols:
+    known = _SYMBOLS.get(skeleton)
+    return known or _SYMBOLS.put(skeleton, Symbols(skeleton), len(skeleton) + 100, path)

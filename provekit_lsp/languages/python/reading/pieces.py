@@ -49,6 +49,11 @@ def parse_function(text: bytes) -> tuple[Parsed, Def]:
     raise SyntaxError("invalid indentation")
 
 
+def forget(text: bytes) -> None:
+    _FACTS.discard(text)
+    _PARSED.discard(text)
+
+
 def name_span(parsed: Parsed, function: Def) -> Span:
     start = parsed.span(function).start
     found = _NAME.search(parsed.bytes_at(Span(start, start + 400)))

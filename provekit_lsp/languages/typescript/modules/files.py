@@ -24,7 +24,7 @@ class Shelf:
 
     def module(self, path: str, text: bytes) -> Module:
         return self._modules.get((path, text)) or self._modules.put(
-            (path, text), self._read(path, text), len(text) + 1
+            (path, text), self._read(path, text), len(text) + 1, path
         )
 
     def _read(self, path: str, text: bytes) -> Module:
@@ -33,13 +33,15 @@ class Shelf:
         chunks = []
         # Equal statements of one file get a chunk each, so that a definition has one place.
         copies: dict[bytes, int] = {}
-        for start, end in layout.statements:
+        for position, (start, end) in enumerate(layout.statements):
             statement = text[start:end]
             copies[statement] = copies.get(statement, 0) + 1
             key = (dialect, statement, copies[statement])
-            known = self._chunks.get(key)
             chunks.append(
-                known or self._chunks.put(key, Chunk(dialect, statement), end - start + 1)
+                self._chunks.get(key)
+                or self._chunks.put(
+                    key, Chunk(dialect, statement), end - start + 1, (path, position)
+                )
             )
         return Module(path, text, layout, chunks)
 

@@ -48,7 +48,7 @@ class JavaScriptProgram(Declarations):
         if (image := self._images.get((question, found))) is None:
             contracts = self.contracts(question, _CONTRACT_HINT, _ASSERT)
             image = module_image(question, found.text, contracts)
-            self._images.put((question, found), image, len(found.text))
+            self._images.put((question, found), image, len(found.text), question)
         return image
 
     def fingerprint(self, question: str) -> object:
