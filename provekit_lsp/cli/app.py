@@ -9,10 +9,12 @@ from pkgutil import resolve_name
 from typing import Annotated, Any, NamedTuple
 
 import typer
+from typer.main import get_command
 
 from provekit_lsp import __version__
 
 _CHECKING, _TEAM, _TRACKING, _SETUP = "Check code", "Work as a team", "Track proofs", "Set up"
+_HELP_OPTIONS = ["-h", "--help"]
 _EXAMPLES_HEADING = "\nExamples:\n"
 
 
@@ -44,13 +46,29 @@ _COMMANDS = {
 }
 
 
-def build_app(wanted: str | None = None) -> typer.Typer:
-    """An application with the one command that is wanted or, for help and completion, all."""
+def run(wanted: str | None) -> None:
+    """Load the one command that is wanted or, for help and completion, all."""
+    command = get_command(build_app(wanted))
+    _show_flags_bare(command)
+    command(prog_name="provekit")
+
+
+def _show_flags_bare(command: Any) -> None:
+    """Typer would print `<bool>` after each flag, as if it took a value."""
+    context = typer.Context(command, help_option_names=_HELP_OPTIONS)
+    for parameter in command.get_params(context):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for each in getattr(command, "commands", {}).values():
+        _show_flags_bare(each)
+
+
+def build_app(wanted: str | None) -> typer.Typer:
     app = typer.Typer(
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": _HELP_OPTIONS},
     )
     app.callback(**_help_of(_provekit))(_provekit)
     for name in [wanted] if wanted in _COMMANDS else _COMMANDS:

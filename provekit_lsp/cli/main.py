@@ -17,13 +17,13 @@ def main() -> None:
         serve()
         return
 
-    from provekit_lsp.cli.app import build_app
+    from provekit_lsp.cli.app import run
 
     _survive_any_encoding()
     # Unwind on a polite kill as on Ctrl-C, so that workers stop and files are finished.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="provekit")
+        run(sys.argv[1] if len(sys.argv) > 1 else None)
     except AnalysisError as error:
         _fail(str(error))
     except OSError as error:

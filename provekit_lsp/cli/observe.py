@@ -14,7 +14,7 @@ from provekit_lsp.cli.terminal import counted, warn
 
 def observe(
     command: Annotated[
-        list[str] | None, typer.Argument(metavar="COMMAND...", help="What to run, after `--`.")
+        list[str] | None, typer.Argument(metavar="COMMAND", help="What to run, after `--`.")
     ] = None,
     clear: Annotated[bool, typer.Option("--clear", help="First forget earlier records.")] = False,
 ) -> None:

@@ -16,7 +16,7 @@ from provekit_lsp.languages.protocol import Sources
 
 Paths = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="PATH...", help="Files or folders; by default, this folder."),
+    typer.Argument(metavar="PATH", help="Files or folders; by default, this folder."),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 NoReplay = Annotated[bool, typer.Option("--no-replay", help="Use the solver alone; run no code.")]

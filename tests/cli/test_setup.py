@@ -73,7 +73,9 @@ def test_rules_are_listed_and_a_misspelt_one_is_guessed(project):
 
 def test_help_has_examples_and_the_manual_has_every_command(project):
     assert project.provekit("--version").stdout == f"provekit {__version__}\n"
-    assert "provekit check --all src/stats.py" in project.provekit("check", "--help").stdout
+    check_help = project.provekit("check", "--help").stdout
+    assert "provekit check --all src/stats.py" in check_help
+    assert "<bool>" not in check_help
     manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
     commands = complete(project, "provekit ")
     assert len(commands) > 10
