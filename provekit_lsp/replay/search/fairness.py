@@ -81,7 +81,7 @@ class Fairness:
 
     def _call(self, signature: Signature, arguments: Arguments, callee: str) -> Fit:
         bound = bind(signature, arguments)
-        worst = Fit.DECLARED
+        worst, outer = Fit.DECLARED, self._is_declared
         for parameter in signature:
             if parameter.name not in bound or parameter.passing is Passing.KEYWORD_REST:
                 omissible = Basic.UNDEFINED in types.options(parameter.type)
@@ -90,6 +90,7 @@ class Fairness:
             value, place = bound[parameter.name], f"{callee}({parameter.name})"
             self._is_declared = not parameter.guessed and parameter.type is not Basic.ANY
             fit = self._fit(value, value_type(parameter), place)
+            self._is_declared = outer
             if parameter.guessed and (
                 _contradicts_default(value, parameter) or _lacks_a_member(value, parameter.type)
             ):
