@@ -126,8 +126,8 @@ class Analysis:
 
         `on_report` is called on another thread as each stage ends. Unless `staged`, the solver's
         results wait for the runs, which saves some work. `timeout` is in seconds for each function.
-        `sources` stand in for the disk, with paths from the project's root. Given a file's
-        `previous` text, a partial report on the edited functions may come first.
+        `sources` stand in for the disk, with paths from the project's root. Given the
+        `previous` text of a file, empty if there was none, partial reports may come first.
         """
         wanted = list(dict.fromkeys(map(absolute, files)))
         for file in wanted:

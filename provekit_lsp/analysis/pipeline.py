@@ -83,9 +83,8 @@ class FileCheck:
         session = self.batch.session
         if overran := self._overran_before():
             session = replace(session, failures=dict(overran))
-        reply = self._solve(
-            Request(Stage.SOLVER, final=False, previous=self.batch.previous), worker, session
-        )
+        request = self._request(Stage.SOLVER, final=False, previous=self.batch.previous)
+        reply = self._solve(request, worker, session)
         self._publish(reply, final=False)
         if not self.batch.pool.for_editor:
             self._submit(self._last_stage, self.batch.priority)
@@ -99,15 +98,20 @@ class FileCheck:
 
     def _new_runs_first(self, worker: Worker) -> None:
         """The edited function's runs are shown before those of its neighbours are renewed."""
-        self._publish(self._solve(Request(Stage.RUNS, final=False), worker), final=False)
+        self._publish(self._solve(self._request(Stage.RUNS, final=False), worker), final=False)
         self._last_stage(worker)
 
     def _last_stage(self, worker: Worker, previous: bytes | None = None) -> None:
-        reply = self._solve(Request(self.batch.stages[-1], previous=previous), worker)
+        reply = self._solve(self._request(self.batch.stages[-1], previous=previous), worker)
         failures = self.batch.session.failures.copy().items()
         overran = {what: why for what, why in failures if why.status is Status.TIMEOUT}
         self.batch.overran[self._file] = {} if reply.repeatable else overran
         self._conclude(reply, keep=reply.repeatable)
+
+    def _request(
+        self, stage: Stage, *, final: bool = True, previous: bytes | None = None
+    ) -> Request:
+        return Request(stage, final, previous=previous, gradual=self.batch.previous is not None)
 
     def _conclude(self, reply: Reply, *, keep: bool = False) -> None:
         review = self.batch.review

@@ -193,7 +193,7 @@ class FileReport:
 
     `functions` is in source order, with the module's own code first. A file that was skipped or
     could not be read has none, and a notice that says why. A `partial` report goes ahead of the
-    whole one, and has only the edited functions, with the checks on their own operations.
+    whole one, and has only the edited functions, or those that are done so far.
     """
 
     root: Path

@@ -113,7 +113,7 @@ class Checker:
             if not self._is_wanted(document):
                 return self._refuse(document, _LEFT_OUT)
             # An early report cannot tell whether the text was half typed.
-            previous = document.view.report.text if document.view and not typing else None
+            previous = document.shown_text if document.is_open and not typing else None
             task = self.analysis.check(
                 [document.path], on_report=hand_over, priority=priority, previous=previous
             )
@@ -134,7 +134,7 @@ class Checker:
             self._editor.complain_once(str(error))
         self._editor.withdraw_complaint(document.problem)
         document.show(report, self._editor.can.encoding)
-        if report.partial:
+        if document.early:
             self._publisher.publish_diagnostics(document)
             return
         self._publisher.publish(document)

@@ -101,10 +101,13 @@ class Diagnostics:
 
 
 def _findings(view: View, early: View | None) -> Iterator[tuple[View, PlacedCheck]]:
-    """An early report replaces the findings on its functions' own operations, and no others."""
+    """An early report replaces the findings on its functions' own operations, and no others.
+
+    Only the whole file shows whose alarm a failure inside a callee is.
+    """
     renewed = {function.ref for function in early.report.functions} if early else set()
     for finding in view.findings():
         if finding.report.id.calls or finding.function.ref not in renewed:
             yield view, finding
     if early:
-        yield from ((early, finding) for finding in early.findings())
+        yield from ((early, finding) for finding in early.findings() if not finding.report.id.calls)

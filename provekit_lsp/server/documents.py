@@ -40,7 +40,8 @@ class Document:
     """`path` names it to the analysis, and `file` is its place on disk, if it has one.
 
     `version` is None unless it is open. `submitted` is the text that the analysis has for it.
-    `early` has the edited functions alone, until the whole report of a save replaces `view`.
+    `early` has a partial report, until a whole one replaces `view`. Before the first whole one,
+    `view` has it.
     `listed` keeps its results on show when it is closed, and `forced` has it checked although the
     project leaves it out. `slow` says that its check has run long enough to show, and `problem`
     why it has no results.
@@ -69,6 +70,11 @@ class Document:
     def has_unchecked_text(self) -> bool:
         return self.text is not None and self.text.data != self.submitted
 
+    @property
+    def shown_text(self) -> bytes:
+        """The text that `view` is a whole report of. Empty while there is none."""
+        return self.view.report.text if self.view and not self.view.report.partial else b""
+
     def matches_disk(self) -> bool:
         return self.text is not None and self.text.data == saved_data(self.file)
 
@@ -79,7 +85,7 @@ class Document:
 
     def show(self, report: FileReport, encoding: Encoding) -> None:
         view = View(report, self.text or Text(report.text.decode(), encoding))
-        if report.partial:
+        if report.partial and self.shown_text:
             self.early = view
         else:
             self.view, self.early, self.problem = view, None, ""

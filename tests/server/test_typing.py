@@ -2,6 +2,7 @@
 
 import random
 import time
+from pathlib import Path
 
 from tests.server.samples import BROKEN_HELPER, CALLER, DIVISION, HELPER, PYTHON
 from tests.support.checking import check
@@ -143,3 +144,17 @@ def test_after_a_storm_the_last_result_equals_a_cold_check(client, project):
     client.wait(lambda: shown() == cold)
     buffers["helper.py"].checked()
     assert shown() == cold
+
+
+def test_a_long_first_check_shows_what_it_has_so_far(launch, project):
+    faults = Path(__file__).parents[1] / "support" / "faults"
+    client = launch(PYTHONPATH=str(faults), FAULTS_LOG=str(project / "log")).initialize([project])
+    slow = [f"def proof_is_slow_{n}():\n    return {n}\n" for n in range(40)]
+    buffer = client.open(project / PYTHON.name, "".join([PYTHON.text, *slow]))
+    buffer.wait_for_status("proof_is_slow_39")
+
+    statuses = client.received("provekit/status", buffer.uri)
+    first = next(each["functions"] for each in statuses if each["functions"])
+    assert (first[0]["name"], first[0]["verdict"]) == ("share", "violated")
+    assert len(first) < len(slow)
+    assert {len(each["diagnostics"]) for each in published(buffer)} == {1}

@@ -1,6 +1,7 @@
-"""Finds the functions that an edit touched, so that their results can go ahead of the rest."""
+"""Which results go ahead of a file's report: those of an edit, and those of a long check so far."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from time import monotonic
 
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.source import MODULE_UNIT
@@ -10,6 +11,25 @@ _FEWEST_UNITS = 10
 """In a shorter file the whole report comes about as soon."""
 
 _MOST_EDITED = 3
+_FIRST_SECONDS = 1.0
+_GROWTH = 1.5
+
+
+class Pace:
+    """Says when a long check should show what it has. Each report costs more than the last, so
+    they come ever further apart."""
+
+    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+        self._clock = clock
+        self._started = clock()
+        self._next = _FIRST_SECONDS
+
+    def is_due(self, done: int, total: int) -> bool:
+        elapsed = self._clock() - self._started
+        if total < _FEWEST_UNITS or done == total or elapsed < self._next:
+            return False
+        self._next = max(elapsed * _GROWTH, elapsed + _FIRST_SECONDS)
+        return True
 
 
 def edited_units(units: Sequence[Outline], previous: bytes, text: bytes) -> list[Outline]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from provekit_lsp.analysis.checking.ignores import IgnoreComments
 from provekit_lsp.analysis.checking.notices import failure_notices, lost_notice, syntax_notices
 from provekit_lsp.analysis.checking.placing import Placer
-from provekit_lsp.analysis.checking.preview import edited_units
+from provekit_lsp.analysis.checking.preview import Pace, edited_units
 from provekit_lsp.analysis.checking.request import Reply, Request
 from provekit_lsp.analysis.checking.units import UnitResult, check_units
 from provekit_lsp.analysis.errors import describe_crash
@@ -40,9 +40,21 @@ def report_file(context: JobContext, request: Request) -> Reply:
     path, derived = context.path, context.derived
     outline = context.project.outline(path)
     assembler = _Assembler(context, outline.comments)
-    if request.previous is not None:
-        _send_preview(context, request, assembler, request.previous)
-    results = check_units(context, request, outline.units)
+    pace = Pace()
+
+    def send_early(done: list[UnitResult]) -> None:
+        report = assembler.report(request, assembler.functions(done, {}))
+        context.progress(replace(report, final=False, partial=True))
+
+    def send_if_due(done: list[UnitResult]) -> None:
+        if request.gradual and pace.is_due(len(done), len(outline.units)):
+            send_early(done)
+
+    if request.previous and (
+        edited := edited_units(outline.units, request.previous, assembler.text)
+    ):
+        send_early(check_units(context, request, edited))
+    results = check_units(context, request, outline.units, send_if_due)
     principles = principle_findings(context, assembler.placer)
     functions = assembler.functions(results, principles.checks)
     rules = [*(rule.value for rule in Rule), *context.settings.shelf.taken]
@@ -60,19 +72,6 @@ def report_file(context: JobContext, request: Request) -> Reply:
         repeatable=not mishap and all(map(_is_repeatable, results)),
         has_runs=any(result.evidence is not None for result in results),
     )
-
-
-def _send_preview(
-    context: JobContext, request: Request, assembler: _Assembler, previous: bytes
-) -> None:
-    """A failure inside a callee is left out, as only the whole file shows whose alarm it is."""
-    edited = edited_units(context.project.outline(context.path).units, previous, assembler.text)
-    if edited:
-        functions = tuple(
-            replace(function, checks=tuple(it for it in function.checks if not it.id.calls))
-            for function in assembler.functions(check_units(context, request, edited), {})
-        )
-        context.progress(replace(assembler.report(request, functions), final=False, partial=True))
 
 
 class _Assembler:

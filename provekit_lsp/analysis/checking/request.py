@@ -15,13 +15,15 @@ class Request:
     that they still hold, so that it comes soon and findings do not flicker.
 
     A `careful` check announces even the reading of each function, to find one that kills workers.
-    Given the `previous` text, the worker first sends a partial report on what was edited.
+    Given the `previous` text, the worker first sends a partial report on what was edited. A
+    `gradual` check sends more of them for as long as it lasts.
     """
 
     stage: Stage
     final: bool = True
     careful: bool = False
     previous: bytes | None = None
+    gradual: bool = False
     advice: Mapping[Ref, Advice] = field(default_factory=dict)
 
 

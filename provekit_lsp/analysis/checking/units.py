@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -46,11 +46,22 @@ class UnitResult:
 
 
 def check_units(
-    context: JobContext, request: Request, units: Sequence[Outline]
+    context: JobContext,
+    request: Request,
+    units: Sequence[Outline],
+    on_unit: Callable[[list[UnitResult]], None] = lambda _: None,
 ) -> list[UnitResult]:
-    """Check units in source order, leaving to helpers those that they took first."""
-    results = _read_all(context, request, units)
-    taken = [result for result in results if not _complete(context, request, result)]
+    """Check units in source order, leaving to helpers those that they took first.
+
+    `on_unit` is given the results so far.
+    """
+    results, done, taken = _read_all(context, request, units), [], []
+    for result in results:
+        if _complete(context, request, result):
+            done.append(result)
+            on_unit(done)
+        else:
+            taken.append(result)
     if taken:
         context.setup.failures.update(context.link.ask("wait_for_helpers"))
         for result in taken:
