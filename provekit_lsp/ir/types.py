@@ -92,8 +92,11 @@ class Instance:
 
 @dataclass(frozen=True, slots=True)
 class Callable:
+    """If it `is_async`, `result` is what awaiting its call gives."""
+
     parameters: tuple[Type, ...]
     result: Type
+    is_async: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,6 +59,7 @@ class Callback:
 
     result: Value = None
     echoes: int | None = None
+    is_async: bool = False
 
 
 @dataclass(frozen=True, slots=True)

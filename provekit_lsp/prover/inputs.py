@@ -135,10 +135,9 @@ class Reader:
                 chosen = _index(self._table.get((name, number), (absent or [0])[-1]), len(options))
                 self.pins.append(t.eq(t.free(name, Sort.INT, handle), t.integer(chosen)))
                 return self._value(handle, number, options[chosen], depth)
-            case types.Callable(_, result):
-                return v.Callback(
-                    self._value(t.integer(next(self._unseen)), None, result, depth + 1)
-                )
+            case types.Callable(_, result, is_async):
+                given = self._value(t.integer(next(self._unseen)), None, result, depth + 1)
+                return v.Callback(given, is_async=is_async)
         return self._object(handle, number, of, depth + 1)
 
     def _anything(self, handle: Term, number: Concrete | None) -> v.Value:

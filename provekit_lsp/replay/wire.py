@@ -91,8 +91,8 @@ class Encoder:
                 return ["new", self._recipe(value)]
             case values.EnumMember(cls, name):
                 return ["enum", self._ref(cls), name]
-            case values.Callback(result, echoes):
-                return ["callback", self._value(result), echoes]
+            case values.Callback(result, echoes, is_async):
+                return ["async callback" if is_async else "callback", self._value(result), echoes]
             case values.Shared(name, shared):
                 return ["shared", name, self._value(shared)]
             case values.Source(text):

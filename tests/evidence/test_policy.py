@@ -16,6 +16,28 @@ PYTHON = {
     "an arity": (NONE, "def f(p: list[int]):\n return p[0] + p[1]"),
     "an untested unpacking": (NONE, "def f(s: str):\n a, b = s.split()\n return a"),
     "a fixed key": (NONE, "def f(d: dict[str, int]):\n return d['port']"),
+    "a key that is declared optional": (
+        WARNING,
+        "from typing import TypedDict\nclass J(TypedDict, total=False):\n a: int\n"
+        "def f(j: J):\n return j['a']",
+    ),
+    "a short guard on a row": (
+        WARNING,
+        "def f(g: list[list[int]], r: int, c: int):\n"
+        " if 0 <= r < len(g) and 0 <= c <= len(g[r]):\n  return g[r][c]",
+    ),
+    "an untested column": (
+        NONE,
+        "def f(g: list[list[int]], r: int, c: int):\n if 0 <= r < len(g):\n  return g[r][c]",
+    ),
+    "the month after December": (
+        WARNING,
+        "from datetime import date\ndef f(d: date):\n return date(d.year, d.month + 1, 1)",
+    ),
+    "a leap day in another year": (
+        WARNING,
+        "from datetime import date\ndef f(d: date):\n return d.replace(year=d.year + 1)",
+    ),
     "the caller's key": (NONE, "T = {'a': 1}\ndef f(k: str):\n return T[k.lower()]"),
     "a key of the code's own": (WARNING, "T = {0: 'a'}\ndef f(n: int):\n return T[n % 2]"),
     "parallel lists": (
@@ -66,6 +88,14 @@ PYTHON = {
 }
 TYPESCRIPT = {
     "emptiness": (WARNING, "export const f = (xs: string[]) => xs[0].trim();"),
+    "a map of its own that starts empty": (
+        WARNING,
+        "export function f(k: string) { const m = new Map<string, number[]>(); m.get(k)!.push(1) }",
+    ),
+    "what an async callback gives": (
+        WARNING,
+        "export const f = (load: () => Promise<string[]>) => load().then((xs) => xs[0].trim());",
+    ),
     "the caller's index": (NONE, "export const f = (xs: string[], i: number) => xs[i].trim();"),
     "a field of an untyped value": (NONE, "export const f = (o: any) => o.user.name;"),
     "a fractional index": (

@@ -97,7 +97,15 @@ class Flow:
         """
         names = self.measured(expression)
         owners = {(unit, path.rpartition(".")[0]) for unit, path in names if by_owner}
-        return not self._tested.isdisjoint(names | owners)
+        return not self._tested.isdisjoint(names | owners) or self._is_row_measured(expression)
+
+    def _is_row_measured(self, expression: code.Expr) -> bool:
+        """Whether a test takes the length of this very item, as in `len(grid[row])`."""
+        row = _item_path(expression) if isinstance(expression, code.Index) else None
+        tests = (test for frame, test in self.tests if frame is self.last)
+        return row is not None and any(
+            _item_path(_measured(part)) == row for test in tests for part in walk(test)
+        )
 
     def guards(self) -> Iterator[tuple[Frame, code.Expr]]:
         """The tests before the failure, without those that it is a part of."""
@@ -230,6 +238,24 @@ class Flow:
                 inner = items
         for part in inner:
             yield from self._probed(frame, part)
+
+
+def _measured(expression: object) -> object:
+    match expression:
+        case code.Call(code.Global("len"), (value,)) | code.Attribute(value, "length"):
+            return value
+    return None
+
+
+def _item_path(expression: object) -> tuple[object, ...] | None:
+    """What is the same wherever `a.b[i][0]` is written."""
+    match expression:
+        case code.Const(value):
+            return (value,)
+        case code.Index(target, key):
+            parts = (_item_path(target), _item_path(key))
+            return None if None in parts else parts
+    return (path,) if (path := access_path(expression)) else None
 
 
 def _up_to(body: code.Block, operation: object) -> Iterator[object]:

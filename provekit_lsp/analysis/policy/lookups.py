@@ -7,6 +7,7 @@ from provekit_lsp.ir.program import ClassKind, FunctionBinding, Program
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
 
+_MAPS = ("dict", "OrderedDict", "Map", "WeakMap")
 _CLAMPS = ("min", "max", "floor", "round", "ceil", "trunc", "bisect", "bisect_left", "bisect_right")
 
 
@@ -17,7 +18,8 @@ def demanded_by_lookup(program: Program, flow: Flow, container: code.Expr, key: 
             is_demand = _demands_length(flow, container, position)
             return "it demands a length that the code never tests" if is_demand else ""
         case str(name):
-            is_demand = flow.is_from_caller(container) and not _is_guarded(flow, name)
+            is_expected = _is_guarded(flow, name) or _is_optional_key(flow, container, name)
+            is_demand = flow.is_from_caller(container) and not is_expected
             return "it demands a key that the code never tests" if is_demand else ""
     is_demand = _forwards_key(program, flow, container, key)
     return "the caller chooses the key, and the code never tests it" if is_demand else ""
@@ -65,6 +67,12 @@ def _is_guarded(flow: Flow, key: str) -> bool:
     return len(read) == 1 and any(isinstance(asked, str) for asked in guards)
 
 
+def _is_optional_key(flow: Flow, container: code.Expr, key: str) -> bool:
+    options = types.options(flow.last.declared.of(container))
+    members = (each for of in options if isinstance(of, types.Record) for each in of.members)
+    return any(each.optional and each.name == key for each in members)
+
+
 def _asked_key(node: object) -> object:
     match node:
         case code.Operator("in" | "not in", (code.Const(key), code.Local() | code.Attribute())):
@@ -93,8 +101,12 @@ def _forwards_key(program: Program, flow: Flow, container: code.Expr, key: code.
 
 
 def _starts_empty(flow: Flow, container: code.Expr) -> bool:
-    value = flow.last.declared.definition(container)
-    return isinstance(value, code.Entries) and not value.entries
+    match flow.last.declared.definition(container):
+        case code.Entries(entries=()):
+            return True
+        case code.Call(code.Global(name) | code.Attribute(_, name), ()):
+            return name in _MAPS
+    return False
 
 
 def _narrows(program: Program, frame: Frame, part: object) -> bool:

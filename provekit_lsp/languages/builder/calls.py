@@ -24,12 +24,13 @@ from provekit_lsp.languages.builder import (
     summaries,
 )
 from provekit_lsp.languages.builder.arguments import Argument, Arguments
-from provekit_lsp.languages.builder.values import Case, Value
+from provekit_lsp.languages.builder.values import Case, Shape, Value
 
 if TYPE_CHECKING:
     from provekit_lsp.languages.builder.machine import Machine
 
 _LONGEST_SPREAD = 8
+_PROMISE = types.Opaque("Promise")
 _LOGGERS = ("log", "logger", "logging", "console")
 _LOG_LEVELS = ("debug", "info", "warn", "warning", "error", "exception", "critical", "log", "trace")
 
@@ -152,8 +153,13 @@ def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
             result = inlining.call_closure(m, shape, arguments)
     if result is not None:
         return result
-    returns = shape.result if isinstance(shape, types.Callable) else Basic.ANY
-    return unknown(m, arguments, returns, callee.value)
+    return unknown(m, arguments, _declared_result(shape, arguments), callee.value)
+
+
+def _declared_result(callee: Shape, arguments: Arguments) -> Type:
+    if not isinstance(callee, types.Callable):
+        return Basic.ANY
+    return _PROMISE if callee.is_async and not arguments.awaited else callee.result
 
 
 def unknown(

@@ -67,9 +67,17 @@ def present(
 
 def operand(m: Machine, value: Value, node: code.Operator, position: int) -> Value:
     """An operand that must be present. One whose type says so needs no check."""
-    if not any(case.is_absent or case.is_any for case in value):
+    expr = node.operands[position]
+    if not any(case.is_absent or case.is_any for case in (*value, *absences(m, expr))):
         return value
-    return present(m, value, node.operands[position], node.site, f"applies {node.name}")
+    return present(m, value, expr, node.site, f"applies {node.name}")
+
+
+def absences(m: Machine, expr: code.Expr) -> Value:
+    """What a variable could lack but for the tests on the way, which then earn a proof."""
+    if not isinstance(expr, code.Local):
+        return ()
+    return tuple(c for c in m.state.variables.get(m.frame.variable(expr.name), ()) if c.is_absent)
 
 
 def _plainly_present(m: Machine, value: Value, expr: code.Expr) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from provekit_lsp.ir import code
+from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.code import Passing, Role
 from provekit_lsp.ir.program import Unit
@@ -190,7 +190,7 @@ def bind(m: Machine, matched: Matched) -> Value:
 
 def bind_entry(m: Machine, parameter: code.Parameter, value: Value) -> None:
     names.assign_local(m, parameter.name, _or_default(m, parameter, value))
-    if parameter.guessed and parameter.type is not Basic.ANY:
+    if parameter.guessed and Basic.ANY not in types.options(parameter.type):
         text = claims.describe_guess(m, code.Local(parameter.name, NO_SITE), parameter.type)
         m.guessed[m.frame.variable(parameter.name)] = text
 

@@ -163,6 +163,7 @@ def _instance_attribute(
         m.rely_on(_PLAIN_FIELDS)
     of, is_guess = fields.type_of(m, cls, field)
     # A guess plays no part if this run set the field.
+    is_guess &= Basic.ANY not in types.options(of)
     if is_guess and any(each.is_any for each in read_field(m, case, name)):
         m.guess(claims.describe_guess(m, node, of))
     value = read_field(m, case, name, of)

@@ -98,7 +98,7 @@ class Line:
             case values.EnumMember(cls, name):
                 return self.reach(cls) + _property(name)
             case values.Callback():
-                return self._callback(value)
+                return "async " * value.is_async + self._callback(value)
             case values.Shared():
                 return self._shared(value)
             case values.Source(text):

@@ -59,8 +59,8 @@ def with_children(part: P, new: Sequence[Part]) -> P:
             built = Constructed(cls, calls[0], cast(tuple[Step, ...], values[1:]))
         case Step(name, _, access):
             built = Step(name, calls[0], access)
-        case Callback(_, echoes):
-            built = Callback(values[0], echoes)
+        case Callback(_, echoes, is_async):
+            built = Callback(values[0], echoes, is_async)
         case Shared(name):
             built = Shared(name, values[0])
         case Witness(function):

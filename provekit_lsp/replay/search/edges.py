@@ -42,6 +42,7 @@ def _edges(part: Part, marks: Sequence[str]) -> Iterator[Part]:
             yield from (0.0, 1.0, -1.0, 0.5)
         case str():
             yield from ("", " ", *marks, part[:-1], *(part + mark for mark in marks[:2]))
+            yield part.swapcase()
             for word in islice(WORD.finditer(part) if not part.isalnum() else (), _MOST_WORDS):
                 yield part[: word.start()] + "0" * word[0].isdigit() + part[word.end() :]
                 if word[0].isdigit():

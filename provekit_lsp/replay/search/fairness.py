@@ -137,6 +137,8 @@ class Fairness:
                 return self._object(value)
             case types.Instance(cls), EnumMember():
                 return _verdict(value.cls == cls)
+            case types.Callable(is_async=True), Callback(is_async=False):
+                return Fit.WRONG
             case types.Callable(_, result), Callback(answer, None):
                 return self._fit(answer, result, place + "()")
             case types.Callable(), Callback():

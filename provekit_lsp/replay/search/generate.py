@@ -127,10 +127,10 @@ class Generator:
                 return self._record(fields, depth)
             case types.Instance(cls):
                 return self._instance(cls, depth + 1)
-            case types.Callable(parameters, result):
+            case types.Callable(parameters, result, is_async):
                 if parameters and parameters[0] == result and self.random.random() < 0.7:
-                    return Callback(echoes=0)
-                return Callback(self.value(result, depth + 1))
+                    return Callback(echoes=0, is_async=is_async)
+                return Callback(self.value(result, depth + 1), is_async=is_async)
             case types.Opaque(name):
                 known = self._customs.library_values.get(name)
                 return self.random.choice(known) if known else self._customs.stand_in

@@ -37,7 +37,10 @@ class Mutator:
         witness = unshared(witness)
         for _ in range(self._random.choice((1, 1, 1, 2, 3))):
             witness = self._change(witness)
-        return self._aliased(witness) if self._random.random() < 0.08 else witness
+        roll = self._random.random()
+        if roll < 0.08:
+            return self._aliased(witness)
+        return _mirrored(witness) if roll > 0.85 else witness
 
     def with_each_option(self, witness: Witness) -> Iterator[Witness]:
         """Pass the optional arguments that were left out, one at a time."""
@@ -210,6 +213,15 @@ class Mutator:
                 steps[at], arguments=self._arguments(parameters, steps[at].arguments)
             )
         return replace(value, steps=tuple(steps[:_MOST_STEPS]))
+
+
+def _mirrored(witness: Witness) -> Witness:
+    """Two points, vectors or ranges that are given as numbers, made the same."""
+    given = witness.arguments.positional
+    if len(given) not in (4, 6, 8) or not all(type(each) in (int, float) for each in given):
+        return witness
+    twice = given[: len(given) // 2] * 2
+    return replace(witness, arguments=replace(witness.arguments, positional=twice))
 
 
 def _mutable_kind(value: Value) -> object:

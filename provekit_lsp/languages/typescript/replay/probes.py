@@ -250,13 +250,26 @@ class Prober(Eraser):
 
     def on_member_expression(self, node: Node) -> str:
         target = field(node, "object")
-        if _is_in_optional_chain(node) or target.type in ("this", "super"):
+        if _is_optional(node) or target.type in ("this", "super"):
             return self.copy(node)
+        if _is_in_optional_chain(node):
+            return self._later_link(node, target)
         if target.type == "identifier" and text_of(target) in _ALWAYS_THERE:
             return self.copy(node)
         return self.copy(node, {target: self._defined(node, target)})
 
     on_subscript_expression = on_member_expression
+
+    def _later_link(self, node: Node, target: Node) -> str:
+        """A probe around the target would end the chain, so this one goes around the key."""
+        probe = f"$$link({self.site(node, subject=nodes.spoken(target))}, $$d, "
+        if key := node.child_by_field_name("index"):
+            return self.copy(node, {key: f"{probe}({self.emit(key)}))"})
+        name = field(node, "property")
+        if name.type != "property_identifier":
+            return self.copy(node)
+        dot = next(child for child in node.children if child.type == ".")
+        return self.copy(node, {dot: "[", name: f'{probe}"{text_of(name)}")]'})
 
     def on_variable_declarator(self, node: Node) -> str:
         value = node.child_by_field_name("value")

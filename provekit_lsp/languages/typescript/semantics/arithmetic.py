@@ -8,7 +8,7 @@ from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
-from provekit_lsp.languages.builder import numbers
+from provekit_lsp.languages.builder import hazards, numbers
 from provekit_lsp.languages.builder import values as v
 from provekit_lsp.languages.builder.machine import Hazard, Machine
 from provekit_lsp.languages.builder.values import Case, Value
@@ -40,7 +40,8 @@ def _check_defined(m: Machine, node: code.Operator, operands: list[Value]) -> No
         return
     for expr, value in zip(node.operands, operands, strict=True):
         missing = [case.guard for case in value if case.shape is Basic.UNDEFINED]
-        if missing and isinstance(expr, _READS):
+        was_tested = any(case.shape is Basic.UNDEFINED for case in hazards.absences(m, expr))
+        if (missing or was_tested) and isinstance(expr, _READS):
             is_item = isinstance(expr, code.Index)
             rule = Rule.INDEX_OUT_OF_RANGE if is_item else Rule.NULL_DEREFERENCE
             need = code.Operator("!==", (expr, code.Const(code.UNDEFINED)), NO_SITE)

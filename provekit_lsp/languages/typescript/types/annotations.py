@@ -88,10 +88,7 @@ class TypeReader:
         return inner
 
     def awaited(self, annotation: Node) -> Type:
-        promised = first_part(annotation)
-        if promised.type != "generic_type" or field(promised, "name").text != b"Promise":
-            return Basic.ANY
-        return self.read(first_part(field(promised, "type_arguments")))
+        return self.read(_promised(annotation))
 
     def signature(self, node: Node) -> types.Callable:
         inner = replace(self.within(node), room=min(self.room, 1))
@@ -104,10 +101,12 @@ class TypeReader:
             if not each.is_rest
         )
         written = node.child_by_field_name("return_type")
+        promised = written and _promised(written)
+        given = promised or written
         # A function of a type that gives `void` may give anything.
-        if written is None or b"void" in (written.text or b"").replace(b"|", b" ").split():
-            return types.Callable(parameters, Basic.ANY)
-        return types.Callable(parameters, self.within(node).read(written))
+        is_void = given is None or b"void" in (given.text or b"").replace(b"|", b" ").split()
+        result = Basic.ANY if is_void else self.within(node).read(given)
+        return types.Callable(parameters, result, is_async=promised is not None)
 
     def members(self, body: Node) -> Type:
         """The body of an object type or of an interface."""
@@ -232,6 +231,14 @@ def literal_type(node: Node) -> Type:
             value = number_value("".join(text_of(node).split()))
             return Basic.ANY if value is None else types.exactly(value)
     return builtin.PRIMITIVES.get(node.type, Basic.ANY)
+
+
+def _promised(annotation: Node) -> Node | None:
+    """The `T` of `Promise<T>`."""
+    written = first_part(annotation) if annotation.type == "type_annotation" else annotation
+    if written.type != "generic_type" or field(written, "name").text != b"Promise":
+        return None
+    return next(iter(parts(field(written, "type_arguments"))), None)
 
 
 def _alternatives(node: Node) -> Iterator[Node]:

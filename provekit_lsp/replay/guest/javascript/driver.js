@@ -44,6 +44,8 @@ function describe(error) {
 function originOf(error) {
   if (origins.has(error)) return origins.get(error);
   if (run.lastThrow && Object.is(run.lastThrow.error, error)) return run.lastThrow.origin;
+  const link = brokenLink(error);
+  if (link) return link;
   // The engine threw it, within the latest call, or else in the entry's own code.
   const site = run.depth ? run.calls[run.depth - 1] : run.entered[0];
   if (!sites.has(site)) return { kind: "rejected", reason: brief(error) };
@@ -52,6 +54,16 @@ function originOf(error) {
   const rule = composed && error instanceof SyntaxError ? "domain-error" : ruleOf(error);
   if (claim && rule === "assertion") return brokenPrecondition(claim, run.depth - 1, []);
   return failure(rule, place, Math.max(0, run.depth - 1));
+}
+
+/** The failure of the latest read in an optional chain, if that is what the engine threw. */
+function brokenLink(error) {
+  const read = error instanceof TypeError && /^cannot read property '(.*)' of (\w+)$/s.exec(error.message);
+  if (!read || !run.lastLink) return null;
+  const { site, depth, key } = run.lastLink;
+  if (Object(key) === key || String(key) !== read[1]) return null;
+  const { place, subject } = sites.get(site);
+  return failure("null-dereference", place, depth, { values: [[subject, read[2]]] });
 }
 
 /** One run of a witness. It is a generator, which yields each promise that it has to wait for. */
@@ -171,9 +183,11 @@ class Call {
         return yield* this.#construct(first, isReceiver);
       case "enum":
         return reach(...first)[second];
-      case "callback": {
+      case "callback":
+      case "async callback": {
         const result = yield* this.#value(first);
-        return (...given) => (second === null || second >= given.length ? result : given[second]);
+        const give = (...given) => (second === null || second >= given.length ? result : given[second]);
+        return tag === "callback" ? give : async (...given) => give(...given);
       }
       case "source":
         return new Function(`return (${first})`)();

@@ -34,6 +34,7 @@ function newRun(steps) {
     halted: null,
     watch: null,
     lastThrow: null,
+    lastLink: null,
     onEnter: null,
   };
 }
@@ -210,6 +211,10 @@ const hooks = {
   same: comparison("===", (left, right) => left === right),
   differs: comparison("!==", (left, right) => left !== right),
   defined,
+  link(site, depth, key) {
+    run.lastLink = { site, depth, key };
+    return key;
+  },
   number(site, depth, value) {
     if (value === undefined) fault(sites.get(site).undefined, site, depth, NaN, "it is undefined");
     return value;

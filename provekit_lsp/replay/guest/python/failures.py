@@ -20,6 +20,8 @@ from .world import Refused
 
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 _MOST_CALLS = 16
+_NO_SUCH_DATE = re.compile(r"^(month|day|hour|minute|second) .*(must be in|out of range)")
+_CALENDAR_ARITHMETIC = re.compile(r"\.(year|month|day|hour|minute|second) *[-+]")
 
 _RULES: tuple[tuple[type[BaseException], str, str], ...] = (
     (ZeroDivisionError, "", "division-by-zero"),
@@ -165,6 +167,9 @@ def _rule(error: BaseException, site: Site, library: str) -> str | None:
         return None
     if isinstance(error, KeyError) and re.search(r"\.format(_map)?\(", site.text):
         return None
+    if isinstance(error, ValueError) and _NO_SUCH_DATE.search(message):
+        # A date that was handed in piece by piece is refused, as text is by a parser.
+        return "domain-error" if _CALENDAR_ARITHMETIC.search(site.text) else None
     rules = (
         rule for kind, text, rule in _RULES if isinstance(error, kind) and re.search(text, message)
     )
