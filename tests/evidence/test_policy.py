@@ -13,6 +13,16 @@ PYTHON = {
     "emptiness": (WARNING, "def f(xs: list[int]):\n return xs[0]"),
     "an untested length": (NONE, "def f(s: str):\n return s.split(':')[1]"),
     "a guard that falls short": (WARNING, "def f(s: str):\n if s:\n  return s.split(':')[1]"),
+    "a separator that is looked for in the whole text": (
+        WARNING,
+        "def f(s: str):\n if '.' in s:\n  return s.split('@')[0].split('.')[1]",
+    ),
+    "an untested search": (NONE, "def f(s: str):\n return s.index('://')"),
+    "a search after a short guard": (WARNING, "def f(s: str):\n if ':' in s:\n  s.index('://')"),
+    "a key that is tidied after its test": (
+        WARNING,
+        "def f(d: dict[str, int], k: str):\n if k in d:\n  return d[k.lower()]",
+    ),
     "an arity": (NONE, "def f(p: list[int]):\n return p[0] + p[1]"),
     "an untested unpacking": (NONE, "def f(s: str):\n a, b = s.split()\n return a"),
     "a fixed key": (NONE, "def f(d: dict[str, int]):\n return d['port']"),
@@ -95,6 +105,16 @@ TYPESCRIPT = {
     "what an async callback gives": (
         WARNING,
         "export const f = (load: () => Promise<string[]>) => load().then((xs) => xs[0].trim());",
+    ),
+    "an optional named group": (
+        WARNING,
+        "export function f(s: string) { const m = /(?<u>px)?/.exec(s);"
+        " return m && m.groups!.u.trim() }",
+    ),
+    "a loop that sticks on the sign that it tests": (
+        WARNING,
+        "export function f(xs: number[]) { let i = 0;"
+        " while (i < xs.length) { if (xs[i] < 0) continue; i++ } }",
     ),
     "the caller's index": (NONE, "export const f = (xs: string[], i: number) => xs[i].trim();"),
     "a field of an untyped value": (NONE, "export const f = (o: any) => o.user.name;"),

@@ -204,6 +204,9 @@ def _unset_state(case: Case, value: code.Expr) -> str:
 
 def _missing_field(flow: Flow, value: code.Expr) -> str:
     if isinstance(value, code.Attribute) and flow.is_from_caller(value):
+        match flow.last.declared.definition(value.target):
+            case code.Attribute(_, "groups"):
+                return ""  # The pattern, and not the caller, says which groups there are.
         is_untyped = Basic.ANY in types.options(flow.last.declared.of(value))
         if is_untyped and not flow.is_tested(value):
             return "it demands a field that the code never tests"
@@ -232,7 +235,19 @@ def _arity(case: Case) -> str:
 def _demands_sign(case: Case) -> bool:
     """Whether the failure takes a negative argument, and no guard looks at the operands."""
     is_negative = any(number < 0 for number in numbers(case.witness))
-    return is_negative and not any(map(case.flow.is_tested, _limited(case.flow.last.operation)))
+    operation = case.flow.last.operation
+    inner_tests = walk(operation.body) if isinstance(operation, code.Loop) else ()
+    is_expected = any(map(_tests_sign, inner_tests))
+    return (
+        is_negative and not is_expected and not any(map(case.flow.is_tested, _limited(operation)))
+    )
+
+
+def _tests_sign(node: object) -> bool:
+    match node:
+        case code.Operator("<" | "<=" | ">" | ">=", (_, code.Const(0))):
+            return True
+    return False
 
 
 def _misuses_an_option(case: Case) -> bool:

@@ -18,7 +18,9 @@ def demanded_by_lookup(program: Program, flow: Flow, container: code.Expr, key: 
             is_demand = _demands_length(flow, container, position)
             return "it demands a length that the code never tests" if is_demand else ""
         case str(name):
-            is_expected = _is_guarded(flow, name) or _is_optional_key(flow, container, name)
+            is_expected = _is_guarded(flow, container, name) or _is_optional_key(
+                flow, container, name
+            )
             is_demand = flow.is_from_caller(container) and not is_expected
             return "it demands a key that the code never tests" if is_demand else ""
     is_demand = _forwards_key(program, flow, container, key)
@@ -40,6 +42,10 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
     match flow.last.declared.definition(container):
         case code.Call(code.Attribute(_, "exec" | "match")):
             return False  # The pattern, and not the caller, says which groups there are.
+        case code.Call(code.Attribute(text, "split" | "rsplit"), (code.Const(separator), *_)) if (
+            _is_looked_for(flow, separator, text)
+        ):
+            return False
     name = flow.name(flow.last, container)
     parameter = flow.last.declared.parameters.get(access_path(container))
     if name == RECEIVER or (parameter and parameter.passing is code.Passing.REST):
@@ -57,12 +63,25 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
     return any(isinstance(each, int) and each not in (0, -1) for each in (position, *positions))
 
 
-def _is_guarded(flow: Flow, key: str) -> bool:
+def _is_looked_for(flow: Flow, separator: object, text: code.Expr) -> bool:
+    """Whether a guard looks for the separator in something that the text was cut from."""
+    sources = flow.sources(text)
+    return any(
+        _asked_key(part) == separator and not sources.isdisjoint(flow.names(frame, part))
+        for frame, test in flow.guards()
+        for part in walk(test)
+    )
+
+
+def _is_guarded(flow: Flow, container: code.Expr, key: str) -> bool:
     """Whether the code asks for this key, or guards the lookup with a key that it never reads."""
     nodes = list(walk(flow.last.unit.function.body))
     if key in map(_asked_key, nodes):
         return True
-    read = {_constant(node.key) for node in nodes if isinstance(node, code.Index)}
+    match flow.last.operation:
+        case code.Call(code.Attribute(_, "index" | "rindex")):
+            return flow.is_tested(container)
+    read = {key, *(_constant(node.key) for node in nodes if isinstance(node, code.Index))}
     guards = (_asked_key(part) for _, test in flow.tests for part in walk(test))
     return len(read) == 1 and any(isinstance(asked, str) for asked in guards)
 
@@ -77,7 +96,7 @@ def _asked_key(node: object) -> object:
     match node:
         case code.Operator("in" | "not in", (code.Const(key), code.Local() | code.Attribute())):
             return key
-        case code.Call(code.Attribute(_, "get" | "has"), (code.Const(key), *_)):
+        case code.Call(code.Attribute(_, "get" | "has" | "includes"), (code.Const(key), *_)):
             return key
     return None
 

@@ -15,6 +15,7 @@ _MOST_WORDS = 6
 def edges_of(witness: Witness, marks: Sequence[str]) -> Iterator[Witness]:
     """Outer values come before those inside them. `marks` are tried in the place of strings."""
     yield rewrite(witness, lambda part: next(_edges(part, ()), part))
+    yield from (rewrite(witness, partial(_restyled, style)) for style in (str.upper, " {}".format))
     pending: deque[tuple[Part, Callable[[Part], Part]]] = deque([(witness, lambda part: part)])
     while pending:
         part, rebuild = pending.popleft()
@@ -24,6 +25,11 @@ def edges_of(witness: Witness, marks: Sequence[str]) -> Iterator[Witness]:
         if not isinstance(part, Shared):
             for index, child in enumerate(children(part)):
                 pending.append((child, partial(_replace_child, rebuild, part, index)))
+
+
+def _restyled(style: Callable[[str], str], part: Part) -> Part:
+    """Done to all strings at once, this keeps equal ones equal until the code tidies only some."""
+    return style(part) if isinstance(part, str) else part
 
 
 def _replace_child(rebuild: Callable[[Part], Part], parent: Part, index: int, new: Part) -> Part:
