@@ -232,6 +232,20 @@ def f():
         case [_, _]: return 1
     return 1 / 0
 ---
+def g(*items, key): return len(items)
+def f(): xs = [1, 2]; return 1 / (g(*xs, key=xs.pop()) - 1)
+---
+def g(*items, key): return len(items)
+def f(): xs = [0] * 9; return 1 / (g(0, *xs, key=xs.pop()) - 10)
+---
+class Anything:
+    def __eq__(self, other): return True
+def f(): return 1 / (0 if Anything() == None else 1)
+---
+class Contrary:
+    def __ne__(self, other): return False
+def f(): return 1 / (1 if Contrary() != 5 else 0)
+---
 def len(x): return 0
 def f(): return 1 / len([1])
 ---

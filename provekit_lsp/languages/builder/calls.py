@@ -9,6 +9,7 @@ from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.builder import (
     claims,
     comprehensions,
@@ -80,9 +81,13 @@ def _arguments(m: Machine, node: code.Call, consumed: bool) -> Arguments:
             positional.append(Argument(_single(m, node, expr, consumed), expr))
             continue
         value = expressions.spread_value(m, expr, node.site)
-        if (items := _known_items(m, value)) is not None:
+        later = node.arguments[index + 1 :]
+        # Python takes the items of a lone spread after its keywords, and of any other before them.
+        may_change = any(isinstance(part, code.Call | code.Suspend) for part in walk(node.keywords))
+        is_taken_late = may_change and len(node.arguments) == 1
+        if not is_taken_late and (items := _known_items(m, value)) is not None:
             positional += map(Argument, items)
-        elif later := node.arguments[index + 1 :]:
+        elif later or (may_change and not is_taken_late):
             tail = comprehensions.listed(m, value)
             expressions.extend(m, tail, later, node.site)
             spread = Argument(tail.value, code.Items("list", (expr, *later)))

@@ -66,13 +66,21 @@ class Upkeep:
 
     def candidates(self, typed: Sequence[str]) -> list[code.Expr]:
         receiver = code.Local(self.semantics.traits.receiver)
-        own = [f for f in self._fields if f.private and (not f.guessed or f.name in typed)]
+        functions = [unit.function for unit in self._units]
+        by_statics = _assigned_fields(
+            [each for each in functions if each.role not in _ON_INSTANCES]
+        )
+        private = (f for f in self._fields if f.private and f.name not in by_statics)
+        own = [f for f in private if not f.guessed or f.name in typed]
         if not own or not self._is_closed():
             return []
         fields = [(code.Attribute(receiver, f.name, NO_SITE), f.type) for f in own[:_MOST_FIELDS]]
         amounts: list[code.Expr] = [expr for expr, of in fields if of in (Basic.INT, Basic.FLOAT)]
+        shared = {name for each in functions for name in _shared_fields(each)}
         sizes = [
-            self.semantics.length(e) for e, of in fields if is_sized(of) and of is not Basic.STR
+            self.semantics.length(expr)
+            for expr, of in fields
+            if is_sized(of) and of is not Basic.STR and (expr.name not in shared or _is_tuple(of))
         ]
         pairs = [(a, b) for a in amounts + sizes for b in amounts + sizes if a is not b]
         return [
@@ -151,6 +159,40 @@ class Upkeep:
         for claim in unit.function.requires:
             claims.assume(m, claim.test)
         return m
+
+
+def _shared_fields(function: code.Function) -> Iterator[str]:
+    """The fields whose very object a caller hands in or is handed, and so can change later."""
+    parameters = {each.name for each in function.parameters}
+    for node in walk(function.body):
+        match node:
+            case code.Assign(code.Attribute(_, name), value) if any(
+                isinstance(each, code.Local) and each.name in parameters for each in _held(value)
+            ):
+                yield name
+            case code.Return(value) if value is not None:
+                yield from (each.name for each in _held(value) if isinstance(each, code.Attribute))
+
+
+def _held(value: code.Expr) -> Iterator[code.Expr]:
+    """The expressions whose objects a value may be, or may hold."""
+    inner: tuple[code.Expr, ...] = ()
+    match value:
+        case code.Logical(_, first, second) | code.Conditional(_, first, second):
+            inner = (first, second)
+        case code.Declared(last) | code.Sequenced(_, last):
+            inner = (last,)
+        case code.Entries(entries):
+            inner = tuple(item for _, item in entries)
+        case code.Items("tuple", items):
+            inner = items
+    yield value
+    for each in inner:
+        yield from _held(each)
+
+
+def _is_tuple(of: types.Type) -> bool:
+    return isinstance(of, types.Sequence) and of.kind == "tuple"
 
 
 def _assigned_fields(root: object) -> set[str]:

@@ -90,7 +90,7 @@ class Classes:
             draft.kind,
             order[1:],
             tuple(dict.fromkeys([*draft.foreign, *(h for h in _HOOKS if h in draft.methods)])),
-            tuple(fields),
+            tuple(_unless_set_from_outside(each, file) for each in fields),
             tuple(draft.methods.items()),
             draft.constructor,
             tuple(draft.constants.items()),
@@ -297,6 +297,12 @@ class Classes:
 
     def _real(self, ref: Ref, node: ast.expr) -> str:
         return self._resolver.external(ref.path, dotted(node))
+
+
+def _unless_set_from_outside(field: Field, file: File) -> Field:
+    """An underscore is only a convention, which the rest of a module often ignores."""
+    is_shared = field.private and f".{field.name}" in file.uses.stored
+    return replace(field, private=False) if is_shared else field
 
 
 def _record(draft: _Draft, write: FieldWrite) -> None:

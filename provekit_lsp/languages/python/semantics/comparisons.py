@@ -119,8 +119,10 @@ def equal(m: Machine, left: Case, right: Case) -> Term:
         return _equals_unknown(m, left, right)
     if _goes_by_identity(m, left) and _goes_by_identity(m, right):
         return _identical(m, left, right)
-    if left.is_scalar and (is_container(right) or _goes_by_identity(m, right) or left.is_absent):
-        return _identical(m, left, right) if left.is_absent else FALSE
+    if left.is_absent and not _defines_equality(m, right):
+        return _identical(m, left, right)
+    if left.is_scalar and (is_container(right) or _goes_by_identity(m, right)):
+        return FALSE
     if sequences.is_sequence(left) and sequences.is_sequence(right):
         return _equal_sequences(m, left, right)
     unknown = _opaque(m, "==", left, right)
@@ -143,11 +145,18 @@ def _equals_unknown(m: Machine, known: Case, other: Case) -> Term:
     return t.and_(t.not_(is_none), unknown) if known.is_scalar else unknown
 
 
+def _defines_equality(m: Machine, case: Case) -> bool:
+    cls = objects.class_of(m, case)
+    if cls is None:
+        return False
+    return any(cls.method(it) or m.program.overrides(cls.ref, it) for it in ("__eq__", "__ne__"))
+
+
 def _goes_by_identity(m: Machine, case: Case) -> bool:
     cls = objects.class_of(m, case)
-    if cls is None or cls.foreign or cls.method("__eq__") or cls.abstract:
+    if cls is None or cls.foreign or cls.abstract or _defines_equality(m, case):
         return isinstance(case.shape, ProjectClass)
-    plain = cls.kind is ClassKind.PLAIN and m.program.overrides(cls.ref, "__eq__") == ()
+    plain = cls.kind is ClassKind.PLAIN and m.program.overrides(cls.ref, "__eq__") is not None
     return cls.kind is ClassKind.ENUM or (plain and case.term in m.memory.exact)
 
 

@@ -36,12 +36,23 @@ def truth(m: Machine, case: Case) -> Term:
         )
         other = t.free("is_zero", Sort.BOOL, term)
         return t.not_(t.or_(*falsy_kinds, other, zero, empty))
-    if isinstance(shape, External) or (
-        isinstance(shape, types.Opaque) and shape.name not in ("RegExp", "Date")
-    ):
+    is_unclear = isinstance(shape, types.Opaque) and shape.name not in ("RegExp", "Date")
+    if is_unclear or isinstance(shape, External) or may_be_text(case):
         key = ("truth", shape, term)
         return v.term_of(m.memory.stable(key, "a value from outside the project", Basic.BOOL))
     return FALSE if case.is_absent else TRUE
+
+
+def may_be_text(case: Case) -> bool:
+    """Whether a string fits the structural type of a value that came from elsewhere."""
+    match case.shape:
+        case types.Sequence(item, "sequence" | "iterable"):
+            fits = not {Basic.STR, Basic.ANY, Basic.GENERIC}.isdisjoint(types.options(item))
+        case types.Record(members):
+            fits = [each.name for each in members if not each.optional] == ["length"]
+        case _:
+            fits = False
+    return fits and not case.term.is_literal
 
 
 def to_number(m: Machine, value: Value) -> Value:

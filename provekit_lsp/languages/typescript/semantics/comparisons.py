@@ -133,7 +133,7 @@ def _type_name(m: Machine, case: Case) -> Term:
     if isinstance(shape, _FUNCTIONS):
         return t.string("function")
     if (
-        sequences.is_sequence(case)
+        (sequences.is_sequence(case) and not coercions.may_be_text(case))
         or isinstance(shape, types.Instance | types.Set | statics.Pattern)
         or maps.is_map(case)
     ):
