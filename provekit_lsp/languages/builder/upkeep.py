@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from provekit_lsp.ir import code, printer, types
+from provekit_lsp.ir.assignment import surely_set_fields
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.procedure import Procedure
-from provekit_lsp.ir.program import ClassKind, Program, Unit
+from provekit_lsp.ir.program import ClassKind, Field, Program, Unit
 from provekit_lsp.ir.proofs import Suggestions
 from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.terms import FALSE, Term
@@ -45,7 +46,7 @@ class Upkeep:
     def typed_fields(self) -> list[str]:
         """The fields to which the class only ever gives values of their `hoped_type`."""
         hoped = (f for f in self._fields if f.guessed or hoped_type(self.semantics, f) != f.type)
-        typed = [f.name for f in hoped if f.type is not Basic.ANY]
+        typed = [f.name for f in hoped if f.type is not Basic.ANY and not self._may_be_unset(f)]
         # A write inside a closure, or by a function with no receiver, is not followed.
         for unit in self._units if typed else ():
             closures = [node for node in walk(unit.function) if isinstance(node, code.Closure)]
@@ -124,6 +125,12 @@ class Upkeep:
     def describe(self, typed: Sequence[str], kept: Sequence[code.Expr]) -> tuple[str, ...]:
         relations = (printer.show(each, self.semantics.dialect) for each in kept)
         return (*(KEEPS_TYPE + name for name in typed), *relations)
+
+    def _may_be_unset(self, field: Field) -> bool:
+        """Where reading such a field raises, no value of a wrong type is ever seen."""
+        if not self.semantics.traits.has_undefined or Basic.UNDEFINED in types.options(field.type):
+            return False
+        return field.name not in surely_set_fields(self._units[0].function)
 
     def _is_open_to_view(self, unit: Unit) -> bool:
         """Whether each field that the method sets is named in an assignment."""

@@ -15,6 +15,7 @@ from provekit_lsp.ir.program import (
     VariableBinding,
 )
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.syntax.limits import MAX_CONSTANT_NODES, Refused
 from provekit_lsp.languages.typescript.lowering.statements import enum_value
@@ -96,7 +97,11 @@ class Bindings:
         if declared.kind is Kind.ENUM or declared.kind is Kind.NAMESPACE:
             return _table(ref, module, declared)
         if module.is_rebound(declared):
-            return VariableBinding(ref, annotated)
+            starts_unset = declared.kind is Kind.VARIABLE and declared.node is None
+            is_typed = annotated is not Basic.ANY
+            return VariableBinding(
+                ref, algebra.optional(annotated) if starts_unset and is_typed else annotated
+            )
         if module.is_class(ref.name):
             return ClassBinding(ref)
         if declared.definition is not None:

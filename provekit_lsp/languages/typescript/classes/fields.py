@@ -1,12 +1,14 @@
 """The fields of a class: those that it declares, and those that its methods assign."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from provekit_lsp.ir import code
+from provekit_lsp.ir.assignment import surely_set_fields
 from provekit_lsp.ir.program import Field, Unit
-from provekit_lsp.ir.types import Basic, Type, is_optional, union
+from provekit_lsp.ir.types import Basic, Type, is_optional, options, union
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.syntax.trees import text_of
 from provekit_lsp.languages.typescript import nodes
@@ -17,21 +19,37 @@ from provekit_lsp.languages.typescript.types.annotations import TypeReader
 from provekit_lsp.languages.typescript.types.guessing import type_of_value
 from provekit_lsp.languages.typescript.types.values import type_of_form
 
+_SET_ELSEWHERE = ("abstract", "declare")
+
 
 def own_fields(
     members: list[Node], reader: TypeReader, methods: Iterable[Unit | None], is_typed: bool
 ) -> list[Field]:
     """In TypeScript, a first value declares a type as well as an annotation does."""
     found = {each.name: each for each in _declared(members, reader, is_typed)}
+    functions = [unit.function for unit in methods if unit is not None]
     stored: dict[str, list[Type]] = {}
-    for unit in methods:
-        for name, of in _stored(unit.function) if unit is not None else ():
+    for function in functions:
+        for name, of in _stored(function):
             stored.setdefault(name, []).append(of)
     for name, kinds in stored.items():
         known = found.get(name, Field(name, guessed=True))
         if known.guessed:
             found[name] = Field(name, union(kinds), guessed=True, private=known.private)
+    for name in _set_late(members, functions):
+        if name in found and Basic.UNDEFINED not in options(found[name].type):
+            found[name] = replace(found[name], guessed=True)
     return list(found.values())
+
+
+def _set_late(members: list[Node], functions: list[code.Function]) -> set[str]:
+    """The declared fields that may still be undefined after the constructor, as `name!: string`."""
+    constructors = (each for each in functions if each.role is code.Role.CONSTRUCTOR)
+    surely_set = {name for each in constructors for name in surely_set_fields(each)}
+    declared = (each for each in members if each.type in nodes.FIELDS and not nodes.is_static(each))
+    own = (it for it in declared if not any(nodes.has_token(it, word) for word in _SET_ELSEWHERE))
+    bare = (each for each in own if each.child_by_field_name("value") is None)
+    return set(filter(None, map(nodes.member_name, bare))) - surely_set
 
 
 def _declared(members: list[Node], reader: TypeReader, is_typed: bool) -> Iterator[Field]:
