@@ -1,0 +1,10 @@
+from typing import NotRequired, TypedDict
+
+
+class Job(TypedDict):
+    name: str
+    owner: NotRequired[str]
+
+
+def label(job: Job) -> str:
+    return job["name"] + " by " + job["owner"]

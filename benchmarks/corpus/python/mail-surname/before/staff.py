@@ -1,0 +1,5 @@
+def surname(address: str) -> str:
+    mailbox = address.split("@")[0]
+    if "." not in address:
+        return ""
+    return mailbox.split(".")[1].title()

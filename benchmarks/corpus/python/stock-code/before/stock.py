@@ -1,0 +1,4 @@
+def on_hand(stock: dict[str, int], code: str) -> int:
+    if code not in stock:
+        return 0
+    return stock[code.upper()]
