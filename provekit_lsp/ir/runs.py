@@ -78,8 +78,7 @@ class Failed:
     name. `non-termination` is placed on the loop's header or the recursive call.
 
     `exception` is the class's name, with its `bases`, and is empty if nothing was raised. It is
-    `explicit` if the project raised it with `raise` or `throw`, and `in_library` if it came out of
-    library code that is written in the same language; `rule` is None for an explicit one.
+    `explicit` if the project raised it with `raise` or `throw`, and then `rule` is None.
 
     `step` is None when the entry's own call failed. Otherwise the receiver was still being built:
     0 is its constructor, and n is its nth step. `values` pairs source text with its value.
@@ -94,7 +93,6 @@ class Failed:
     bases: tuple[str, ...] = ()
     message: str = ""
     explicit: bool = False
-    in_library: bool = False
     claim: str = ""
     step: int | None = None
     values: tuple[tuple[str, str], ...] = ()

@@ -171,7 +171,6 @@ def _outcome(message: Json) -> Outcome:
         tuple(map(text, message.get("bases", ()))),
         text(message.get("message")),
         bool(message.get("explicit")),
-        bool(message.get("in_library")),
         text(message.get("claim")),
         step,
         tuple((text(name), text(value)) for name, value in message["values"]),

@@ -6,12 +6,10 @@ import signal
 
 LOAD_SECONDS = 10.0
 
-FATAL_SIGNAL = signal.SIGPROF
-"""Has no handler, so it ends a process that is stuck where no handler could run."""
-
 
 def arm(seconds: float, *, handled: bool = True) -> None:
     """Start counting. If `handled`, SIGVTALRM and SIGALRM come first, and then come again."""
+    # SIGPROF has no handler, so it ends a process that is stuck where no handler could run.
     signal.setitimer(signal.ITIMER_PROF, 1.6 * seconds + 0.2)
     if handled:
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.25 * seconds)

@@ -21,7 +21,6 @@ from provekit_lsp.languages.typescript.types import algebra
 
 KINDS = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 LOGICAL: dict[str, Literal["and", "or", "??"]] = {"&&": "and", "||": "or", "??": "??"}
-PATTERNS = ("object_pattern", "array_pattern")
 
 _BAD_TARGET = "it assigns to something that cannot be assigned to"
 

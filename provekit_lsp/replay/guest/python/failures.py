@@ -84,7 +84,6 @@ def describe(error: BaseException, claims_at: Callable[[str], list[Json]]) -> Js
         "bases": [base.__name__ for base in type(error).__mro__[1:-1]],
         "message": _message(error),
         "explicit": explicit,
-        "in_library": bool(library),
     }
 
 
