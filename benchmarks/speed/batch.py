@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.speed import samples
 from benchmarks.speed.bench import OUR_PROGRAMS, Bench, Row, duration, resident_megabytes
@@ -45,17 +46,20 @@ def jobs(bench: Bench) -> Iterator[Row]:
 
 
 def growth(bench: Bench) -> Iterator[Row]:
-    sizes = (bench.lines // 10, bench.lines)
-    small, large = (bench.once(_cold_and_warm, lines, _SOLVER_ONLY)[0] for lines in sizes)
-    few, many = (bench.once(_project, lines)[1] for lines in sizes)
-    limit = round(many / few, 1)
-    against = f"{few:,} lines {duration(small.seconds)}"
-    ratio = large.seconds / small.seconds
-    yield Row(f"Time for {many:,} lines", duration(large.seconds), against, ratio, at_most=limit)
-    against, ratio = f"{few:,} lines {small.megabytes:.0f} MB", large.megabytes / small.megabytes
-    yield Row(
-        f"Memory for {many:,} lines", f"{large.megabytes:.0f} MB", against, ratio, None, limit
-    )
+    """The whole against its own tenths, since a line of one module costs many of another."""
+    whole, _ = bench.once(_cold_and_warm, bench.lines, _SOLVER_ONLY)
+    tenths = []
+    for modules in samples.split_evenly(samples.library_sample(bench.lines), 10):
+        root = bench.folder()
+        samples.copy_library(root, modules)
+        tenths.append(_cold(_command(_SOLVER_ONLY), root, bench.environment()))
+    size = f"{bench.once(_project, bench.lines)[1]:,} lines"
+    seconds = fmean(tenth.seconds for tenth in tenths)
+    against, ratio = f"a tenth of them {duration(seconds)}", whole.seconds / seconds
+    yield Row(f"Time for {size}", duration(whole.seconds), against, ratio, at_most=10)
+    megabytes = fmean(tenth.megabytes for tenth in tenths)
+    against, ratio = f"a tenth of them {megabytes:.0f} MB", whole.megabytes / megabytes
+    yield Row(f"Memory for {size}", f"{whole.megabytes:.0f} MB", against, ratio, at_most=10)
 
 
 def _against_basedpyright(bench: Bench, mode: str, ours: Taken, at_most: float) -> Row:
@@ -72,7 +76,7 @@ def _against_cold(warm: Taken, cold: Taken) -> Row:
 
 def _project(bench: Bench, lines: int) -> tuple[Path, int]:
     root = bench.folder()
-    return root, samples.copy_library(root, lines)
+    return root, samples.copy_library(root, samples.library_sample(lines))
 
 
 def _basedpyright(bench: Bench) -> Taken:
@@ -85,8 +89,16 @@ def _basedpyright(bench: Bench) -> Taken:
 
 def _cold_and_warm(bench: Bench, lines: int, flags: tuple[str, ...]) -> tuple[Taken, Taken]:
     root, environment = bench.once(_project, lines)[0], bench.environment()
-    command = [str(OUR_PROGRAMS / "provekit"), "check", "--format", "sarif", *flags]
-    cold, warm = _time(command, root, environment), _time(command, root, environment)
+    command = _command(flags)
+    return _cold(command, root, environment), _time(command, root, environment)
+
+
+def _command(flags: Sequence[str]) -> list[str]:
+    return [str(OUR_PROGRAMS / "provekit"), "check", "--format", "sarif", *flags]
+
+
+def _cold(command: Sequence[str], root: Path, environment: Mapping[str, str]) -> Taken:
+    cold = _time(command, root, environment)
     (run,) = json.loads(cold.output)["runs"]
     if not run["properties"]["checked"]:
         raise RuntimeError("ProveKit solved nothing in a cold check")
@@ -94,7 +106,7 @@ def _cold_and_warm(bench: Bench, lines: int, flags: tuple[str, ...]) -> tuple[Ta
         if notice["properties"]["kind"] in ("internal-error", "timeout"):
             where = notice["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
             print(f"{where}: {notice['message']['text']}", file=sys.stderr)
-    return cold, warm
+    return cold
 
 
 def _time(command: Sequence[str], root: Path, environment: Mapping[str, str]) -> Taken:

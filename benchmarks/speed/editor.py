@@ -51,7 +51,7 @@ def busy(bench: Bench) -> Iterator[Row]:
     """Hovers and lenses, while every worker is checking the workspace."""
     theirs = median(bench.once(_save_times, "basedpyright", _SMALL))
     root = bench.folder()
-    samples.copy_library(root, bench.lines)
+    samples.copy_library(root, samples.library_sample(bench.lines))
     with _connect(bench, "provekit", root) as client:
         document = {"textDocument": {"uri": _open_sample(client, root, _SMALL).as_uri()}}
         position = {"position": {"line": samples.broken_line(_SMALL), "character": 12}}

@@ -3,6 +3,8 @@
 import random
 import shutil
 import sysconfig
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 # Each has a contract, because CrossHair looks at no function without one.
@@ -41,6 +43,7 @@ _EDITED = '''def edited(count: int | None) -> int:
     return count + {edit}
 '''
 _LINES_A_FUNCTION = 7
+_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _NOT_LIBRARY = {"test", "tests", "idlelib", "lib2to3", "encodings", "pydoc_data", "site-packages"}
 
 
@@ -56,22 +59,40 @@ def broken_line(functions: int) -> int:
     return functions // 2 * _LINES_A_FUNCTION + 4
 
 
-def copy_library(project: Path, lines: int) -> int:
-    """Copy a seeded sample of the standard library's modules, and give their number of lines."""
-    library = Path(sysconfig.get_path("stdlib"))
-    paths = sorted(file.relative_to(library) for file in library.rglob("*.py"))
+def library_sample(lines: int) -> list[Path]:
+    """A seeded sample of the standard library's modules, of at least so many lines."""
+    paths = sorted(file.relative_to(_LIBRARY) for file in _LIBRARY.rglob("*.py"))
     paths = [path for path in paths if _NOT_LIBRARY.isdisjoint(path.parts)]
     random.Random(0).shuffle(paths)
-    total = 0
+    sample, total = [], 0
     for path in paths:
         if total >= lines:
             break
+        sample.append(path)
+        total += _length(path)
+    return sample
+
+
+def split_evenly(modules: Sequence[Path], count: int) -> list[list[Path]]:
+    parts: list[list[Path]] = [[] for _ in range(count)]
+    for path in sorted(modules, key=_length, reverse=True):
+        min(parts, key=lambda part: sum(map(_length, part))).append(path)
+    return parts
+
+
+def copy_library(project: Path, modules: Sequence[Path]) -> int:
+    """Make a project of these modules, and give their number of lines."""
+    for path in modules:
         # As a package, so that its `os.py` does not stand in for the real one.
         target = project / "library" / path
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(library / path, target)
-        total += target.read_bytes().count(b"\n")
+        shutil.copyfile(_LIBRARY / path, target)
     for folder in {file.parent for file in project.rglob("*.py")}:
         (folder / "__init__.py").touch()
     (project / "pyproject.toml").touch()
-    return total
+    return sum(map(_length, modules))
+
+
+@cache
+def _length(module: Path) -> int:
+    return (_LIBRARY / module).read_bytes().count(b"\n")
