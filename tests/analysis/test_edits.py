@@ -70,6 +70,23 @@ def test_a_restart_solves_nothing_and_starts_no_worker(tmp_path):
     assert warm.functions == cold.functions
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "import queue\n\ndef take(n: int):\n    return queue.Queue().get() // n\n"),
+        ("a.ts", "export async function f(n) { await new Promise(() => {}); return 1 / n }"),
+    ],
+    ids=["py", "ts"],
+)
+def test_runs_that_wait_in_vain_are_not_repeated(tmp_path, path, text):
+    with open_analysis(replay=True) as first:
+        cold = check_folder(first, write_files(tmp_path, {"provekit.toml": "", path: text}))
+    assert "waits for something that never happens" in repr(cold.functions)
+    with open_analysis(replay=True) as second:
+        check_folder(second, tmp_path)
+        assert second.worker_pids() == []
+
+
 @pytest.mark.parametrize("checked_before", [True, False])
 @pytest.mark.parametrize("delete", [True, False])
 def test_dependants_are_those_that_use_a_file(analysis, tmp_path, checked_before, delete):

@@ -7,14 +7,18 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
 
 from provekit_lsp.ir.runs import Cause, Options, Stopped
 from provekit_lsp.replay import pool, support
+from provekit_lsp.replay.runner import ConfinedRunner
 from tests.support.processes import survivors
 from tests.support.running import javascript, python
+
+WAITS = "it waits for something that never happens"
 
 confined = pytest.mark.skipif(bool(support.confinement()), reason="the system cannot confine")
 
@@ -38,7 +42,9 @@ def python_with(body):
         ("for _ in range(10**12): pass", Cause.TIME, "it took too many steps"),
         ("return sum(range(10**12))", Cause.TIME, "it ran out of time"),
         ("return re.match('(a+)+$', 'a' * 60 + 'b')", Cause.TIME, "it ran out of time"),
-        ("threading.Event().wait()", Cause.TIME, "it ran out of time"),
+        ("threading.Event().wait()", Cause.TIME, WAITS),
+        ("lock = threading.Lock(); lock.acquire(); lock.acquire()", Cause.TIME, WAITS),
+        ("while True: threading.Event().wait(0.01)", Cause.TIME, WAITS),
         ("return bytearray(8 << 30)", Cause.MEMORY, "it ran out of memory"),
         ("sys.exit(0)", Cause.EXIT, "it exited the program"),
         ("os._exit(0)", Cause.EXIT, "it exited the program"),
@@ -145,6 +151,19 @@ def test_a_batch_gives_up_after_two_overruns():
         *["it ran out of time"] * 2,
         *["earlier inputs ran out of time"] * 2,
     ]
+
+
+def test_a_run_that_waits_for_a_slow_host_is_not_taken_for_blocked(monkeypatch):
+    answer = ConfinedRunner._answer
+
+    def slowly(*arguments):
+        time.sleep(0.2)
+        return answer(*arguments)
+
+    monkeypatch.setattr(ConfinedRunner, "_answer", slowly)
+    code = python("def f():\n    import colorsys\n    return 1", trusted=True)
+    [run] = code.runner.run([code.witness("f")], Options(seconds=0.2))
+    assert run.outcome.result.text == "1"
 
 
 def test_without_confinement_python_needs_trust(monkeypatch):

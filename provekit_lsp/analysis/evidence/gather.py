@@ -64,7 +64,7 @@ def gather(
         passed=sum(isinstance(trial.run.outcome, Returned) for trial in search.trials),
         obstacle=stops[0].detail if stops else "",
         untrusted=any(stop.cause is Cause.UNTRUSTED for stop in stops),
-        cacheable=not any(stop.cause is Cause.UNTRUSTED or _is_wall_clock(stop) for stop in stops),
+        cacheable=not any(stop.cause is Cause.UNTRUSTED or _is_timed_out(stop) for stop in stops),
     )
 
 
@@ -118,5 +118,6 @@ def _attempt(check: CheckResult, search: Search) -> Iterator[Attempt]:
         yield Attempt(check.id, not isinstance(outcome, Stopped), ending(outcome), harmless)
 
 
-def _is_wall_clock(stop: Stopped) -> bool:
-    return stop.cause is Cause.TIME and "step" not in stop.detail
+def _is_timed_out(stop: Stopped) -> bool:
+    """A run that takes too many steps, or waits in vain, does so on any machine."""
+    return stop.cause is Cause.TIME and "out of time" in stop.detail

@@ -25,6 +25,7 @@ class Link:
         # Children share this memory, so what one had posted outlives its crash.
         self._outbox = mmap.mmap(-1, _OUTBOX_BYTES)
         self._due = 0.0
+        self.is_asking = False
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
@@ -62,8 +63,12 @@ class Link:
     def ask(self, question: str) -> Json:
         """The host's answer about a file of the project, which holds for this process's life."""
         if question not in self._answers:
-            self.send(ask=question)
-            self._answers[question] = self.receive()["answer"]
+            self.is_asking = True
+            try:
+                self.send(ask=question)
+                self._answers[question] = self.receive()["answer"]
+            finally:
+                self.is_asking = False
         return self._answers[question]
 
 

@@ -16,7 +16,7 @@ from .. import timers
 from ..link import Json, Link, stopped
 from . import contracts, failures, probes
 from .calls import Call
-from .halts import Endless, Stop
+from .halts import WAITS_IN_VAIN, Endless, Stop
 from .instrument import compile_statement
 from .loader import Loader
 from .sites import Site, Source, number_of
@@ -34,10 +34,11 @@ class PythonEngine:
     def __init__(self, link: Link, readable: list[str]) -> None:
         warnings.simplefilter("ignore")
         sys.argv[:] = ["program"]
+        self._link = link
         self._world = World(readable)
         self._loader = Loader(link, self._world)
-        signal.signal(signal.SIGVTALRM, self._on_alarm)
-        signal.signal(signal.SIGALRM, self._on_alarm)
+        signal.signal(signal.SIGVTALRM, self._on_overrun)
+        signal.signal(signal.SIGALRM, self._on_glance)
 
     def load(self, needs: list[Json]) -> None:
         self._world.hosts_user_code = True
@@ -154,9 +155,13 @@ class PythonEngine:
             exec(compile_statement(statement, source, lambda _: False), scope)
         return json.dumps(eval(job["result"], scope)) if job["result"] else ""
 
-    def _on_alarm(self, number: int, _: FrameType | None) -> None:
-        if self._world.hosts_user_code and not (number == signal.SIGVTALRM and probes.hurry()):
+    def _on_overrun(self, *_: object) -> None:
+        if self._world.hosts_user_code and not probes.hurry():
             raise probes.halt(Stop("time", _OUT_OF_TIME))
+
+    def _on_glance(self, *_: object) -> None:
+        if self._world.hosts_user_code and not self._link.is_asking and timers.is_blocked():
+            raise probes.halt(Stop("time", WAITS_IN_VAIN))
 
 
 def _is_small(operand: object) -> bool:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .sites import Site
 
+WAITS_IN_VAIN = "it waits for something that never happens"
+
 
 class Halt(BaseException):
     pass

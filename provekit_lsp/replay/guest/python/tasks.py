@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import probes
-from .halts import Stop
+from .halts import WAITS_IN_VAIN, Stop
 
 
 def use_virtual_time(
@@ -17,7 +17,7 @@ def use_virtual_time(
     class Selector:
         def select(self, timeout: float | None) -> list[object]:
             if probes.halted or timeout is None:
-                raise probes.halt(Stop("time", "it waits for something that never happens"))
+                raise probes.halt(Stop("time", WAITS_IN_VAIN))
             sleep(timeout)
             return []
 
