@@ -130,7 +130,8 @@ def test_after_a_storm_the_last_result_equals_a_cold_check(client, project):
         elif step < 0.9:
             asked = client.send_request("textDocument/codeLens", buffer.identifier)
             client.notify("$/cancelRequest", {"id": asked})
-    final = {"caller.py": texts["caller.py"][2], "helper.py": BROKEN_HELPER}
+    # On new lines, so that no result from the middle of the storm can pass for the last one.
+    final = {"caller.py": "# last\n" + texts["caller.py"][2], "helper.py": BROKEN_HELPER}
     for name, text in final.items():
         buffers[name].set_text(text).save()
 
