@@ -13,6 +13,7 @@ from provekit_lsp.analysis.errors import AnalysisError, JobCrashError, JobTimeou
 from provekit_lsp.analysis.settings.user import UserSettings
 from provekit_lsp.analysis.tasks import Priority
 from provekit_lsp.analysis.workers.pool import Pool
+from provekit_lsp.analysis.workers.process import Worker
 from tests.support import jobs
 from tests.support.processes import survivors
 
@@ -33,6 +34,16 @@ def start(analysis, tmp_path):
 def test_a_worker_stays_warm_and_stray_output_does_not_garble_it(start):
     assert start(jobs.echo, b"x" * 10**6).result(PATIENCE) == b"x" * 10**6
     assert start(jobs.pid).result(PATIENCE) == start(jobs.pid).result(PATIENCE) != os.getpid()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a worker's size is not read on Windows")
+@pytest.mark.parametrize(("retiring_bytes", "processes"), [(1, 2), (2**40, 1)])
+def test_a_worker_that_has_grown_too_large_is_replaced(retiring_bytes, processes):
+    worker = Worker(retiring_bytes=retiring_bytes)
+    try:
+        assert len({worker.call(jobs.pid, (), None) for _ in range(2)}) == processes
+    finally:
+        worker.stop()
 
 
 def test_a_worker_has_a_deep_stack(start):

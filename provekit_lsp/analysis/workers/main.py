@@ -16,7 +16,6 @@ from provekit_lsp.analysis.workers import channel
 # Lowering and proving recurse once or more for each level of the user's code.
 _RECURSION_LIMIT = 20_000
 _STACK_BYTES = 192 * 2**20
-_RETIRING_BYTES = 220 * 2**20
 _PR_SET_PDEATHSIG = 1
 
 
@@ -77,7 +76,7 @@ class Link:
             self._finish("failed", JobCrashError(describe_crash(error)))
 
     def _finish(self, kind: str, value: object) -> None:
-        channel.send(self._outbox, (kind, value, _resident_bytes() > _RETIRING_BYTES))
+        channel.send(self._outbox, (kind, value, _resident_bytes()))
 
 
 def _prepare_next_job() -> None:

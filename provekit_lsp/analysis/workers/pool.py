@@ -12,12 +12,15 @@ from typing import Any, TypeVar
 
 from provekit_lsp.analysis.errors import Abandoned
 from provekit_lsp.analysis.tasks import Priority, Task
-from provekit_lsp.analysis.workers.process import Worker
+from provekit_lsp.analysis.workers.process import RETIRING_BYTES, Worker
 
 T = TypeVar("T")
 
 _MOST_WORKERS = 8
 _MOST_EDITOR_WORKERS = 2
+
+_BACKGROUND_RETIRING_BYTES = 150 * 2**20
+"""In an editor, memory matters more than the time that a background worker takes to restart."""
 
 _URGENT_SECONDS = 1.0
 """After this nobody is watching for a result, and a newer save matters more."""
@@ -40,7 +43,7 @@ class _Work:
 class _Slot:
     """A thread, and the worker that it talks to."""
 
-    worker: Worker = field(default_factory=Worker)
+    worker: Worker
     inbox: SimpleQueue[_Work | None] = field(default_factory=SimpleQueue)
     work: _Work | None = None
     since: float = 0.0
@@ -137,7 +140,9 @@ class Pool:
     def _idle_slot(self, priority: Priority) -> _Slot | None:
         for index in range(self._first_slot(priority), self.size):
             while len(self._slots) <= index:
-                slot = _Slot()
+                in_background = self.for_editor and bool(self._slots)
+                most = _BACKGROUND_RETIRING_BYTES if in_background else RETIRING_BYTES
+                slot = _Slot(Worker(retiring_bytes=most))
                 slot.thread = threading.Thread(target=self._serve, args=(slot,), daemon=True)
                 slot.thread.start()
                 self._slots.append(slot)

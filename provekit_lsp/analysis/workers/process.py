@@ -16,6 +16,9 @@ from provekit_lsp.analysis.errors import Abandoned, JobCrashError, JobTimeoutErr
 from provekit_lsp.analysis.workers import channel
 from provekit_lsp.llm.secrets import without_keys
 
+RETIRING_BYTES = 220 * 2**20
+"""A process that is larger than this after a job is replaced."""
+
 _GRACE_SECONDS = 1.0
 
 # `-P` keeps the working directory off the path: a repository could put its own `z3.py` there.
@@ -32,7 +35,8 @@ class Worker:
     an orphan to the thread that started it. The other methods may be called from anywhere.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, retiring_bytes: int = RETIRING_BYTES) -> None:
+        self._retiring_bytes = retiring_bytes
         self._process: subprocess.Popen[bytes] | None = None
         self._changed = threading.Condition()
         self._deadline: float | None = None
@@ -49,7 +53,7 @@ class Worker:
         if self._abandoned:
             raise Abandoned
         try:
-            kind, value, retiring = self._converse((job, arguments), host)
+            kind, value, resident_bytes = self._converse((job, arguments), host)
         except _GoneError:
             raise self._explain_death() from None
         except BaseException:
@@ -57,7 +61,7 @@ class Worker:
             raise
         finally:
             self.allow(None)
-        if retiring or self._overran:
+        if resident_bytes > self._retiring_bytes or self._overran:
             self.stop()
         if self._abandoned:
             raise Abandoned
