@@ -34,6 +34,7 @@ class Client:
         self.pid = self._process.pid
         self._inbox: SimpleQueue[Message] = SimpleQueue()
         self._numbers = count(1)
+        self._answered: set[int] = set()
         threading.Thread(target=self._listen, daemon=True).start()
         folder = {"uri": root.as_uri(), "name": root.name}
         opening = {"rootUri": root.as_uri(), "workspaceFolders": [folder], "capabilities": {}}
@@ -92,6 +93,11 @@ class Client:
         self._send({"id": number, "method": method, "params": params})
         return number
 
+    def is_answered(self, number: int) -> bool:
+        if self._process.poll() is not None:
+            raise RuntimeError(f"{self._process.args!r} has ended")
+        return number in self._answered
+
     def notify(self, method: str, params: Message) -> None:
         self._send({"method": method, "params": params})
 
@@ -120,4 +126,7 @@ class Client:
             if line.lower().startswith(b"content-length:"):
                 length = int(line.partition(b":")[2])
             elif not line.strip() and len(body := stream.read(length)) == length:
-                self._inbox.put(json.loads(body))
+                message = json.loads(body)
+                if "method" not in message:
+                    self._answered.add(message["id"])
+                self._inbox.put(message)

@@ -55,7 +55,7 @@ def busy(bench: Bench) -> Iterator[Row]:
     with _connect(bench, "provekit", root) as client:
         document = {"textDocument": {"uri": _open_sample(client, root, _SMALL).as_uri()}}
         position = {"position": {"line": samples.broken_line(_SMALL), "character": 12}}
-        client.begin("workspace/executeCommand", {"command": "provekit.checkWorkspace"})
+        check = client.begin("workspace/executeCommand", {"command": "provekit.checkWorkspace"})
         time.sleep(2)
         for name, method, params in (
             ("Hover", "textDocument/hover", document | position),
@@ -64,7 +64,11 @@ def busy(bench: Bench) -> Iterator[Row]:
             times = [_answer_time(client, method, params) for _ in range(5 * bench.rounds)]
             against, ratio = f"basedpyright's save {duration(theirs)}", median(times) / theirs
             yield Row(f"{name} during a workspace check", _spread(times), against, ratio, None, 0.1)
-        yield _memory_row("Memory during a workspace check", resident_megabytes(client.pid))
+        peak = resident_megabytes(client.pid)
+        while not client.is_answered(check):
+            time.sleep(0.5)
+            peak = max(peak, resident_megabytes(client.pid))
+        yield _memory_row("Peak memory of a workspace check", peak)
 
 
 def memory(bench: Bench) -> Iterator[Row]:
