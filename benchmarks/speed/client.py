@@ -34,7 +34,7 @@ class Client:
         self.pid = self._process.pid
         self._inbox: SimpleQueue[Message] = SimpleQueue()
         self._numbers = count(1)
-        self._answered: set[int] = set()
+        self._replies: dict[int, Message] = {}
         threading.Thread(target=self._listen, daemon=True).start()
         folder = {"uri": root.as_uri(), "name": root.name}
         opening = {"rootUri": root.as_uri(), "workspaceFolders": [folder], "capabilities": {}}
@@ -96,7 +96,9 @@ class Client:
     def is_answered(self, number: int) -> bool:
         if self._process.poll() is not None:
             raise RuntimeError(f"{self._process.args!r} has ended")
-        return number in self._answered
+        if error := self._replies.get(number, {}).get("error"):
+            raise RuntimeError(f"request {number} failed: {error}")
+        return number in self._replies
 
     def notify(self, method: str, params: Message) -> None:
         self._send({"method": method, "params": params})
@@ -128,5 +130,5 @@ class Client:
             elif not line.strip() and len(body := stream.read(length)) == length:
                 message = json.loads(body)
                 if "method" not in message:
-                    self._answered.add(message["id"])
+                    self._replies[message["id"]] = message
                 self._inbox.put(message)

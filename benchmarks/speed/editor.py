@@ -68,7 +68,7 @@ def busy(bench: Bench) -> Iterator[Row]:
         while not client.is_answered(check):
             time.sleep(0.5)
             peak = max(peak, resident_megabytes(client.pid))
-        yield _memory_row("Peak memory of a workspace check", peak)
+        yield _memory_row(f"Peak memory of a workspace check, {bench.lines:,} lines", peak)
 
 
 def memory(bench: Bench) -> Iterator[Row]:
