@@ -3,6 +3,6 @@
   description: Check the staged functions, and those that depend on them
   entry: provekit check --staged
   language: python
-  types_or: [python, ts, tsx, javascript, jsx]
+  files: \.(py|[cm]?[jt]s|[jt]sx)$
   pass_filenames: false
   require_serial: true

@@ -5,7 +5,7 @@ project and settings. Every method may be called from any thread, and none waits
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import count
 from operator import attrgetter
@@ -16,6 +16,7 @@ from provekit_lsp.analysis.cache.store import Store
 from provekit_lsp.analysis.dependencies import Dependencies
 from provekit_lsp.analysis.files.snapshot import Snapshot
 from provekit_lsp.analysis.model_access import start_review
+from provekit_lsp.analysis.omissions import find_omissions
 from provekit_lsp.analysis.pipeline import Batch, FileCheck
 from provekit_lsp.analysis.reports import (
     CacheInfo,
@@ -42,6 +43,7 @@ from provekit_lsp.analysis.workspace import (
 )
 from provekit_lsp.ir.proofs import CheckId
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.editing import TestCase
 from provekit_lsp.languages.protocol import Sources
 
 if TYPE_CHECKING:
@@ -105,6 +107,9 @@ class Analysis:
 
     def discover(self, paths: Iterable[Path]) -> list[Path]:
         return self._workspaces.discover(paths)
+
+    def omissions(self, paths: Sequence[Path]) -> list[FileReport]:
+        return find_omissions(self._workspaces, paths)
 
     def set_overlay(self, path: Path, text: str | None) -> None:
         """Use unsaved text in place of a file, or with None go back to the disk."""
@@ -178,8 +183,17 @@ class Analysis:
         """Run a witness again, and say in a sentence what it did."""
         return self._run_on(report, f"{_JOBS}:rerun", check)
 
-    def fixes(self, report: FileReport, check: ReportedCheck) -> Task[tuple[Fix, ...]]:
-        return self._run_on(report, "provekit_lsp.analysis.fixes:fixes_for", report, check)
+    def fixes(
+        self, report: FileReport, check: ReportedCheck, unsaved: Mapping[Path, bytes] = {}
+    ) -> Task[tuple[Fix, ...]]:
+        """`unsaved` has the texts of other files as they are now, since a fix may edit one."""
+        job = "provekit_lsp.analysis.fixes:fixes_for"
+        return self._run_on(report, job, report, check, unsaved=unsaved)
+
+    def test_fixes(
+        self, report: FileReport, case: TestCase, unsaved: Mapping[Path, bytes]
+    ) -> Task[tuple[Fix, ...]]:
+        return self._run_on(report, "provekit_lsp.analysis.fixes:test_fixes", case, unsaved=unsaved)
 
     def function_fixes(self, report: FileReport, function: FunctionReport) -> Task[tuple[Fix, ...]]:
         return self._run_on(report, "provekit_lsp.analysis.fixes:function_fixes", report, function)
@@ -229,9 +243,14 @@ class Analysis:
     def worker_pids(self) -> list[int]:
         return self._pool.pids()
 
-    def _run_on(self, report: FileReport, job: Job, *arguments: object) -> Task[Any]:
+    def _run_on(
+        self, report: FileReport, job: Job, *arguments: object, unsaved: Mapping[Path, bytes] = {}
+    ) -> Task[Any]:
         """Run a job on the text that a report was made from, whatever has been typed since."""
-        sources = self.workspace(report.file).sources(texts={report.path: report.text})
+        workspace = self.workspace(report.file)
+        inside = (file for file in unsaved if file.is_relative_to(workspace.root))
+        texts = {workspace.relative(file): unsaved[file] for file in inside}
+        sources = workspace.sources(texts=texts | {report.path: report.text})
         return self.run(
             job, report.file, *arguments, priority=Priority.INTERACTIVE, sources=sources
         )

@@ -5,36 +5,57 @@ two branches' files by keeping the lines of both, so order and repeats do not ma
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from provekit_lsp.analysis.atomic import replace_file
 from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.reports import FileReport, FunctionReport, Severity, Status
+from provekit_lsp.analysis.reports import (
+    FileReport,
+    FunctionReport,
+    Notice,
+    NoticeKind,
+    ReportedCheck,
+    Severity,
+    Status,
+    is_withheld,
+    released,
+)
 from provekit_lsp.analysis.saved_text import read_saved_text
+from provekit_lsp.ir.digest import digest
+from provekit_lsp.ir.proofs import Verdict
 
 BASELINE_PATH = ".provekit/baseline.jsonl"
 SILENCED_BY_BASELINE = "the baseline"
 VERSION = 1
 
+_WHOLE_FILE = "<file>"
 _CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
 @dataclass(frozen=True, order=True)
 class Entry:
-    """The fingerprint identifies the finding. The other fields are for whoever reviews the file."""
+    """The fingerprint identifies the finding, and `ways` the accepted ways to reach its failure.
+
+    With no ways, any is accepted. The other fields are for whoever reviews the file.
+    """
 
     path: str
     function: str
     rule: str
     fingerprint: str
+    ways: tuple[str, ...] = ()
 
 
-def apply_baseline(report: FileReport) -> FileReport:
-    """Silence the findings that the project's baseline holds. Raises if that file is damaged."""
-    return load_baseline(report.root).silence(report)
+def apply_baseline(report: FileReport, earlier: Sequence[FileReport] = ()) -> FileReport:
+    """Silence the findings that the project's baseline holds. Raises if that file is damaged.
+
+    An entry that lists no ways accepts those of the `earlier` versions of the file, if any.
+    """
+    return load_baseline(report.root).narrowed(earlier, report.path).silence(report)
 
 
 def load_baseline(root: Path) -> "Baseline":
@@ -51,31 +72,65 @@ class Baseline:
         self.root = root
         self.file = root / BASELINE_PATH
         self.entries = frozenset(entries)
-        self._fingerprints = {entry.fingerprint for entry in self.entries}
+        # A merge of two branches may leave two entries for one finding.
+        self._accepted: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            self._accepted[entry.fingerprint].append(entry)
+        self.loose = {entry.fingerprint for entry in self.entries if not entry.ways}
+
+    def narrowed(self, reports: Sequence[FileReport], path: str | None = None) -> "Baseline":
+        """A copy in which the entries that list no ways have those that the reports show."""
+        own = [each for each in reports if each.root == self.root and path in (None, each.path)]
+        seen = Baseline(self.root, entries_of(own))._accepted
+        if not seen:
+            return self
+        loose = {entry for entry in self.entries if not entry.ways and entry.fingerprint in seen}
+        exact = {found for entry in loose for found in seen[entry.fingerprint]}
+        return Baseline(self.root, self.entries - loose | exact)
 
     def silence(self, report: FileReport) -> FileReport:
         if not self.entries:
             return report
-        return replace(report, functions=tuple(map(self._silence, report.functions)))
+        alarms = {check.operation: check for check in report.checks() if check.is_shown}
+
+        def judged(function: FunctionReport, check: ReportedCheck) -> ReportedCheck:
+            alarm = check if check.is_shown else alarms.get(check.operation)
+            entries = self._accepted.get(alarm.fingerprint) if alarm else None
+            if not entries or not (check.is_shown or is_withheld(check)):
+                return check
+            accepted = {way for entry in entries for way in entry.ways}
+            if entries[0].fingerprint not in self.loose and not _ways(function, check) <= accepted:
+                return released(check)
+            return replace(check, severity=Severity.NONE, silenced=SILENCED_BY_BASELINE)
+
+        notices = (
+            replace(each, silenced=SILENCED_BY_BASELINE)
+            if each.unread and _gap_entry(report, each).fingerprint in self._accepted
+            else each
+            for each in report.notices
+        )
+        return replace(report.with_checks(judged), notices=tuple(notices))
 
     def stale(self, reports: Sequence[FileReport]) -> list[Entry]:
         """The entries whose file is gone, or whose finding is gone from these unsilenced reports.
 
-        A function that could not be checked says nothing about its entries.
+        A function that was not both checked and run speaks only for what it has proven.
         """
         found = {entry.fingerprint for entry in entries_of(reports)}
-        read = {report.path for report in reports if report.functions}
-        unchecked = {
-            (report.path, function.ref.name)
-            for report in reports
-            for function in report.functions
-            if function.status is not Status.CHECKED
-        }
+        read = {report.path: report for report in reports if report.functions}
 
         def is_stale(entry: Entry) -> bool:
-            if entry.path not in read:
+            report = read.get(entry.path)
+            if report is None or entry.fingerprint in found:
                 return not (self.root / entry.path).exists()
-            return entry.fingerprint not in found and (entry.path, entry.function) not in unchecked
+            function = next((f for f in report.functions if f.ref.name == entry.function), None)
+            if function is None or entry.rule in list(NoticeKind):
+                return not any(notice.unread for notice in report.notices)
+            proofs = (
+                each.fingerprint for each in function.checks if each.verdict is Verdict.PROVEN
+            )
+            is_complete = function.status is Status.CHECKED and function.was_run
+            return is_complete or entry.fingerprint in proofs
 
         return sorted(filter(is_stale, self.entries))
 
@@ -88,24 +143,32 @@ class Baseline:
         if not attributes.exists():
             replace_file(attributes, f"{self.file.name} merge=union\n")
 
-    def _silence(self, function: FunctionReport) -> FunctionReport:
-        checks = (
-            replace(check, severity=Severity.NONE, silenced=SILENCED_BY_BASELINE)
-            if check.is_shown and check.fingerprint in self._fingerprints
-            else check
-            for check in function.checks
-        )
-        return replace(function, checks=tuple(checks))
-
 
 def entries_of(reports: Iterable[FileReport]) -> set[Entry]:
-    return {
-        Entry(report.path, function.ref.name, check.rule, check.fingerprint)
-        for report in reports
-        for function in report.functions
-        for check in function.checks
-        if check.is_shown
-    }
+    entries = set()
+    for report in reports:
+        entries |= {_gap_entry(report, notice) for notice in report.notices if notice.unread}
+        checks = [(function, check) for function in report.functions for check in function.checks]
+        for function, alarm in (pair for pair in checks if pair[1].is_shown):
+            ways = _ways(function, alarm).union(
+                *(
+                    _ways(f, c)
+                    for f, c in checks
+                    if is_withheld(c) and c.operation == alarm.operation
+                )
+            )
+            name, listed = function.ref.name, tuple(sorted(ways))
+            entries.add(Entry(report.path, name, alarm.rule, alarm.fingerprint, listed))
+    return entries
+
+
+def _ways(function: FunctionReport, check: ReportedCheck) -> set[str]:
+    return {digest(function.ref.name, way)[:8] for way in ("", *check.ways)}
+
+
+def _gap_entry(report: FileReport, notice: Notice) -> Entry:
+    names = (report.path, notice.function or _WHOLE_FILE, notice.kind.value)
+    return Entry(*names, digest(*names)[:20])
 
 
 @lru_cache(maxsize=16)
@@ -153,12 +216,15 @@ def _check_version(version: object) -> None:
 
 def _entry(record: dict[str, object]) -> Entry:
     values = []
-    for field in fields(Entry):
-        value = record.get(field.name)
+    for name in ("path", "function", "rule", "fingerprint"):
+        value = record.get(name)
         if not isinstance(value, str) or not value:
-            raise ValueError(f'the baseline is damaged: this entry has no "{field.name}"')
+            raise ValueError(f'the baseline is damaged: this entry has no "{name}"')
         values.append(value)
-    entry = Entry(*values)
+    ways = record.get("ways", [])
+    if not isinstance(ways, list) or not all(isinstance(way, str) for way in ways):
+        raise ValueError('the baseline is damaged: "ways" is not a list of strings')
+    entry = Entry(values[0], values[1], values[2], values[3], tuple(ways))
     path = PurePosixPath(entry.path)
     if path.is_absolute() or ".." in path.parts:
         raise ValueError(f"{entry.path} is not a path inside the project")

@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provekit_lsp.analysis.api import Analysis
+from provekit_lsp.analysis.baseline import SILENCED_BY_BASELINE, apply_baseline
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.git import Repository
-from provekit_lsp.analysis.reports import FileReport, FunctionReport
+from provekit_lsp.analysis.reports import (
+    FileReport,
+    FunctionReport,
+    ReportedCheck,
+    is_withheld,
+    released,
+)
 from provekit_lsp.analysis.workspace import Workspace
 from provekit_lsp.languages.language import language_of
 from provekit_lsp.languages.protocol import Sources
@@ -18,20 +25,28 @@ CheckFiles = Callable[[Sequence[Path], Sources | None], list[FileReport]]
 
 @dataclass(frozen=True)
 class Versions:
-    """The reports of the changed files and their dependants. A file may be on one side only."""
+    """The reports of the changed files and their dependants. A file may be on one side only.
+
+    In a merge, `before` has a file's report for each parent.
+    """
 
     before: list[FileReport]
     after: list[FileReport]
 
+    def with_baseline(self) -> "Versions":
+        return Versions(self.before, [apply_baseline(each, self.before) for each in self.after])
+
     def touched(self) -> list[FileReport]:
         """The later reports, cut down to the functions that changed or rest on one that did."""
         old = {(report.root, _state(each)) for report in self.before for each in report.functions}
-        old_texts = {report.file: report.text for report in self.before}
+        old_texts = {(report.file, report.text) for report in self.before}
         reports = []
         for report in self.after:
             kept = tuple(f for f in report.functions if (report.root, _state(f)) not in old)
-            if kept or report.text != old_texts.get(report.file):
-                reports.append(replace(report, functions=kept))
+            is_edited = (report.file, report.text) not in old_texts or not report.language
+            if kept or is_edited:
+                cut = replace(report, functions=kept, notices=report.notices if is_edited else ())
+                reports.append(_with_own_alarms(cut, report))
         return reports
 
 
@@ -52,6 +67,7 @@ def check_versions(
             raise AnalysisError(f"{path} is outside the repository at {repository.top}")
     commit = repository.resolve(ref) if ref else repository.head()
     changed = repository.changed_files(commit, staged=staged)
+    parents = [commit, *(repository.merge_heads() if ref is None else ())]
     files = {file for file in changed if any(file.is_relative_to(path) for path in named)}
     files.update(analysis.dependants(changed, present).result() if changed else ())
 
@@ -60,14 +76,23 @@ def check_versions(
     for workspace, candidates in _by_project(analysis, files):
         members = {file for file in candidates if file in on_disk or workspace.includes(file)}
         with ExitStack() as stack:
-            old = stack.enter_context(repository.sources(workspace, commit))
-            versions.before.extend(check(_held_by(old, workspace, members), old))
+            for parent in parents:
+                old = stack.enter_context(repository.sources(workspace, parent))
+                versions.before.extend(check(_held_by(old, workspace, members), old))
             if staged:
                 new = stack.enter_context(repository.sources(workspace, None))
                 versions.after.extend(check(_held_by(new, workspace, members), new))
             else:
                 versions.after.extend(check(sorted(members & on_disk), None))
+    versions.after.extend(each for each in analysis.omissions(named) if each.file in files)
     return versions
+
+
+def _with_own_alarms(cut: FileReport, whole: FileReport) -> FileReport:
+    """A finding cannot share the alarm of a function that is left out."""
+    lost = {check.operation for check in whole.checks() if check.is_shown}
+    lost -= {check.operation for check in cut.checks() if check.is_shown}
+    return cut.with_checks(lambda _, check: released(check) if check.operation in lost else check)
 
 
 def _by_project(analysis: Analysis, files: set[Path]) -> Iterator[tuple[Workspace, set[Path]]]:
@@ -84,5 +109,11 @@ def _held_by(sources: Sources, workspace: Workspace, files: set[Path]) -> list[P
 
 def _state(function: FunctionReport) -> tuple[object, ...]:
     """A run can reach code that the proof never read, so the findings count beside its key."""
-    shown = frozenset(check.fingerprint for check in function.checks if check.is_shown)
+    shown = frozenset(check.fingerprint for check in function.checks if _fails(check))
     return function.ref, function.digest, function.key, function.status, shown
+
+
+def _fails(check: ReportedCheck) -> bool:
+    """The same before and after the baseline is applied."""
+    is_baselined = check.silenced == SILENCED_BY_BASELINE
+    return check.is_shown or is_withheld(check) or is_baselined

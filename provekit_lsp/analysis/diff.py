@@ -17,7 +17,10 @@ from provekit_lsp.analysis.reports import (
     Contract,
     FileReport,
     FunctionReport,
+    Notice,
+    ReportedCheck,
     Status,
+    released,
 )
 from provekit_lsp.ir.proofs import Verdict
 
@@ -45,7 +48,7 @@ class Change:
         check = self.placed.check
         if self.kind is Kind.REGRESSED:
             return not check.silenced
-        return self.kind is Kind.NEW and check.is_alarm
+        return self.kind is Kind.NEW and _alarms(check)
 
 
 @dataclass(frozen=True)
@@ -80,10 +83,12 @@ class ProofDiff:
     changes: list[Change]
     contracts: list[ContractChange]
     unchecked: list[Unchecked]
+    unread: list[tuple[FileReport, Notice]]
+    """What could be read before, or is new, and cannot be read now."""
 
     @property
     def has_regression(self) -> bool:
-        lost = any(each.lost for each in self.unchecked)
+        lost = bool(self.unread) or any(each.lost for each in self.unchecked)
         return lost or any(change.is_regression for change in self.changes)
 
     def of_kind(self, kind: Kind) -> list[Change]:
@@ -91,7 +96,14 @@ class ProofDiff:
 
 
 def diff_proofs(versions: Versions) -> ProofDiff:
-    diff = ProofDiff([], [], [])
+    known = {(r.file, n.kind, n.function) for r in versions.before for n in r.notices}
+    unread = [
+        (report, notice)
+        for report in versions.after
+        for notice in report.notices
+        if notice.is_alarm and (report.file, notice.kind, notice.function) not in known
+    ]
+    diff = ProofDiff([], [], [], unread)
     skipped = {report.file: report for report in versions.after if not report.functions}
     functions = _pair(_functions(versions.before), _functions(versions.after), _FUNCTION_KEYS)
     for old, new in functions:
@@ -124,7 +136,8 @@ def _change(old: Placed | None, new: Placed | None) -> Change | None:
     before, after = _standing(old), _standing(new)
     if old and new:
         if before == after:
-            return None
+            has_new_way = _alarms(new.check) and not set(new.check.ways) <= set(old.check.ways)
+            return Change(Kind.NEW, new) if has_new_way else None
         return Change(Kind.FIXED if after > before else Kind.REGRESSED, new, old.check.verdict)
     if new and after != _OPEN:
         return Change(Kind.NEW, new)
@@ -136,11 +149,15 @@ def _change(old: Placed | None, new: Placed | None) -> Change | None:
 _FAILING, _OPEN, _PROVEN = range(3)
 
 
+def _alarms(check: ReportedCheck) -> bool:
+    return released(check).is_alarm
+
+
 def _standing(placed: Placed | None) -> int:
     if placed is None:
         return _OPEN
     check = placed.check
-    if check.is_alarm or (check.silenced and check.verdict is Verdict.VIOLATED):
+    if _alarms(check) or (check.silenced and check.verdict is Verdict.VIOLATED):
         return _FAILING
     return _PROVEN if check.verdict is Verdict.PROVEN else _OPEN
 

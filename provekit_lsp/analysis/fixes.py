@@ -26,6 +26,7 @@ from provekit_lsp.languages.editing import (
     TestCase,
     editing_of,
 )
+from provekit_lsp.languages.language import Language
 
 _TRIES_OF_A_KIND = 3
 _REASON = "TODO: say why this is safe"
@@ -58,6 +59,23 @@ def function_fixes(
     contract = function.contract
     offers = _Offers(context, report, function.ref)
     return tuple(offers.pin("Pin the derived contract", contract.requires, contract.ensures))
+
+
+def test_fixes(context: JobContext, case: TestCase) -> tuple[Fix, ...]:
+    text = context.sources.read(context.path) or b""
+    subject = Subject(context.project, context.sources, case.witness.function, text)
+    fix = tests_fix(context.language, subject, [case], "Save")
+    return (fix,) if fix else ()
+
+
+def tests_fix(
+    language: Language, subject: Subject, cases: Sequence[TestCase], verb: str
+) -> Fix | None:
+    file = editing_of(language).tests(subject, cases)
+    if file is None:
+        return None
+    change = FileChange(file.path, subject.sources.read(file.path), file.edits)
+    return Fix(FixKind.TEST, f"{verb} as a {file.framework} test in {file.path}", (change,))
 
 
 class _Offers:
@@ -113,10 +131,8 @@ class _Offers:
         if rule is Rule.NON_EXHAUSTIVE:
             claims = (self._editing.result_is_present,)
         case = TestCase(check.witness, check.rule.replace("-", " "), claims=claims)
-        if file := self._editing.tests(self._subject, [case]):
-            change = FileChange(file.path, self._context.sources.read(file.path), file.edits)
-            title = f"Add the witness as a {file.framework} test in {file.path}"
-            yield Fix(FixKind.TEST, title, (change,))
+        if fix := tests_fix(self._context.language, self._subject, [case], "Add the witness"):
+            yield fix
 
     def ignore(self, check: ReportedCheck) -> Iterator[Fix]:
         if edits := self._editing.ignore(self._subject, check.location.span, check.rule, _REASON):

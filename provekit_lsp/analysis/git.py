@@ -1,26 +1,19 @@
 """Reading other versions of a project from git, without touching the work tree."""
 
-import os
-import subprocess
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.files.decoding import normalize
-from provekit_lsp.analysis.files.ignoring import Ignores
+from provekit_lsp.analysis.files.git_command import GitError, git, start_git
+from provekit_lsp.analysis.files.ignoring import holds_installed_code
 from provekit_lsp.analysis.workspace import Workspace
 from provekit_lsp.languages.language import language_of
-from provekit_lsp.llm.secrets import without_keys
 
 _REGULAR_FILE_MODES = ("100644", "100755")
 _FORK_POINT_SUFFIX = "..."
-
-
-class GitError(AnalysisError):
-    """Git is missing, or refused."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +26,7 @@ class Repository:
     def around(path: Path) -> "Repository":
         folder = path.absolute() if path.is_dir() else path.absolute().parent
         try:
-            return Repository(Path(_git(folder, "rev-parse", "--show-toplevel").rstrip("\n")))
+            return Repository(Path(git(folder, "rev-parse", "--show-toplevel").rstrip("\n")))
         except GitError as error:
             if "not a git repository" in str(error):
                 raise GitError(f"{folder} is not in a git repository") from error
@@ -79,9 +72,28 @@ class Repository:
                 blobs[file.relative_to(root).as_posix()] = words[1 if commit else 0]
         return GitSources(self, workspace, blobs)
 
+    def merge_heads(self) -> list[str]:
+        """The other parents of the commit that is being made."""
+        file = self.top / self._ask("rev-parse", "--git-path", "MERGE_HEAD")
+        return file.read_text("ascii").split() if file.is_file() else []
+
     def hooks_folder(self) -> Path:
         """Shared by all worktrees, unless `core.hooksPath` says otherwise."""
         return self.top / self._ask("rev-parse", "--git-path", "hooks")
+
+    def hooks_serve_other_repositories(self) -> bool:
+        setting = self._ask("config", "--show-scope", "--default=", "--get", "core.hooksPath")
+        return setting.startswith(("global", "system"))
+
+    def would_commit(self, file: Path) -> bool:
+        """Whether a file is tracked, or `git add` would take it."""
+        real, top = file.parent.resolve() / file.name, self.top.resolve()
+        if not real.is_relative_to(top) or ".git" in real.relative_to(top).parts:
+            return False
+        try:
+            return not self._ask("check-ignore", "--", str(real))
+        except GitError:
+            return True
 
     def _commit(self, name: str) -> str:
         return self._ask("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
@@ -90,10 +102,10 @@ class Repository:
         return self._ask("merge-base", self._commit(name), "HEAD")
 
     def _ask(self, *arguments: str) -> str:
-        return _git(self.top, *arguments).rstrip("\n")
+        return git(self.top, *arguments).rstrip("\n")
 
     def _list(self, *arguments: str) -> list[str]:
-        return _git(self.top, *arguments).split("\0")[:-1]
+        return git(self.top, *arguments).split("\0")[:-1]
 
 
 class GitSources:
@@ -102,20 +114,13 @@ class GitSources:
     def __init__(self, repository: Repository, workspace: Workspace, blobs: dict[str, str]) -> None:
         self._blobs = blobs
         # Excluded files are listed, as on disk: they are not checked, but proofs rest on them.
-        ignores = Ignores(workspace.root)
         self._paths = sorted(
             path
             for path in blobs
-            if language_of(path) and ignores.hidden_part(path, is_folder=False) is None
+            if language_of(path) and not any(map(holds_installed_code, path.split("/")[:-1]))
         )
         self._lock = threading.Lock()
-        self._reader = subprocess.Popen(
-            ["git", "cat-file", "--batch"],
-            cwd=repository.top,
-            env=_environment(),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
+        self._reader = start_git(repository.top, "cat-file", "--batch")
 
     def __enter__(self) -> Self:
         return self
@@ -142,26 +147,3 @@ class GitSources:
                 raise GitError(f"git has no content for {path} (object {blob})")
             raw = replies.read(int(header[2]) + 1)[:-1]
         return normalize(path, raw)
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, env=_environment(), input=b"", capture_output=True
-        )
-    except OSError as error:
-        raise GitError(f"cannot run git in {folder}: {error.strerror}") from error
-    if done.returncode:
-        raise GitError(f"git {arguments[0]} in {folder}: {os.fsdecode(done.stderr).strip()}")
-    return os.fsdecode(done.stdout)
-
-
-def _environment() -> dict[str, str]:
-    """Git gives a hook variables that hold only in the top folder, and we may ask from another."""
-    environment = without_keys(os.environ) | {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
-    if "GIT_WORK_TREE" not in environment:
-        environment.pop("GIT_DIR", None)
-    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
-        if name in environment:
-            environment[name] = os.path.abspath(environment[name])
-    return environment

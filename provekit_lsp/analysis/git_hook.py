@@ -1,6 +1,7 @@
 """Installing the pre-commit hook, beside any that is already there."""
 
 import os
+import re
 import shlex
 import sys
 from dataclasses import dataclass
@@ -14,24 +15,27 @@ _MARKER = "# Written by `provekit hook install`. `provekit hook uninstall` remov
 _EARLIER_SUFFIX = ".before-provekit"
 
 # `-P` keeps the repository off the module path, or its files could stand in for ProveKit's own.
-_SCRIPT = """\
+_START = f"""\
 #!/bin/sh
-{marker}
+{_MARKER}
 
-if [ -x "$0{suffix}" ]; then
-    "$0{suffix}" "$@" || exit
+if [ -x "$0{_EARLIER_SUFFIX}" ]; then
+    "$0{_EARLIER_SUFFIX}" "$@" || exit
 fi
 
-python={python}
+"""
+_CHECK = """\
 if [ -x "$python" ]; then
     "$python" -P -m provekit_lsp check --staged
 else
     provekit check --staged
-fi || {{
+fi || {
     echo "ProveKit stopped this commit. To commit anyway: git commit --no-verify" >&2
     exit 1
-}}
+}
 """
+_OUR_LINES = re.compile(r"^python=.*\n" + re.escape(_CHECK), re.MULTILINE)
+_BY_HAND = "Add `provekit check --staged` to the commands that it runs"
 _CALLS_BY_ITS_OWN_NAME = (b'basename "$0"', b"basename $0", b'basename -- "$0"', b"${0##*/}")
 
 
@@ -39,11 +43,12 @@ _CALLS_BY_ITS_OWN_NAME = (b'basename "$0"', b"basename $0", b'basename -- "$0"',
 class Hook:
     """A repository's pre-commit hook. One that was there before is renamed, and runs first."""
 
+    repository: Repository
     file: Path
 
     @staticmethod
     def of(repository: Repository) -> "Hook":
-        return Hook(Path(os.path.normpath(repository.hooks_folder() / "pre-commit")))
+        return Hook(repository, Path(os.path.normpath(repository.hooks_folder() / "pre-commit")))
 
     @property
     def earlier(self) -> Path:
@@ -52,40 +57,59 @@ class Hook:
     def is_installed(self) -> bool:
         return _MARKER.encode() in self._text()
 
+    def obstacle(self) -> str:
+        """Why installing would harm a hook that is not this user's own, in this repository."""
+        if self.repository.hooks_serve_other_repositories():
+            return f"core.hooksPath makes {self.file} the hook of all your repositories. {_BY_HAND}"
+        if ".husky" in self.file.parts[-3:]:
+            return f"Husky manages this repository's hooks. {_BY_HAND}"
+        if self.repository.would_commit(self.file):
+            return f"{self.file} is shared with everyone who has the repository. {_BY_HAND}"
+        if not os.path.lexists(self.file) or self.is_installed():
+            return ""
+        if os.path.lexists(self.earlier):
+            return f"both {self.file} and {self.earlier} are other hooks. Remove one of them"
+        if any(sign in self._text() for sign in _CALLS_BY_ITS_OWN_NAME):
+            return (
+                f"{self.file} finds its work by its own name, so it cannot be renamed. {_BY_HAND}"
+            )
+        return ""
+
     def install(self) -> None:
-        displaces = os.path.lexists(self.file) and not self.is_installed()
+        """Lines that the user has added to our hook are kept."""
+        if obstacle := self.obstacle():
+            raise AnalysisError(obstacle)
+        ours = f"python={shlex.quote(Path(sys.executable).as_posix())}\n{_CHECK}"
+        if self.is_installed():
+            self._write(_OUR_LINES.sub(lambda _: ours, self._script()))
+            return
+        displaces = os.path.lexists(self.file)
         if displaces:
-            self._require_movable()
             self.file.rename(self.earlier)
-        python = shlex.quote(Path(sys.executable).as_posix())
-        script = _SCRIPT.format(marker=_MARKER, suffix=_EARLIER_SUFFIX, python=python)
         try:
-            replace_file(self.file, script, executable=True)
+            self._write(_START + ours)
         except BaseException:
             if displaces:
                 self.earlier.replace(self.file)
             raise
 
     def uninstall(self) -> None:
-        """Remove our hook, which must be installed, and put the earlier one back."""
-        if os.path.lexists(self.earlier):
+        """Remove our lines. If the user has added none, put the earlier hook back."""
+        rest, found = _OUR_LINES.subn("", self._script())
+        if not found:
+            raise AnalysisError(f"ProveKit's lines in {self.file} were edited. Remove them by hand")
+        if rest.strip() != _START.strip():
+            self._write(rest.replace(f"{_MARKER}\n", ""))
+        elif os.path.lexists(self.earlier):
             self.earlier.replace(self.file)
         else:
             self.file.unlink()
 
-    def _require_movable(self) -> None:
-        if os.path.lexists(self.earlier):
-            raise AnalysisError(
-                f"both {self.file} and {self.earlier} are someone else's hooks. Remove one of them"
-            )
-        text = self._text()
-        dispatches = any(sign in text for sign in _CALLS_BY_ITS_OWN_NAME)
-        # Husky's stubs source a script that does the same.
-        if dispatches or self.file.parent.parent.name == ".husky":
-            raise AnalysisError(
-                f"{self.file} finds its work by its own name, so it cannot be renamed. Add "
-                "`provekit check --staged` to the commands that your hook manager runs"
-            )
+    def _write(self, script: str) -> None:
+        replace_file(self.file, script, executable=True)
+
+    def _script(self) -> str:
+        return self.file.read_text("utf-8")
 
     def _text(self) -> bytes:
         return self.file.read_bytes() if self.file.is_file() else b""

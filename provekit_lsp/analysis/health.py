@@ -1,7 +1,6 @@
 """What works on this machine, found by checking a small faulty program in each language."""
 
 import os
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,8 +12,10 @@ from pathlib import Path
 from provekit_lsp.analysis.api import Analysis
 from provekit_lsp.analysis.baseline import load_baseline
 from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.git import GitError, Repository
+from provekit_lsp.analysis.files.git_command import GitError
+from provekit_lsp.analysis.git import Repository
 from provekit_lsp.analysis.git_hook import Hook
+from provekit_lsp.analysis.programs import find_program
 from provekit_lsp.analysis.reports import FileReport, Notice, Replay, Stage
 from provekit_lsp.analysis.settings.project import settings_file
 from provekit_lsp.analysis.settings.user import UserSettings, load_user_settings, user_config_file
@@ -54,7 +55,7 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
     yield _project(user, folder)
     yield _cache(user)
     trusted = user.trusts(folder)
-    yield _confinement(trusted)
+    yield _confinement()
     with _Sample(replace(user, cache=False, trust=trusted, jobs=1)) as sample:
         yield _solver(sample)
         yield _python_runs(sample, user, trusted)
@@ -124,12 +125,11 @@ def _cache(user: UserSettings) -> Diagnosis:
     return Diagnosis("Cache", State.WORKS, str(info.folder))
 
 
-def _confinement(trusted: bool) -> Diagnosis:
+def _confinement() -> Diagnosis:
     obstacle = confinement()
     if not obstacle:
         return Diagnosis("Confinement", State.WORKS, "Landlock, seccomp and resource limits")
-    remedy = "" if trusted else "To run Python all the same, pass --trust or set PROVEKIT_TRUST=1."
-    return Diagnosis("Confinement", State.OFF, obstacle, remedy)
+    return Diagnosis("Confinement", State.OFF, obstacle)
 
 
 def _solver(sample: _Sample) -> Diagnosis:
@@ -146,9 +146,9 @@ def _solver(sample: _Sample) -> Diagnosis:
 
 def _python_runs(sample: _Sample, user: UserSettings, trusted: bool) -> Diagnosis:
     part = "Python runs"
-    if can_run() and confinement() and not trusted:
-        return Diagnosis(part, State.OFF, "this folder is not trusted, so only the solver is used")
-    interpreter = user.interpreter or sys.executable
+    if confinement():
+        return Diagnosis(part, State.OFF, "they cannot be confined, so only the solver is used")
+    interpreter = (trusted and user.interpreter) or sys.executable
     remedy = "Set PROVEKIT_INTERPRETER to a Python of version 3.9 or later, or unset it."
     return _runs(sample, part, ".py", interpreter, remedy)
 
@@ -183,7 +183,7 @@ def _model(sample: _Sample, user: UserSettings) -> Diagnosis:
 
 
 def _git(folder: Path) -> Diagnosis:
-    if shutil.which("git") is None:
+    if find_program("git") is None:
         return Diagnosis("Git", State.OFF, "not on PATH", "Install it for diff, --since and hook.")
     try:
         repository = Repository.around(folder)

@@ -174,8 +174,10 @@ class FileCheck:
 
 
 def _file_failure(error: Exception) -> Notice:
-    kind = NoticeKind.TIMEOUT if isinstance(error, JobTimeoutError) else NoticeKind.INTERNAL_ERROR
-    return Notice(kind, f"This file was not checked: ProveKit failed on it: {error}.")
+    if isinstance(error, JobTimeoutError):
+        return Notice(NoticeKind.TIMEOUT, f"This file was not checked: {error}.")
+    message = f"This file was not checked: ProveKit failed on it: {error}."
+    return Notice(NoticeKind.INTERNAL_ERROR, message, unread=True)
 
 
 def _refusal(path: str, text: bytes | Unreadable | None) -> Notice | None:
@@ -184,4 +186,5 @@ def _refusal(path: str, text: bytes | Unreadable | None) -> Notice | None:
     else:
         reason = str(text or "it does not exist")
         kind = NoticeKind.SKIPPED if isinstance(text, TooLarge) else NoticeKind.UNREADABLE
-    return Notice(kind, f"This file was not checked: {reason}.") if reason else None
+    unread = not isinstance(text, bytes)
+    return Notice(kind, f"This file was not checked: {reason}.", unread=unread) if reason else None

@@ -5,10 +5,11 @@ These classes have no `slots`, because plain ones cross a pipe several times fas
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from pathlib import Path
+from typing import Self
 
 from provekit_lsp.analysis.positions import Location
 from provekit_lsp.ir.proofs import CheckId, Verdict
@@ -65,6 +66,8 @@ class Finding:
     with a label. `goal` says what must hold, and `reason` why a verdict is unknown. `witness_text`
     is the witness in the user's language, and `replay_note` what the run did or what stopped it.
     `steps` is the length of a call sequence, which had `trimmed_from` steps before it was shrunk.
+    `withheld` is the severity that it would have, had a nearer function not alarmed on the same
+    operation. `ways` has a hash for each source of the failing value.
     """
 
     id: CheckId
@@ -89,6 +92,13 @@ class Finding:
     guards: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     requires: str = ""
+    withheld: Severity = Severity.NONE
+    ways: tuple[str, ...] = ()
+
+    @property
+    def operation(self) -> tuple[str, Node, str]:
+        """The same for all the findings that share one alarm."""
+        return self.rule, self.mark, self.id.claim
 
 
 @dataclass(frozen=True)
@@ -119,6 +129,17 @@ class ReportedCheck(Finding):
         return self.severity in (Severity.ERROR, Severity.WARNING)
 
 
+def is_withheld(check: ReportedCheck) -> bool:
+    return check.withheld is not Severity.NONE and not check.silenced
+
+
+def released(check: ReportedCheck) -> ReportedCheck:
+    """A withheld finding with an alarm of its own, for when the nearer one is not shown."""
+    if not is_withheld(check):
+        return check
+    return replace(check, severity=check.withheld, withheld=Severity.NONE)
+
+
 @dataclass(frozen=True)
 class Contract:
     """What was derived and proven about a function, in the user's language."""
@@ -136,6 +157,7 @@ class FunctionReport:
     `reason` explains a status other than checked, or why the prover gave up. `digest` hashes the
     source without its layout, and `key` also everything that the proof read. `cached` says that
     the proof was not solved in this check, and `seconds` how long it took when it was.
+    `was_run` is false if runs were off, or could not start.
     """
 
     ref: Ref
@@ -148,6 +170,7 @@ class FunctionReport:
     reason: str = ""
     digest: str = ""
     key: str = ""
+    was_run: bool = False
     cached: bool = field(default=False, compare=False)
     seconds: float = field(default=0.0, compare=False)
 
@@ -180,11 +203,22 @@ class NoticeKind(StrEnum):
 
 @dataclass(frozen=True)
 class Notice:
-    """Something that the user should know, and that is no verdict."""
+    """Something that the user should know, and that is no verdict.
+
+    `unread` says that code which was asked for could not be read, in `function` if that is set.
+    This fails a check as a finding does, unless it is `silenced`.
+    """
 
     kind: NoticeKind
     message: str
     location: Location | None = None
+    unread: bool = False
+    function: str = ""
+    silenced: str = ""
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.unread and not self.silenced
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -212,6 +246,13 @@ class FileReport:
 
     def checks(self) -> Iterator[ReportedCheck]:
         return (check for function in self.functions for check in function.checks)
+
+    def with_checks(self, change: Callable[[FunctionReport, ReportedCheck], ReportedCheck]) -> Self:
+        functions = (
+            replace(each, checks=tuple(change(each, check) for check in each.checks))
+            for each in self.functions
+        )
+        return replace(self, functions=tuple(functions))
 
     def function_at(self, line: int) -> FunctionReport | None:
         """The innermost unit that covers a line, counted from 0."""

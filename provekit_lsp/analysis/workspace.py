@@ -5,13 +5,14 @@ import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.files.decoding import normalize_text
-from provekit_lsp.analysis.files.discovery import source_files
+from provekit_lsp.analysis.files.discovery import walk_project
 from provekit_lsp.analysis.files.disk import Disk
-from provekit_lsp.analysis.files.ignoring import Ignores, match_patterns
+from provekit_lsp.analysis.files.ignoring import ignores_of, match_patterns
 from provekit_lsp.analysis.files.roots import Root, find_root
 from provekit_lsp.analysis.files.snapshot import Snapshot
 from provekit_lsp.analysis.settings.project import Settings, load_settings
@@ -38,6 +39,10 @@ def require_language(file: Path) -> Language:
     return language
 
 
+def _is_source(entry: Path) -> bool:
+    return language_of(entry.name) is not None and not os.path.isdir(entry)
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
@@ -54,7 +59,7 @@ class Workspace:
         if language_of(path.name) is None or not absolute(path).is_relative_to(self.root):
             return False
         relative = self.relative(path)
-        hidden = Ignores(self.root).hidden_part(relative, is_folder=False)
+        hidden = ignores_of(self.root).hidden_part(relative, is_folder=False)
         return hidden is None and not self.excludes(relative)
 
     def excludes(self, path: str) -> bool:
@@ -114,7 +119,7 @@ class Workspaces:
         found: set[Path] = set()
         for path in paths:
             if os.path.isdir(path):
-                found.update(self._files_under(absolute(path)))
+                found.update(filter(_is_source, self.entries_under(path)))
             elif os.path.exists(path):
                 require_language(path)
                 found.add(absolute(path))
@@ -122,16 +127,16 @@ class Workspaces:
                 raise AnalysisError(f"{path}: no such file or folder.")
         return sorted(found)
 
-    def _files_under(self, folder: Path) -> Iterable[Path]:
+    def entries_under(self, folder: Path) -> Iterable[Path]:
+        """What `walk_project` gives, less what is excluded."""
+        folder = absolute(folder)
         if not os.access(folder, os.R_OK | os.X_OK):
             raise AnalysisError(f"{folder}: permission denied.")
         with self._lock:
             self._folders = tuple(dict.fromkeys((*self._folders, folder)))
         outer = self.of(folder)
         start = "" if folder == outer.root else outer.relative(folder)
-        paths = (
-            path for path in source_files(outer._disk.ignores(), start) if not outer.excludes(path)
-        )
+        paths = filterfalse(outer.excludes, walk_project(ignores_of(outer.root), start))
         # A folder further down may be a project with excludes of its own.
         for inner, files in self.group(outer.root / path for path in paths):
             yield from (file for file in files if not inner.excludes(inner.relative(file)))

@@ -35,7 +35,8 @@ def baseline(
         roots = {analysis.workspace(path).root for path in paths or [Path()]}
         for root in roots:
             load_baseline(root)  # Refuse a damaged file before the long wait.
-        record_baselines(check_files(analysis, files), roots, prune=prune)
+        reports = check_files(analysis, files) + analysis.omissions(paths or [Path()])
+        record_baselines(reports, roots, prune=prune)
 
 
 def record_baselines(reports: Sequence[FileReport], roots: set[Path], *, prune: bool) -> None:
@@ -45,8 +46,10 @@ def record_baselines(reports: Sequence[FileReport], roots: set[Path], *, prune: 
     for old in baselines:
         own = [report for report in reports if report.root == old.root]
         stale = old.stale(own)
-        added = set() if prune else entries_of(own) - old.entries
-        new = Baseline(old.root, old.entries.difference(stale) | added)
+        today = {} if prune else {entry.fingerprint: entry for entry in entries_of(own)}
+        kept = (each for each in old.narrowed(own).entries if each.fingerprint not in today)
+        new = Baseline(old.root, {*kept, *today.values()}.difference(stale))
+        added = set(today.values()) - old.narrowed(own).entries
         if not (new.entries or stale):
             continue
         new.save()

@@ -1,5 +1,6 @@
 """`provekit check`."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import typer
 
 from provekit_lsp.analysis.api import Analysis
 from provekit_lsp.analysis.baseline import apply_baseline, load_baseline
+from provekit_lsp.analysis.changes import Versions, check_versions
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.placed import shown_path
 from provekit_lsp.analysis.reports import FileReport
@@ -70,7 +72,7 @@ def check(
 ) -> None:
     """Check files and folders, and report the calls that break them.
 
-    Exits 1 if there is an error or a warning that the baseline does not hold.
+    Exits 1 on an error, a warning or code that cannot be read, unless the baseline holds it.
 
     Examples:
         provekit check
@@ -78,19 +80,14 @@ def check(
         provekit check --since origin/main... --format github
         provekit check --shard 2/4 --format sarif > provekit.sarif
     """
+    # `pre-commit run --from-ref` stages nothing, and says in this way what to compare with.
+    if staged and since is None and (start := os.environ.get("PRE_COMMIT_FROM_REF")):
+        since = f"{start}..."
     scope = _Scope(paths or [Path()], since, staged, _parse_shard(shard or "1/1"))
     with open_analysis(no_cache=no_cache, no_replay=no_replay, trust=trust, jobs=jobs) as analysis:
 
         def check_once() -> Results:
-            reports = scope.check(analysis)
-            if not scope.is_change:
-                require_results(reports)
-            if not no_baseline:
-                # Without runs, or with part of a file, a finding may be missing and still be true.
-                if not (scope.is_change or no_replay):
-                    _warn_of_stale_entries(reports)
-                reports = [apply_baseline(report) for report in reports]
-            results = Results(reports, everything)
+            results = Results(scope.check(analysis, baseline=not no_baseline), everything)
             _write(results, format)
             return results
 
@@ -126,18 +123,40 @@ class _Scope:
     def is_change(self) -> bool:
         return self.staged or self.since is not None
 
-    def check(self, analysis: Analysis) -> list[FileReport]:
-        if not self.is_change:
-            return check_files(analysis, self.shard.of(find_files(analysis, self.paths)))
-        from provekit_lsp.analysis.changes import check_versions
+    def check(self, analysis: Analysis, *, baseline: bool) -> list[FileReport]:
+        if self.is_change:
+            versions = self._versions(analysis)
+            return (versions.with_baseline() if baseline else versions).touched()
+        reports = check_files(analysis, self.shard.of(find_files(analysis, self.paths)))
+        require_results(reports)
+        omissions = analysis.omissions(self.paths)
+        reports += [each for each in omissions if self.shard.of([each.file])]
+        if not baseline:
+            return reports
+        _warn_of_stale_entries(reports)
+        committed = self._last_commit(analysis) if any(map(_has_loose_entry, reports)) else []
+        return [apply_baseline(report, committed) for report in reports]
 
+    def _versions(self, analysis: Analysis) -> Versions:
         return check_versions(
             analysis,
             self.paths,
             self.since,
             lambda files, sources: check_files(analysis, self.shard.of(files), sources),
             staged=self.staged,
-        ).touched()
+        )
+
+    def _last_commit(self, analysis: Analysis) -> list[FileReport]:
+        try:
+            return self._versions(analysis).before
+        except AnalysisError:
+            return []  # There is no repository around these paths.
+
+
+def _has_loose_entry(report: FileReport) -> bool:
+    """Whether a finding is accepted by an entry that does not say in which ways."""
+    loose = load_baseline(report.root).loose
+    return any(check.fingerprint in loose for check in report.checks())
 
 
 def _parse_shard(text: str) -> _Shard:
@@ -165,4 +184,4 @@ def _warn_of_stale_entries(reports: Sequence[FileReport]) -> None:
             lines[_STALE_ENTRIES_NAMED:] = ["…"]
         subject = counted(len(stale), "entry no longer applies", "entries no longer apply")
         heading = f"{shown_path(baseline.file)}: {subject}; run `provekit baseline --prune`"
-        warn("\n  ".join([heading, *lines]))
+        warn(heading, *lines)

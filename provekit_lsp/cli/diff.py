@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.baseline import apply_baseline
-from provekit_lsp.analysis.changes import Versions, check_versions
+from provekit_lsp.analysis.changes import check_versions
 from provekit_lsp.analysis.diff import diff_proofs
 from provekit_lsp.cli.formats import diffs
 from provekit_lsp.cli.session import Jobs, NoCache, NoReplay, Trust, check_files, open_analysis
@@ -41,7 +40,7 @@ def diff(
 ) -> None:
     """Show how the proofs and derived contracts under this folder differ from a git ref.
 
-    Exits 1 if a proof was lost, or an error or warning is new. The work tree is not touched.
+    Exits 1 if a proof was lost, or an error, a warning or unreadable code is new.
 
     Examples:
         provekit diff
@@ -49,8 +48,7 @@ def diff(
     """
     with open_analysis(no_cache=no_cache, no_replay=no_replay, trust=trust, jobs=jobs) as analysis:
         versions = check_versions(analysis, [Path()], ref, partial(check_files, analysis))
-    silenced = [apply_baseline(report) for report in versions.after]
-    proofs = diff_proofs(Versions(versions.before, silenced))
+    proofs = diff_proofs(versions.with_baseline())
     print(_RENDERERS[format](proofs, ref))
     if proofs.has_regression and not exit_zero:
         raise typer.Exit(1)

@@ -19,7 +19,8 @@ def doctor() -> None:
     If a model is set, it is asked about a sample of ProveKit's own. Exits 1 if a part is broken.
     """
     system = f"{platform.system()} {platform.machine()}"
-    say(f"ProveKit {__version__}, Python {platform.python_version()}, {system}\n")
+    say(f"ProveKit {__version__}, Python {platform.python_version()}, {system}")
+    say()
     broken = False
     for each in diagnose(Path.cwd()):
         print(paint(*_MARKS[each.state]), paint(f"{each.part:<{_PART_WIDTH}} {each.detail}"))

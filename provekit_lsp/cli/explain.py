@@ -84,4 +84,4 @@ def _show(report: FileReport, function: FunctionReport, checks: list[ReportedChe
 def _say(explanation: Explanation, style: str) -> None:
     say(explanation.headline, style)
     for fact in explanation.facts:
-        say("  " + fact.plain().replace("\n", "\n    "))
+        say(f"  {fact.plain()}")

@@ -13,7 +13,7 @@ import typer
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.falsify import api
 from provekit_lsp.analysis.falsify.log import VERSION, attempt_fields
-from provekit_lsp.analysis.falsify.results import Generator, Named, Request, Result, Suite
+from provekit_lsp.analysis.falsify.results import Generator, Named, Request, Result, Suite, Verdict
 from provekit_lsp.analysis.files.decoding import encoding_of
 from provekit_lsp.analysis.placed import shown_path
 from provekit_lsp.analysis.positions import Lines
@@ -71,7 +71,7 @@ def falsify(
 ) -> None:
     """Hunt for an input that breaks a function's contracts, or on which it differs from another.
 
-    Exits 1 on a kill.
+    Exits 1 on a kill, and 2 if too few inputs could be compared to say.
 
     Examples:
         provekit falsify src/stats.py::mean
@@ -111,8 +111,8 @@ def falsify(
     if result.kill and save_test:
         test = result.kill.test
         warn(f"saved a test in {_save(root, test)}" if test else "no test can show this difference")
-    if result.kill:
-        raise typer.Exit(1)
+    if result.verdict is not Verdict.SURVIVED:
+        raise typer.Exit(1 if result.kill else 2)
 
 
 def _named(text: str) -> Named:

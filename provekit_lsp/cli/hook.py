@@ -26,7 +26,7 @@ def uninstall() -> None:
         say("ProveKit's hook is not installed.")
         return
     hook.uninstall()
-    restored = " Your earlier hook is back in its place." if hook.file.exists() else ""
+    restored = " Your own commands are kept." if hook.file.exists() else ""
     say(f"Removed ProveKit from {shown_path(hook.file)}.{restored}")
 
 

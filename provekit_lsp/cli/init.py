@@ -10,7 +10,8 @@ import typer
 
 from provekit_lsp.analysis.atomic import replace_file
 from provekit_lsp.analysis.baseline import apply_baseline, load_baseline
-from provekit_lsp.analysis.git import GitError, Repository
+from provekit_lsp.analysis.files.git_command import GitError
+from provekit_lsp.analysis.git import Repository
 from provekit_lsp.analysis.git_hook import Hook
 from provekit_lsp.analysis.placed import shown_path
 from provekit_lsp.analysis.reports import FileReport, NoticeKind
@@ -65,6 +66,7 @@ def init(
         # Settings mark a project's root, from which the baseline's paths count.
         _write_settings(root)
         reports = check_files(analysis, find_files(analysis, [root]))
+        reports += analysis.omissions([root])
     results = Results([apply_baseline(report) for report in reports])
     _describe(results)
 
@@ -76,12 +78,16 @@ def init(
         say(f"{question} Run `provekit {command}`.")
         return False
 
-    found = sum(1 for _ in results.listed())
+    found = sum(1 for _ in results.listed()) + sum(n.is_alarm for _, n in results.notices())
     question = f"Accept today's {counted(found, 'finding')}, so that only new ones alarm?"
     if found and agreed(baseline, question, "baseline"):
         record_baselines(reports, {root}, prune=False)
     question = "Check each commit with a git hook?"
-    if git_hook and not git_hook.is_installed() and agreed(hook, question, "hook install"):
+    if git_hook is None or git_hook.is_installed() or hook is False:
+        return
+    if not hook and (obstacle := git_hook.obstacle()):
+        say(f"No hook was installed: {obstacle}.")
+    elif agreed(hook, question, "hook install"):
         install_hook(git_hook)
 
 
@@ -114,7 +120,9 @@ def _describe(results: Results) -> None:
 
 def _inventory(reports: Sequence[FileReport]) -> str:
     parts = []
-    for language, count in Counter(report.language for report in reports).most_common():
+    for language, count in Counter(
+        report.language for report in reports if report.language
+    ).most_common():
         lines = sum(each.text.count(b"\n") for each in reports if each.language == language)
         files = counted(count, f"{_LANGUAGE_NAMES.get(language, language)} file")
         parts.append(f"{files} ({counted(lines, 'line')})")

@@ -16,7 +16,9 @@ def observe(
     command: Annotated[
         list[str] | None, typer.Argument(metavar="COMMAND", help="What to run, after `--`.")
     ] = None,
-    clear: Annotated[bool, typer.Option("--clear", help="First forget earlier records.")] = False,
+    clear: Annotated[
+        bool, typer.Option("--clear", help="First forget earlier records, and all cached results.")
+    ] = False,
 ) -> None:
     """Run a command, and record the real arguments of this project's functions.
 
@@ -32,7 +34,10 @@ def observe(
     with open_analysis() as analysis:
         workspace = analysis.workspace(Path.cwd())
         if clear:
-            forget(analysis.user.cache_dir, workspace.root)
+            inner = {analysis.workspace(file).root for file in analysis.discover([workspace.root])}
+            for root in {workspace.root, *inner}:
+                forget(analysis.user.cache_dir, root)
+            analysis.clear_cache()
         if not command:
             return
         recorded = record(analysis, workspace, command)

@@ -20,7 +20,7 @@ from provekit_lsp.cli.session import (
     open_analysis,
     report_model_usage,
 )
-from provekit_lsp.cli.terminal import columns, counted, say
+from provekit_lsp.cli.terminal import columns, counted, paint, say
 from provekit_lsp.rules.principles.principle import render
 
 _JSON_VERSION = 1
@@ -60,7 +60,8 @@ def show(name: Annotated[str, typer.Argument(metavar="ID")]) -> None:
         known = {each.id: each for each in analysis.workspace(Path()).settings.shelf.principles}
     if name not in known:
         raise AnalysisError(f"`{name}` is not a principle. {suggestion(name, known)}")
-    say(render(known[name]).rstrip("\n"))
+    for line in render(known[name]).rstrip("\n").split("\n"):
+        say(line)
 
 
 @app.command()
@@ -91,7 +92,7 @@ def _print_table(rows: list[tuple[Standing, str]]) -> None:
     print("\n".join(columns([_HEADINGS, *table])))
     notes = [f"{it.principle.id} is {it.state}: {it.note}." for it, _ in rows if it.note]
     if notes:
-        say("\n" + "\n".join(notes))
+        print("", *map(paint, notes), sep="\n")
 
 
 def _print_json(rows: list[tuple[Standing, str]]) -> None:

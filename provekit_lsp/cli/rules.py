@@ -7,7 +7,7 @@ import typer
 
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.settings.reading import suggestion
-from provekit_lsp.cli.terminal import columns, say
+from provekit_lsp.cli.terminal import columns
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.rules import catalogue
 from provekit_lsp.rules.manual import manual_page
@@ -38,7 +38,7 @@ def rules(
         print(manual_page(), end="")
     else:
         print("\n".join(columns((entry.rule, entry.summary) for entry in catalogue.entries())))
-        say("\n`provekit rules RULE` has examples. `provekit principles` lists further checks.")
+        print("\n`provekit rules RULE` has examples. `provekit principles` lists further checks.")
 
 
 def _describe(name: str, *, plain: bool) -> None:

@@ -21,7 +21,7 @@ Paths = Annotated[
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 NoReplay = Annotated[bool, typer.Option("--no-replay", help="Use the solver alone; run no code.")]
 Trust = Annotated[
-    bool, typer.Option("--trust", help="Run Python even where the system cannot confine it.")
+    bool, typer.Option("--trust", help="Let your own interpreter run this project's Python.")
 ]
 Jobs = Annotated[
     int | None,
@@ -84,11 +84,11 @@ def report_model_usage(analysis: Analysis) -> None:
 
 
 def require_results(reports: Sequence[FileReport]) -> None:
-    """A file that fails costs a note. But if all do, silence must not pass for a clean result."""
+    """If ProveKit itself fails on every file, the fault is not in the code."""
     if any(report.functions for report in reports):
         return
     for report in reports:
         for notice in report.notices:
-            if notice.kind in (NoticeKind.INTERNAL_ERROR, NoticeKind.UNREADABLE):
+            if notice.kind is NoticeKind.INTERNAL_ERROR:
                 where = shown_path(report.file)
                 raise AnalysisError(f"no file could be checked. {where}: {notice.message}")

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 # Control characters, line separators and direction overrides could redraw a terminal.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def paint(text: str, style: str = "") -> str:
-    """Make text safe to print, in a Rich style if standard output shows colour."""
+    """Make text safe to print as one line, in a Rich style if standard output shows colour."""
     text = _UNPRINTABLE.sub("\ufffd", text)
     if not style or not _shows_colour():
         return text
@@ -24,8 +24,8 @@ def say(text: str = "", style: str = "") -> None:
     print(paint(text, style))
 
 
-def warn(message: str) -> None:
-    print(f"provekit: {paint(message)}", file=sys.stderr)
+def warn(message: str, *details: str) -> None:
+    print(f"provekit: {paint(message)}", *map(paint, details), sep="\n  ", file=sys.stderr)
 
 
 def width(text: str) -> int:

@@ -61,7 +61,7 @@ def list_checks(paths: Paths = None, jobs: Jobs = None) -> None:
             print(line)
         for reason in _what_was_skipped(report):
             say(f"       not checked: {reason}", "yellow")
-    say(f"\n{counted(total, 'check')} in {counted(len(reports), 'module')}.")
+    print(f"\n{counted(total, 'check')} in {counted(len(reports), 'module')}.")
 
 
 def run(
@@ -112,7 +112,8 @@ def summary(csv: CsvFile = _DEFAULT_CSV) -> None:
         times[row.module, row.function or row.proof] += row.seconds
     slowest = sorted(times, key=lambda name: (-times[name], name))[:_SLOWEST_SHOWN]
     if slowest:
-        say("\nSlowest", "bold")
+        say()
+        say("Slowest", "bold")
         print("\n".join(columns((f"{times[name]:7.2f} s", *name) for name in slowest)))
 
 
@@ -135,7 +136,7 @@ def failed(csv: CsvFile = _DEFAULT_CSV) -> None:
         }
         for label, text in facts.items():
             if text:
-                say(f"  {label}" + text.replace("\n", "\n    "))
+                say(f"  {label}{text}")
         say()
     say(f"{len(failures):,} of {counted(len(rows), 'proof')} failed.")
 

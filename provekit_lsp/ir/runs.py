@@ -109,8 +109,8 @@ class Cause(StrEnum):
     """The code needs something that the runner does not have, such as `Intl` or a package."""
     NOT_LOADED = "not-loaded"
     """The entry could not be loaded, so no other input to it will fare better."""
-    UNTRUSTED = "untrusted"
-    """The system cannot confine the run, and the user has not trusted the workspace."""
+    UNCONFINED = "unconfined"
+    """The system cannot confine the run."""
 
 
 @dataclass(frozen=True, slots=True)

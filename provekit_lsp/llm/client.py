@@ -22,6 +22,7 @@ _LONGEST_BACKOFF = 30.0
 
 # After a model has failed for good, every other function would wait for the same failure.
 _REST_SECONDS = 60.0
+_CUT_OFF = "\0cut off"
 
 
 class ReplyCache(Protocol):
@@ -50,19 +51,20 @@ class ModelClient:
         model = self.settings.model_for(role)
         data = redact(json.dumps(asdict(brief), ensure_ascii=False, indent=1))
         request = Request(model, instructions(role), data, schema.model_json_schema())
-        key = f"reply:{digest(request, self.settings.api_base)}"
-        if self._cache is not None and isinstance(known := self._cache.get(key), str):
+        limit = self.settings.limits.reply_tokens
+        key = f"reply:{digest(request, self.settings.api_base, limit)}"
+        text = None if self._cache is None else self._cache.get(key)
+        if isinstance(text, str):
             self._budget.record(Usage(cached=1))
-            return parse(model, known, schema)
-        response = self._send(request)
-        if response.truncated:
-            limit = self.settings.limits.reply_tokens
+        else:
+            response = self._send(request)
+            text = _CUT_OFF if response.truncated else redact(response.text)
+            # A bad reply is kept too: it was paid for, and asking again would cost the same.
+            if self._cache is not None:
+                self._cache.put(key, text)
+        if text == _CUT_OFF:
             raise BadReply(f"{model}'s reply was cut off (model.reply-tokens is {limit}).")
-        text = redact(response.text)
-        reply = parse(model, text, schema)
-        if self._cache is not None:
-            self._cache.put(key, text)
-        return reply
+        return parse(model, text, schema)
 
     def close(self) -> None:
         """Send nothing more, and end any wait between attempts."""

@@ -35,7 +35,7 @@ class Limits:
     retries: int = 2
     backoff: float = 1.0
     concurrency: int = 4
-    reply_tokens: int = 1500
+    reply_tokens: int = 16_000
     refinements: int = 2
     harnesses: int = 2
     max_calls: int = 200

@@ -21,6 +21,7 @@ _QUIET_IMPORT = {
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_MODE": "PRODUCTION",
 }
+_CHARACTERS_A_TOKEN = 3
 _import_lock = threading.Lock()
 
 
@@ -85,6 +86,13 @@ def _within(seconds: float, work: Callable[[], Response]) -> Response:
 
 
 def _complete(litellm: Any, request: Request, settings: ModelSettings) -> Response:
+    cap = _reply_cap(litellm, request.model, settings)
+    options: dict[str, int] = {}
+    if request.model.startswith("ollama"):
+        # Ollama drops the start of a prompt that does not fit its small default context.
+        prompt = len(request.instructions + request.data) // _CHARACTERS_A_TOKEN
+        options["num_ctx"] = 1 << (prompt + cap).bit_length()
+    # No temperature is sent: reasoning models refuse 0, or loop at it.
     reply = litellm.completion(
         model=request.model,
         messages=[
@@ -96,26 +104,32 @@ def _complete(litellm: Any, request: Request, settings: ModelSettings) -> Respon
             "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
         },
         api_base=settings.api_base,
-        api_key=_key(request.model, settings),
-        max_tokens=settings.limits.reply_tokens,
-        temperature=0,
+        api_key=_key(settings),
+        max_completion_tokens=cap,
         timeout=settings.limits.timeout,
         max_retries=0,
         drop_params=True,
+        **options,
     )
     usage = _usage(litellm, reply)
     if not reply.choices:
         return Response("", truncated=False, usage=usage)
     choice = reply.choices[0]
-    return Response(choice.message.content or "", choice.finish_reason == "length", usage)
+    # For `ollama/` models litellm says "stop" whatever the server said.
+    is_cut = choice.finish_reason == "length" or reply.usage.completion_tokens >= cap
+    return Response(choice.message.content or "", is_cut, usage)
 
 
-def _key(model: str, settings: ModelSettings) -> str | None:
-    """None leaves it to litellm, which reads the provider's usual variable."""
-    if key := os.environ.get("PROVEKIT_API_KEY"):
-        return key
-    # A local server needs no key but OpenAI's client demands one, and must not send the real one.
-    return "none" if settings.api_base and model.startswith("openai/") else None
+def _reply_cap(litellm: Any, model: str, settings: ModelSettings) -> int:
+    """Thinking counts against the cap. A provider refuses one above the model's own."""
+    listed = litellm.model_cost.get(model) or litellm.model_cost.get(model.partition("/")[2], {})
+    cap = settings.limits.reply_tokens
+    return min(cap, int(listed.get("max_output_tokens") or cap))
+
+
+def _key(settings: ModelSettings) -> str | None:
+    """None leaves it to litellm, which reads a provider's variable and sends it to any endpoint."""
+    return os.environ.get("PROVEKIT_API_KEY") or ("none" if settings.api_base else None)
 
 
 def _usage(litellm: Any, reply: Any) -> Usage:

@@ -31,18 +31,17 @@ _DEFAULTS = Options()
 _MOST_OVERRUNS = 2
 _LOAD_PATIENCE = 45.0
 _NOTHING = ("None", "null", "undefined")
-_HOW_TO_TRUST = "pass --trust, or set `trust` in your user settings, to run this project's code"
 
 
 class ConfinedRunner:
-    """A `Runner`. Only a trusted project runs unconfined, or under its own interpreter."""
+    """A `Runner`. Only a trusted project runs under its own interpreter."""
 
     def __init__(
         self, program: Replayable, *, trusted: bool = False, interpreter: str | None = None
     ) -> None:
         self._program = program
         self._encoder = wire.Encoder(program)
-        self._refusal = _refusal(program, trusted)
+        self._refusal = _refusal(program)
         own = interpreter if trusted and program.engine == "python" else None
         self._interpreter = own or sys.executable
         self._checked: WeakKeyDictionary[Guest, int] = WeakKeyDictionary()
@@ -244,12 +243,13 @@ class _Batch:
         self.overruns += cause is Cause.TIME
 
 
-def _refusal(program: Replayable, trusted: bool) -> Stopped | None:
+def _refusal(program: Replayable) -> Stopped | None:
     reason = support.confinement()
     if not support.can_run():
         return Stopped(Cause.NOT_LOADED, reason)
-    if reason and not trusted and program.engine == "python":
-        return Stopped(Cause.UNTRUSTED, f"runs cannot be confined, as {reason}; {_HOW_TO_TRUST}")
+    # QuickJS is given no way to reach the system, so the engine itself confines JavaScript.
+    if reason and program.engine == "python":
+        return Stopped(Cause.UNCONFINED, f"runs cannot be confined, as {reason}")
     return None
 
 

@@ -50,7 +50,7 @@ class Actions:
     ) -> None:
         self._editor, self._documents = editor, documents
         self._checker, self._diagnostics = checker, diagnostics
-        self._trials = _Trials()
+        self._trials = _Trials(documents)
         self._offers: OrderedDict[int, _Offer] = OrderedDict()
         self._numbers = count(1)
 
@@ -66,7 +66,7 @@ class Actions:
         offers: list[_Offer] = []
         if _is_wanted(_Kind.QuickFix, only):
             offers += await self._quick_fixes(document, view, checks)
-            offers += self._kill_fixes(document, view, span)
+            offers += await self._kill_fixes(document, view, span)
         if _is_wanted(_Kind.RefactorRewrite, only):
             offers += await self._rewrites(document, view, span)
         distinct = {offer.fix.changes: offer for offer in reversed(offers)}
@@ -94,7 +94,9 @@ class Actions:
                 document,
                 view.report,
                 check.report.fingerprint,
-                lambda: self._checker.analysis.fixes(view.report, check.report),
+                lambda: self._checker.analysis.fixes(
+                    view.report, check.report, self._documents.unsaved()
+                ),
             )
             shown = self._diagnostics.of_finding(view, check) if check.report.is_shown else None
             return [
@@ -106,12 +108,20 @@ class Actions:
         groups = await asyncio.gather(*map(for_check, current))
         return [offer for group in groups for offer in group]
 
-    def _kill_fixes(self, document: Document, view: View, span: Span) -> list[_Offer]:
+    async def _kill_fixes(self, document: Document, view: View, span: Span) -> list[_Offer]:
         function = view.function_named_on(span)
         kill = document.kill_of(function) if function else None
-        if function is None or kill is None or kill.test is None:
+        if function is None or kill is None or (case := kill.case) is None:
             return []
-        return [_Offer(kill.test, document, view.report, function.report, _Kind.QuickFix)]
+        fixes = await self._trials.result(
+            document,
+            view.report,
+            case,
+            lambda: self._checker.analysis.test_fixes(view.report, case, self._documents.unsaved()),
+        )
+        return [
+            _Offer(fix, document, view.report, function.report, _Kind.QuickFix) for fix in fixes
+        ]
 
     async def _rewrites(self, document: Document, view: View, span: Span) -> list[_Offer]:
         function = view.function_named_on(span)
@@ -173,6 +183,8 @@ class Actions:
         text = offer.document.text
         if text is None or View(offer.report, text).is_edited(offer.function):
             return None
+        if not _fits_other_files(offer.fix, offer.report, self._documents):
+            return None
         return workspace_edit(offer.fix, offer.report.root, self._documents, self._editor.can)
 
     def _remember(self, offer: _Offer) -> int:
@@ -189,7 +201,8 @@ _Started = dict[object, Task[tuple[Fix, ...]]]
 class _Trials:
     """The fixes of each document's latest report. Editors ask at every move of the cursor."""
 
-    def __init__(self) -> None:
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
         self._latest: WeakKeyDictionary[Document, tuple[FileReport, _Started]] = WeakKeyDictionary()
 
     async def result(
@@ -204,13 +217,22 @@ class _Trials:
             latest = self._latest[document] = (report, {})
         started = latest[1]
         try:
-            if key not in started:
-                started[key] = start()
             # A cancelled request leaves the trial running for the request that follows it.
+            if key in started:
+                fixes = await asyncio.shield(asyncio.wrap_future(started[key]))
+                if all(_fits_other_files(fix, report, self._documents) for fix in fixes):
+                    return fixes
+            started[key] = start()
             return await asyncio.shield(asyncio.wrap_future(started[key]))
         except AnalysisError as error:
             _log.warning("No fixes for %s: %s", report.path, error)
             return ()
+
+
+def _fits_other_files(fix: Fix, report: FileReport, documents: Documents) -> bool:
+    """A test's name and imports depend on all of its file, so any change there outdates it."""
+    others = (change for change in fix.changes if change.path != report.path)
+    return all(documents.text_of(report.root / each.path) == each.text for each in others)
 
 
 def _checks_near(view: View, span: Span) -> list[PlacedCheck]:

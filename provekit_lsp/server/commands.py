@@ -139,7 +139,7 @@ class Commands:
             return self._said("ProveKit: falsify was cancelled.")
         document.kills.pop(function.ref.name, None)
         if result.kill:
-            kill = Kill(function.key, result.message, result.kill.test)
+            kill = Kill(function.key, result.message, result.kill.case)
             document.kills[function.ref.name] = kill
         if self.documents.at(document.path) is document:
             self.publisher.publish(document)

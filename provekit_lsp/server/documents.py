@@ -9,8 +9,9 @@ from pygls.uris import to_fs_path
 
 from provekit_lsp.analysis.files.decoding import Unreadable, normalize
 from provekit_lsp.analysis.positions import Encoding
-from provekit_lsp.analysis.reports import FileReport, Fix
+from provekit_lsp.analysis.reports import FileReport
 from provekit_lsp.analysis.workspace import absolute, untitled_path
+from provekit_lsp.languages.editing import TestCase
 from provekit_lsp.languages.language import language_of
 from provekit_lsp.server.text import Text
 from provekit_lsp.server.view import Freshness, PlacedFunction, View
@@ -32,7 +33,7 @@ class Kill:
 
     key: str
     message: str
-    test: Fix | None
+    case: TestCase | None
 
 
 @dataclass(eq=False)
@@ -144,6 +145,14 @@ class Documents:
     def uri_of(self, path: Path) -> str:
         known = self.at(path)
         return known.uri if known else path.as_uri()
+
+    def unsaved(self) -> dict[Path, bytes]:
+        """The texts that have been typed since the analysis was last given them."""
+        return {each.path: each.text.data for each in self if each.text and each.has_unchecked_text}
+
+    def text_of(self, path: Path) -> bytes | None:
+        known = self.at(path)
+        return known.text.data if known and known.text else saved_data(path)
 
 
 def file_of(uri: str) -> Path | None:

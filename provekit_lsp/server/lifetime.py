@@ -14,7 +14,7 @@ from pygls.exceptions import FeatureRequestError
 from pygls.lsp.server import LanguageServer
 
 from provekit_lsp import __version__
-from provekit_lsp.server.protocol import Protocol
+from provekit_lsp.server.protocol import Protocol, tolerant_converter
 
 if TYPE_CHECKING:
     from pygls.server import ServerErrors
@@ -30,7 +30,13 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         # pygls splits lines at U+2028 too, so incremental edits would corrupt its copy of a file.
         sync = types.TextDocumentSyncKind.Full
-        super().__init__("provekit", __version__, sync, protocol_cls=Protocol)
+        super().__init__(
+            "provekit",
+            __version__,
+            sync,
+            protocol_cls=Protocol,
+            converter_factory=tolerant_converter,
+        )
         self.options: object = None
 
     @cached_property

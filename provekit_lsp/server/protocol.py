@@ -2,12 +2,28 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from enum import Enum, EnumType
 from typing import Any
 
+from cattrs import Converter
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import LanguageServerProtocol
+from pygls.protocol import LanguageServerProtocol, default_converter
 from pygls.protocol.json_rpc import MsgId, RPCMessage
+
+
+def tolerant_converter() -> Converter:
+    """The protocol may add values to any enumeration, and a server must accept unknown ones."""
+    converter: Converter = default_converter()  # type: ignore[no-untyped-call]
+
+    def member(value: object, kind: type[Enum]) -> object:
+        return next((each for each in kind if each.value == value), value)
+
+    for kind in vars(types).values():
+        if isinstance(kind, EnumType):
+            converter.register_structure_hook(kind, member)
+    converter.register_unstructure_hook(Enum, lambda value: getattr(value, "value", value))
+    return converter
 
 
 class PlainList(list[object]):

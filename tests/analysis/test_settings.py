@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,13 +63,24 @@ def test_a_project_cannot_set_what_is_the_users(tmp_path, key):
 def test_flags_beat_the_environment_which_beats_the_config_file(monkeypatch):
     config = Path(os.environ["PROVEKIT_CONFIG"])
     config.write_text("jobs = 3\ninterpreter = 'python3.9'\ntrust = true\nreplay = false\n")
-    monkeypatch.setenv("PROVEKIT_INTERPRETER", "python3.12")
+    monkeypatch.setenv("PROVEKIT_INTERPRETER", "python-of-the-variable")
     monkeypatch.setenv("PROVEKIT_TRUST", "0")
     user = load_user_settings({"trust": True, "replay": None})
-    assert (user.jobs, user.interpreter, user.trust, user.replay) == (3, "python3.12", True, False)
+    assert (user.jobs, user.interpreter, user.trust, user.replay) == (
+        3,
+        "python-of-the-variable",
+        True,
+        False,
+    )
 
 
 def test_trust_covers_a_listed_folder_and_what_is_under_it(tmp_path):
     user = load_user_settings({"trusted": [str(tmp_path / "work")]})
     assert user.trusts(tmp_path / "work" / "app")
     assert not user.trusts(tmp_path / "workshop")
+
+
+def test_a_bare_interpreter_is_found_on_the_path(monkeypatch):
+    program = Path(sys.executable)
+    monkeypatch.setenv("PATH", str(program.parent))
+    assert load_user_settings({"interpreter": program.name}).interpreter == sys.executable

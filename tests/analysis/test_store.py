@@ -139,3 +139,16 @@ def test_two_processes_share_a_cache(tmp_path, open_store):
     writers = [subprocess.Popen([*command, name]) for name in "ab"]
     assert [writer.wait(60) for writer in writers] == [0, 0]
     assert open_store().info().entries == 200
+
+
+def test_a_lock_that_passes_costs_only_its_moment(database, open_store, warnings, monkeypatch):
+    monkeypatch.setattr("provekit_lsp.analysis.cache.store._SECONDS_AFTER_A_LOCK", 0)
+    store = open_store()
+    assert store.get("key") == b"value"
+    with closing(sqlite3.connect(Path(store._database._cache.directory, "cache.db"))) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        store.put("during", b"1")
+        store.flush()
+    store.put("after", b"2")
+    store.flush()
+    assert (len(warnings), open_store().get("after")) == (1, b"2")

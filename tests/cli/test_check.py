@@ -68,7 +68,7 @@ def test_json_and_sarif_have_the_promised_fields(project):
     assert (proven["kind"], proven["level"]) == ("pass", "none")
     assert (violated["kind"], violated["level"]) == ("fail", "warning")
     assert violated["locations"][0]["physicalLocation"] == {
-        "artifactLocation": {"uri": "my%20stats.py"},
+        "artifactLocation": {"uri": "my%20stats.py", "uriBaseId": "SRCROOT"},
         "region": {"startLine": 2, "startColumn": 12, "endLine": 2, "endColumn": 37},
     }
     expected = {"verdict": "violated", "confidence": "high", "replay": "reproduced"}
@@ -100,7 +100,6 @@ def test_an_unused_ignore_comment_is_reported(project):
         ({}, ["absent.py"], "absent.py: no such file"),
         ({"provekit.toml": "exclued = []"}, [], "Did you mean `exclude`?"),
         ({"provekit.toml": "exclude = ["}, [], "provekit.toml: not valid TOML"),
-        ({"a.py": b"\0\xff\0"}, [], "no file could be checked. a.py"),
         ({}, ["--shard", "0/2"], "I from 1 to N"),
         ({}, ["--since", "main"], "is not in a git repository"),
         ({}, ["--format", "xml"], "sarif"),

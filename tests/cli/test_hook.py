@@ -1,7 +1,5 @@
 import pytest
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.git_hook import Hook
 from tests.support.commands import BROKEN_GUARD, GUARDED, Folder
 
 HOOK = ".git/hooks/pre-commit"
@@ -49,11 +47,34 @@ def test_the_repository_cannot_stand_in_for_provekit(project):
 
 def test_a_hook_that_dispatches_on_its_name_is_left_alone(project):
     script = '#!/bin/sh\nmanager run "$(basename "$0")"\n'
-    project.write({HOOK: script})
-    with pytest.raises(AnalysisError, match="provekit check --staged"):
-        Hook(project.path / HOOK).install()
+    project.commit({"a.py": GUARDED}).write({HOOK: script})
+    assert "provekit check --staged" in project.refuses("hook", "install")
     assert project.read(HOOK) == script
 
 
 def test_outside_a_repository_it_exits_2(project):
     assert "is not in a git repository" in project.refuses("hook", "install")
+
+
+@pytest.mark.parametrize("folder", [".githooks", ".husky"])
+def test_a_hook_that_the_team_shares_is_left_alone(project, folder):
+    project.commit({f"{folder}/pre-commit": EARLIER}).git("config", "core.hooksPath", folder)
+    assert "provekit check --staged" in project.refuses("hook", "install")
+    assert "No hook was installed" in project.provekit("init", "--yes").stdout
+    assert project.git("status", "--porcelain", folder).stdout == ""
+
+
+def test_the_hooks_of_all_repositories_are_left_alone(project, tmp_path):
+    (tmp_path / "gitconfig").write_text(f"[core]\nhooksPath = {tmp_path}/hooks\n")
+    project.commit({"a.py": GUARDED})
+    done = project.provekit("hook", "install", status=2, GIT_CONFIG_GLOBAL=f"{tmp_path}/gitconfig")
+    assert "all your repositories" in done.stderr
+    assert not (tmp_path / "hooks").exists()
+
+
+def test_lines_that_the_user_added_are_kept(project):
+    project.commit({"a.py": GUARDED}).provekit("hook", "install")
+    project.write({HOOK: project.read(HOOK) + "make lint\n"}).provekit("hook", "install")
+    assert project.read(HOOK).endswith("}\nmake lint\n")
+    project.provekit("hook", "uninstall")
+    assert project.read(HOOK).endswith("fi\n\nmake lint\n")

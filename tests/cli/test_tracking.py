@@ -67,6 +67,7 @@ def test_resume_keeps_a_pass_only_while_its_source_and_dependencies_stand(projec
     assert "Skipped 1 unchanged proof" in project.provekit("run", "--resume", status=1).stdout
     assert {r["Module"]: (r["Status"], r["Timestamp"] == LONG_AGO) for r in records(project)} == {
         "edited.py": ("FAILED", False),
+        "gone.py": ("UNKNOWN", True),
         "same.py": ("SUCCESS", True),
         "user.py": ("SUCCESS", False),
     }
@@ -145,3 +146,20 @@ def test_run_never_overwrites_a_file_that_is_not_its_table(project):
     assert CSV in project.refuses("run")
     assert project.read(CSV) == "Name,Price\n"
     assert "`provekit run` writes it" in project.refuses("summary", "--csv", "absent.csv")
+
+
+def test_no_run_loses_the_users_cells(project):
+    def owners():
+        rows = read_table(project.path / "provekit-proofs.csv").rows
+        return {(row.module, row.others["Owner"]) for row in rows if row.others["Owner"]}
+
+    project.write({"a.py": GUARDED, "b.py": GUARDED}).provekit("run")
+    header, *rows = project.read("provekit-proofs.csv").splitlines()
+    table = [f"{header},Owner", *(f"{row},ana" for row in rows), ""]
+    project.write({"provekit-proofs.csv": "\n".join(table)}).provekit("run", "b.py")
+    project.write({"b.py": "def share(:\n"}).provekit("run", status=1)
+    project.write({"b.py": GUARDED}).provekit("run")
+    assert "ERROR" not in project.read("provekit-proofs.csv")
+    (project.path / "a.py").unlink()
+    project.provekit("run")
+    assert owners() == {("a.py", "ana"), ("b.py", "ana")}

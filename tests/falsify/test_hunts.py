@@ -106,7 +106,7 @@ def test_a_crash_is_not_a_refusal_of_the_same_class(file):
         (("crashes", "crashes"), Verdict.SURVIVED, "agreed with"),
         (("times", "tenth"), Verdict.SURVIVED, "agreed with"),
         (("right", "same", "first"), Verdict.UNUSABLE, "the references disagree"),
-        (("right", "broken"), Verdict.UNUSABLE, "a.py::broken itself raised ZeroDivisionError"),
+        (("broken", "broken"), Verdict.UNUSABLE, "a.py::broken itself raised ZeroDivisionError"),
         (("slow", "right"), Verdict.INCONCLUSIVE, "too many steps"),
         (("later", "clock"), Verdict.INCONCLUSIVE, "depends on the clock"),
         (("never", "right"), Verdict.INVALID, "the input breaks len(xs) < 0"),

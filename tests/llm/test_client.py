@@ -1,5 +1,6 @@
 """The client, through the real litellm, against a scripted server."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,7 +9,7 @@ import pytest
 
 from provekit_lsp.llm.budget import Budget, Usage
 from provekit_lsp.llm.client import ModelClient
-from provekit_lsp.llm.faults import BudgetSpent, ModelFault, Unreachable
+from provekit_lsp.llm.faults import BadReply, BudgetSpent, ModelFault, Unreachable
 from provekit_lsp.llm.roles.generator import Attempt, GeneratorBrief, write_generator
 from provekit_lsp.llm.settings import Limits, Role
 from provekit_lsp.llm.transport import Request, send
@@ -58,13 +59,15 @@ def test_a_reply_in_a_code_fence_is_read(server):
         (Raw(b"<html>proxy</html>"), "openai/scripted", 3),
     ],
 )
-def test_a_fault_gives_one_line_and_is_not_cached(server, capfd, answer, message, requests):
+def test_a_fault_gives_one_line_and_only_a_paid_reply_is_cached(
+    server, capfd, answer, message, requests
+):
     cache = Replies()
     with pytest.raises(ModelFault, match=message) as fault:
         ask(server, answer, cache=cache)
     assert "\n" not in str(fault.value)
     assert len(server.received) == requests
-    assert not cache
+    assert bool(cache) == isinstance(fault.value, BadReply)
     assert capfd.readouterr() == ("", "")
 
 
@@ -180,7 +183,45 @@ def test_the_key_goes_in_the_header_and_nowhere_else(server, monkeypatch, caplog
     assert KEY not in f"{program} {fault.value} {cache} {server.received[0].body} {caplog.text}"
 
 
-def test_a_local_server_is_not_sent_openais_key(server, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    ask(server, GOOD)
+@pytest.mark.parametrize(
+    "name", ["openai/x", "gpt-4.1", "litellm_proxy/x", "custom_openai/x", "groq/x", "hosted_vllm/x"]
+)
+def test_a_custom_server_is_sent_no_providers_key(server, monkeypatch, name):
+    for variable in ("OPENAI_API_KEY", "GROQ_API_KEY"):
+        monkeypatch.setenv(variable, KEY)
+    write_generator(ModelClient(replace(server.settings(), name=name)), BRIEF)
     assert server.received[0].authorization == "Bearer none"
+
+
+def test_a_cut_off_reply_is_paid_for_once_until_the_cap_is_raised(server):
+    cache = Replies()
+    for _ in range(2):
+        with pytest.raises(BadReply, match="cut off"):
+            ask(server, Truncated(""), cache=cache)
+    assert ask(server, GOOD, cache=cache, reply_tokens=30_000) == GOOD["program"]
+    assert len(server.received) == 2
+
+
+@pytest.mark.parametrize(("name", "cap"), [("o3-mini", 16_000), ("gpt-4-turbo", 4096)])
+def test_the_cap_leaves_room_to_think_and_fits_the_model(server, name, cap):
+    write_generator(ModelClient(replace(server.settings(), name=name)), BRIEF)
+    body = server.received[0].body
+    assert body["max_completion_tokens"] == cap
+    assert not {"temperature", "max_tokens"} & body.keys()
+
+
+def test_ollamas_truncation_is_seen(server, monkeypatch):
+    sent = []
+    reply = {"response": '{"idea": "', "done": True, "done_reason": "length", "eval_count": 50}
+
+    def answer(body, _):
+        sent.append(body)
+        return Raw(json.dumps(reply | {"prompt_eval_count": 9}).encode())
+
+    monkeypatch.setattr(server, "answer", answer)
+    with pytest.raises(BadReply, match="cut off"):
+        write_generator(
+            ModelClient(replace(server.settings(reply_tokens=50), name="ollama/x")), BRIEF
+        )
+    (body,) = [each for each in sent if "prompt" in each]
+    assert body["options"]["num_ctx"] > len(body["prompt"]) / 4 + 50

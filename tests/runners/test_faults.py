@@ -166,11 +166,13 @@ def test_a_run_that_waits_for_a_slow_host_is_not_taken_for_blocked(monkeypatch):
     assert run.outcome.result.text == "1"
 
 
-def test_without_confinement_python_needs_trust(monkeypatch):
+def test_without_confinement_no_python_runs(monkeypatch, tmp_path):
     monkeypatch.setattr(support, "confinement", lambda: "the kernel does not offer Landlock")
-    refused = python("def f(): return 1").outcome("f")
-    assert refused.cause is Cause.UNTRUSTED and "--trust" in refused.detail
-    assert python("def f(): return 1", trusted=True).result("f") == "1"
+    (tmp_path / "history").write_text("kept")
+    source = "import readline\ndef f(path): readline.write_history_file(path)"
+    refused = python(source, trusted=True).outcome("f", str(tmp_path / "history"))
+    assert refused.cause is Cause.UNCONFINED
+    assert (tmp_path / "history").read_text() == "kept"
     assert javascript("function f() { return 1; }").result("f") == "1"
 
 

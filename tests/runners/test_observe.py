@@ -8,11 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from provekit_lsp.analysis.cache.store import Store
 from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.analysis.observe import records
+from provekit_lsp.analysis.observe.masking import masked
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Constructed, Witness
+from provekit_lsp.languages.language import PYTHON
 from tests.support.commands import Folder
+from tests.support.running import TextSources
 
 SHOP = """
     from dataclasses import dataclass
@@ -100,7 +104,47 @@ def test_a_later_check_finds_what_only_a_real_argument_leads_to(tmp_path):
     folder.provekit(
         "observe", "--", sys.executable, "-Bc", "import rates; rates.rate('open sesame', 4)"
     )
+    folder.write({"keys.py": "KEY = 'open sesame'"})
     assert "open sesame" in folder.provekit("check", status=1).stdout
+
+
+def test_a_recorded_secret_reaches_no_output_and_clearing_leaves_no_trace(tmp_path):
+    source = """
+        import re
+
+        def quota(token: str, pin: int, days: int) -> float:
+            if token.startswith("sk-live-") and len(set(token)) > 5 and pin > 5000:
+                if re.fullmatch(r"(?=.*[A-Z])(?=.*\\d)[\\w-]{28}", token):
+                    return 1 / days
+            return 0.0
+    """
+    folder = Folder(tmp_path).write({"provekit.toml": "", "keys.py": source})
+    call = "import keys; keys.quota('sk-live-Zq81hXw27LmPo93kTbVe', 7391, 4)"
+    folder.provekit("observe", "--", sys.executable, "-Bc", call)
+    shown = folder.provekit("check", "--all", "--exit-zero", "--format", "json").stdout
+    assert not any(part in shown for part in ("Zq81", "TbVe", "7391"))
+    cache = Path(os.environ["PROVEKIT_CACHE_DIR"])
+    store, noise = Store(cache, 10, enabled=True, warn=pytest.fail), os.urandom(64)
+    store.put("an earlier result", noise)
+    store.close()
+
+    def traces():
+        stored = b"".join(file.read_bytes() for file in cache.rglob("*") if file.is_file())
+        return [each in stored for each in (b"Zq81hXw27", noise)]
+
+    assert traces() == [True, True]
+    folder.provekit("observe", "--clear")
+    assert traces() == [False, False]
+
+
+def test_masking_keeps_shapes_and_what_the_source_has():
+    sources = TextSources({"a.py": "def f(*given):\n    return given[0] == 'sk-', 'public text'"})
+    ref = Ref("a.py", "f")
+    given = ("sk-Zq8!x", "public text", "2024-03-15", b"k3y", 7391, 42, -52.5163)
+    unit = PYTHON.front_end().open(sources).unit(ref)
+    assert masked(Witness(ref, Arguments(given)), unit, sources).arguments.positional == (
+        *("sk-Aa1aa", "public text", "1111-11-11", b"a1a", 1111, 42, -11.1111),
+    )
 
 
 def test_bad_commands(tmp_path):

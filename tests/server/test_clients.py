@@ -113,3 +113,20 @@ def test_workspace_settings_cannot_name_an_interpreter(launch, project):
     buffer = client.open(project / PYTHON.name, PYTHON.text).checked()
     assert "Run: reproduced" in buffer.hover(PYTHON.failing)
     assert not witness.exists()
+
+
+def test_values_from_a_later_protocol_are_tolerated(launch, project):
+    capabilities = {
+        "workspace": {"workspaceEdit": {"resourceOperations": ["create", "copy"]}},
+        "textDocument": {
+            "hover": {"contentFormat": ["asciidoc", "markdown"]},
+            "publishDiagnostics": {"tagSupport": {"valueSet": [1, 9]}},
+            "documentSymbol": {"symbolKind": {"valueSet": [1, 99]}},
+        },
+    }
+    client = launch().initialize([project], capabilities)
+    buffer = client.open(project / PYTHON.name, PYTHON.text)
+    (finding,) = buffer.wait_for_codes("division-by-zero")
+    context = {"diagnostics": [finding | {"severity": 7, "tags": [9]}], "triggerKind": 5}
+    params = buffer.identifier | {"range": finding["range"], "context": context}
+    assert client.request("textDocument/codeAction", params)

@@ -106,6 +106,41 @@ def test_a_witness_becomes_a_new_test_file(client, project):
     assert "share(" in filling["edits"][0]["newText"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "tests", "start"),
+    [
+        (
+            "stats.py",
+            "def mean(xs: list[int]):\n    return sum(xs) / len(xs)\n",
+            "test_stats.py",
+            "from statistics import mean\n",
+        ),
+        (
+            "stats.ts",
+            "export function mean(a: number, n: number) {\n  return a / n;\n}\n",
+            "stats.test.ts",
+            "",
+        ),
+    ],
+    ids=["python", "typescript"],
+)
+def test_a_second_witness_fits_the_unsaved_test_file(client, project, name, text, tests, start):
+    write(project / tests, start)
+    buffer, other = (
+        client.open(project / name, text).checked(),
+        client.open(project / tests).checked(),
+    )
+    for _ in range(2):
+        (action,) = [each for each in buffer.actions(" / ") if " test " in each["title"]]
+        other.apply(action["edit"])
+        buffer.hover("mean")
+    lines = other.text.splitlines()
+    once = [each for each in lines if each.startswith(("import ", "from ", "def "))]
+    assert len(once) == len(set(once))
+    assert sum(each.startswith(("def test", "test(")) for each in lines) == 2
+    assert not start or "from stats import mean as stats_mean" in once
+
+
 def test_the_derived_contract_can_be_pinned(client, project):
     text = "def _part(total: int, size: int) -> int:\n    return total // size\n"
     buffer = client.open(project / "parts.py", text).checked()

@@ -79,8 +79,13 @@ class Database:
             return len(self._cache), self._cache.volume()
 
     def clear(self) -> None:
+        """SQLite keeps deleted rows in free pages and in its log, so both are wiped too."""
         with _sorted_errors():
             self._cache.clear()
+            file = Path(self._cache.directory, DBNAME)
+            with closing(sqlite3.connect(file, timeout=_LOCK_SECONDS)) as connection:
+                connection.execute("VACUUM")
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._cache.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +23,8 @@ _FOLDER = "results-1"
 """Ends in the version of the file's layout, so that releases which differ in it do not meet."""
 _MEMORY_BYTES = 24 * 2**20
 _BATCH = 200
+_SECONDS_AFTER_A_LOCK = 10.0
+"""Each try at a locked file costs two seconds, so it is left alone for a while."""
 
 _epochs = count()
 
@@ -46,6 +49,7 @@ class Store:
         self._unwritten: dict[str, bytes] = {}
         self._database: Database | None = None
         self._faults = 0
+        self._locked_until = 0.0
         self.epoch = next(_epochs)
 
     def get(self, key: str) -> bytes | None:
@@ -82,8 +86,9 @@ class Store:
             self._unwritten.clear()
             self._memory_bytes = 0
             self.epoch = next(_epochs)
+            self._locked_until = 0.0
             self._on_disk(lambda database: database.clear())
-            if self.info().entries or (self._faults and not self._enabled):
+            if self._locked_until or self.info().entries or (self._faults and not self._enabled):
                 raise AnalysisError(f"The cache in {self._folder} could not be cleared.")
 
     def close(self) -> None:
@@ -98,7 +103,7 @@ class Store:
             self._memory_bytes -= len(self._memory.pop(key, b""))
 
     def _on_disk(self, action: Callable[[Database], T]) -> T | None:
-        if not self._enabled:
+        if not self._enabled or time.monotonic() < self._locked_until:
             return None
         from provekit_lsp.analysis.cache import database  # Not needed to answer `initialize`.
 
@@ -107,7 +112,10 @@ class Store:
                 self._database = database.Database(self._folder / _FOLDER, self._limit)
             return action(self._database)
         except database.Busy:
-            self._give_up("another process keeps it locked")
+            self._locked_until = time.monotonic() + _SECONDS_AFTER_A_LOCK
+            self._report(
+                "cannot be used for now (it is locked or read-only), and will be tried again."
+            )
         except OSError as error:
             self._give_up(error.strerror or str(error))
         except database.Damaged as error:

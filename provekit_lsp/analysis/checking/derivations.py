@@ -14,6 +14,7 @@ from provekit_lsp.analysis.cache.traces import Question, Traced, Tracer, digest_
 from provekit_lsp.analysis.errors import describe_crash
 from provekit_lsp.analysis.evidence.facts import Evidence
 from provekit_lsp.analysis.footprints import Footprints
+from provekit_lsp.analysis.observe.masking import masked
 from provekit_lsp.analysis.observe.records import observed
 from provekit_lsp.analysis.reports import Notice, NoticeKind
 from provekit_lsp.analysis.suggestions.trials import gather_apart
@@ -88,7 +89,9 @@ class Derivations:
         return self._footprints.function(ref)
 
     def observed(self, ref: Ref) -> tuple[Witness, ...]:
-        return observed(self._setup.user.cache_dir, self._setup.root, ref)
+        calls = observed(self._setup.user.cache_dir, self._setup.root, ref)
+        unit = self._project.unit(ref) if calls else None
+        return tuple(masked(each, unit, self._sources) for each in calls) if unit else ()
 
     def proof(self, ref: Ref, suggestions: Suggestions) -> Traced[Proof]:
         effort = self._setup.settings.effort
@@ -104,7 +107,7 @@ class Derivations:
     def evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence:
         def run(tracer: Tracer) -> Evidence:
             evidence = gather_apart(proof.value, partial(self._gather, tracer, outline))
-            if evidence.untrusted:
+            if evidence.unconfined:
                 message = f"Python code is not being run: {evidence.obstacle}."
                 self._link.tell("notify", Notice(NoticeKind.ENVIRONMENT, message))
             return evidence

@@ -73,7 +73,7 @@ class IgnoreComments:
         for directive in self._directives:
             whole = not function.is_module and directive.line in heading
             if check.rule in directive.rules and (whole or _covers(check.location, directive.line)):
-                if check.is_shown or check.silenced:
+                if check.is_shown or check.silenced or check.withheld is not Severity.NONE:
                     directive.used.add(check.rule)
                     why = f"an ignore comment: {directive.reason}".removesuffix(": ")
                     return replace(check, severity=Severity.NONE, silenced=why)

@@ -7,6 +7,7 @@ from provekit_lsp.analysis.checking.placing import Placer
 from provekit_lsp.analysis.checking.units import UnitResult
 from provekit_lsp.analysis.reports import Notice, NoticeKind, Status
 from provekit_lsp.ir.source import MODULE_UNIT, Ref, Span
+from provekit_lsp.languages.protocol import FileOutline
 
 _MERGE_MARKER = re.compile(rb"^<{7} .*$", re.MULTILINE)
 _NOTICE_KINDS = {
@@ -16,13 +17,22 @@ _NOTICE_KINDS = {
 }
 
 
-def syntax_notices(path: str, text: bytes, errors: Sequence[Span], placer: Placer) -> list[Notice]:
+def syntax_notices(path: str, text: bytes, outline: FileOutline, placer: Placer) -> list[Notice]:
+    errors = outline.syntax_errors
     conflicts = [Span(*match.span()) for match in _MERGE_MARKER.finditer(text)] if errors else []
     cause = "An unresolved merge conflict" if conflicts else "A syntax error"
     message = f"{cause}: the code around it is not checked."
     locations = (placer.location(path, span) for span in conflicts or errors)
     one_a_line = {location.start.line: location for location in locations}
-    return [Notice(NoticeKind.SYNTAX_ERROR, message, location) for location in one_a_line.values()]
+
+    def unit_at(span: Span) -> str:
+        around = (unit.ref.name for unit in reversed(outline.units) if unit.span.contains(span))
+        return next(around, MODULE_UNIT)
+
+    return [
+        Notice(NoticeKind.SYNTAX_ERROR, message, each, unread=True, function=unit_at(each.span))
+        for each in one_a_line.values()
+    ]
 
 
 def failure_notices(
@@ -38,7 +48,8 @@ def failure_notices(
         cause = "ProveKit failed on it: " if failure.status is Status.ERROR else ""
         message = f"{_name(outline.ref)} was not {what}: {cause}{failure.reason}."
         location = placer.location(outline.ref.path, outline.name_span)
-        yield Notice(_NOTICE_KINDS[failure.status], message, location)
+        unread = failure.status is not Status.TIMEOUT
+        yield Notice(_NOTICE_KINDS[failure.status], message, location, unread, outline.ref.name)
 
 
 def lost_notice(ref: Ref, reason: str) -> Notice:

@@ -59,7 +59,7 @@ def report_file(context: JobContext, request: Request) -> Reply:
     functions = assembler.functions(results, principles.checks)
     rules = [*(rule.value for rule in Rule), *context.settings.shelf.taken]
     notices = (
-        *syntax_notices(path, assembler.text, outline.syntax_errors, assembler.placer),
+        *syntax_notices(path, assembler.text, outline, assembler.placer),
         *failure_notices(results, outline.syntax_errors, assembler.placer),
         *(lost_notice(ref, reason) for ref, reason in derived.lost.items()),
         *principles.notices,
@@ -143,9 +143,11 @@ def _invalid_contracts(unit: Unit | None) -> Iterable[Finding]:
 
 def _configured(check: ReportedCheck, severities: Mapping[str, Severity]) -> ReportedCheck:
     """A setting changes how loud a finding is. It never makes one of a proof or an unknown."""
-    if not check.is_shown or check.rule not in severities:
+    severity = severities.get(check.rule)
+    if severity is not None and check.withheld is not Severity.NONE:
+        return replace(check, withheld=severity)
+    if severity is None or not check.is_shown:
         return check
-    severity = severities[check.rule]
     silenced = "the project's settings" if severity is Severity.NONE else ""
     return replace(check, severity=severity, silenced=silenced)
 
@@ -168,6 +170,7 @@ def _function(
         reason=proof.gave_up,
         digest=result.unit.digest if result.unit else "",
         key=result.proof.stamp if result.proof else "",
+        was_run=result.evidence is not None and not result.evidence.unavailable,
         cached=result.proof is not None,
         seconds=result.proof.seconds if result.proof else 0.0,
     )

@@ -52,4 +52,8 @@ class Evidence:
     passed: int = 0
     obstacle: str = ""
     cacheable: bool = True
-    untrusted: bool = False
+    unconfined: bool = False
+
+    @property
+    def unavailable(self) -> bool:
+        return bool(self.obstacle) and not (self.passed or self.failures)

@@ -63,8 +63,8 @@ def gather(
         ),
         passed=sum(isinstance(trial.run.outcome, Returned) for trial in search.trials),
         obstacle=stops[0].detail if stops else "",
-        untrusted=any(stop.cause is Cause.UNTRUSTED for stop in stops),
-        cacheable=not any(stop.cause is Cause.UNTRUSTED or _is_timed_out(stop) for stop in stops),
+        unconfined=any(stop.cause is Cause.UNCONFINED for stop in stops),
+        cacheable=not any(stop.cause is Cause.UNCONFINED or _is_timed_out(stop) for stop in stops),
     )
 
 

@@ -40,9 +40,20 @@ class Judgement:
 
 
 class Checker:
-    """Without references, the oracle is the target's own contracts and the default rules."""
+    """Without references, the oracle is the target's own contracts and the default rules.
 
-    def __init__(self, target: Version, references: Sequence[Version], tolerance: float) -> None:
+    Unless `crashes_count`, an input on which a reference crashes is of no use, as for a test.
+    """
+
+    def __init__(
+        self,
+        target: Version,
+        references: Sequence[Version],
+        tolerance: float,
+        *,
+        crashes_count: bool = True,
+    ) -> None:
+        self._crashes_count = crashes_count
         self.target = target
         self.references = references
         self._tolerance = tolerance
@@ -112,14 +123,23 @@ class Checker:
             return Judgement(witness, Verdict.INVALID, Run(misfit), detail=misfit.reason)
         outcome, *expected = (run.outcome for run in runs)
         verdict, detail = _unfit([outcome, *expected], self.target.is_class) or (
-            self._against(outcome, expected) if expected else self._by_contracts(witness, outcome)
+            self._against(witness, outcome, expected)
+            if expected
+            else self._by_contracts(witness, outcome)
         )
         return Judgement(witness, verdict, runs[0], runs[1] if expected else None, detail)
 
-    def _against(self, outcome: Outcome, expected: Sequence[Outcome]) -> tuple[Verdict, str]:
+    def _against(
+        self, witness: Witness, outcome: Outcome, expected: Sequence[Outcome]
+    ) -> tuple[Verdict, str]:
+        is_typed = self._is_typed(witness, works=isinstance(expected[0], Returned))
+        is_mended = all(map(_is_crash, expected)) and not _is_crash(outcome)
+        if is_mended and is_typed and self._crashes_count:
+            return Verdict.KILL, ""
         for reference, theirs in zip(self.references, expected, strict=True):
-            if isinstance(theirs, Failed) and not is_refusal(theirs):
-                return Verdict.UNUSABLE, f"{reference.label} itself {ending(theirs)}"
+            if _is_crash(theirs):
+                verdict = Verdict.UNUSABLE if is_typed else Verdict.INVALID
+                return verdict, f"{reference.label} itself {ending(theirs)}"
         for reference, theirs in zip(self.references[1:], expected[1:], strict=True):
             if not self._agree(expected[0], theirs):
                 first = f"{self.references[0].label} {ending(expected[0])}"
@@ -130,9 +150,8 @@ class Checker:
         return (Verdict.SURVIVED if self._agree(outcome, expected[0]) else Verdict.KILL), ""
 
     def _by_contracts(self, witness: Witness, outcome: Outcome) -> tuple[Verdict, str]:
-        fit, shape = self._fairness.judge(witness)
+        is_typed = self._is_typed(witness, works=not isinstance(outcome, Failed))
         if not isinstance(outcome, Failed):
-            self._working_shapes.add(shape)
             return Verdict.SURVIVED, ""
         unit = self.target.project.unit(witness.function)
         documented = {"*", outcome.exception, *outcome.bases}.intersection(
@@ -140,10 +159,16 @@ class Checker:
         )
         if is_refusal(outcome) or (documented and outcome.exception):
             return Verdict.SURVIVED, ""
-        is_typed = fit is Fit.DECLARED or any(shape <= each for each in self._working_shapes)
         if outcome.rule is None or not (is_typed or outcome.rule in _CONTRACTS):
             return Verdict.INVALID, f"the input may be of the wrong type: it {ending(outcome)}"
         return Verdict.KILL, ""
+
+    def _is_typed(self, witness: Witness, *, works: bool) -> bool:
+        """Where no types are declared, an input is well typed if one of its shape has worked."""
+        fit, shape = self._fairness.judge(witness)
+        if works:
+            self._working_shapes.add(shape)
+        return fit is Fit.DECLARED or any(shape <= each for each in self._working_shapes)
 
     def _agree(self, ours: Outcome, theirs: Outcome) -> bool:
         if isinstance(ours, Returned) and isinstance(theirs, Returned):
@@ -170,6 +195,10 @@ class Checker:
 def is_refusal(failure: Failed) -> bool:
     """An exception that the code raises on purpose, or that a parser or a library does."""
     return failure.rule is None and (failure.explicit or failure.exception not in _ACCIDENTS)
+
+
+def _is_crash(outcome: Outcome) -> bool:
+    return isinstance(outcome, Failed) and not is_refusal(outcome)
 
 
 def _unfit(outcomes: Sequence[Outcome], whole_class: bool) -> tuple[Verdict, str] | None:

@@ -25,7 +25,7 @@ from provekit_lsp.replay.search.scalars import Scalars
 from provekit_lsp.replay.search.signatures import Signatures
 
 INPUTS_AN_ATTEMPT = 1000
-_FINAL = (Cause.NOT_LOADED, Cause.UNTRUSTED)
+_FINAL = (Cause.NOT_LOADED, Cause.UNCONFINED)
 _THEIRS = 1 << 40
 """Keeps the reference's branches apart from the target's, which may have the same numbers."""
 _LONGEST_INPUT = 100_000

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from provekit_lsp.analysis.evidence.endings import ending
-from provekit_lsp.analysis.falsify.checker import Judgement
+from provekit_lsp.analysis.falsify.checker import Judgement, is_refusal
 from provekit_lsp.analysis.falsify.results import Kill
 from provekit_lsp.analysis.falsify.versions import Version
-from provekit_lsp.analysis.reports import FileChange, Fix
+from provekit_lsp.analysis.fixes import tests_fix
+from provekit_lsp.analysis.reports import Fix
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Failed, Outcome, Returned
-from provekit_lsp.languages.editing import FixKind, Subject, TestCase, editing_of
+from provekit_lsp.languages.editing import Subject, TestCase, editing_of
 from provekit_lsp.languages.spelling import spelling_of
 
 _STRING = re.compile(r"""b?'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
@@ -33,7 +34,8 @@ def describe_kill(target: Version, kill: Judgement) -> Kill:
         _told(expected, outcome) if expected else "",
         target.text,
         outcome.place.span if is_here and isinstance(outcome, Failed) else name_span,
-        tests_fix(target, [case]) if case else None,
+        case,
+        saving(target, [case]) if case else None,
     )
 
 
@@ -68,7 +70,8 @@ def test_case(target: Version, kill: Judgement) -> TestCase | None:
         is_endless = isinstance(outcome, Failed) and outcome.rule is Rule.NON_TERMINATION
         case = TestCase(kill.witness, "result", expected.result.text, refusable=False)
         return None if is_same or is_endless else case
-    if not isinstance(outcome, Failed) or outcome.rule is None:
+    is_mended = isinstance(expected, Failed) and not is_refusal(expected)
+    if is_mended or not isinstance(outcome, Failed) or outcome.rule is None:
         return None
     name = outcome.rule.replace("-", " ")
     if outcome.rule in (Rule.POSTCONDITION, Rule.INVARIANT):
@@ -83,10 +86,6 @@ def _is_literal(returned: Returned) -> bool:
     return numbers_are_plain and bool(_LITERAL.fullmatch(_STRING.sub("", returned.result.template)))
 
 
-def tests_fix(target: Version, cases: Sequence[TestCase]) -> Fix | None:
+def saving(target: Version, cases: Sequence[TestCase]) -> Fix | None:
     subject = Subject(target.project, target.sources, cases[0].witness.function, target.text)
-    file = editing_of(target.language).tests(subject, cases)
-    if file is None:
-        return None
-    change = FileChange(file.path, target.sources.read(file.path), file.edits)
-    return Fix(FixKind.TEST, f"Save as a {file.framework} test in {file.path}", (change,))
+    return tests_fix(target.language, subject, cases, "Save")

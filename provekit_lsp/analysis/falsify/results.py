@@ -8,6 +8,9 @@ from pathlib import Path
 from provekit_lsp.analysis.reports import Fix
 from provekit_lsp.ir.source import Span
 from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.editing import TestCase
+
+_ENOUGH_INPUTS = 20
 
 
 class Verdict(StrEnum):
@@ -100,6 +103,7 @@ class Kill:
     expected: str
     text: bytes
     span: Span
+    case: TestCase | None = None
     test: Fix | None = None
 
 
@@ -128,7 +132,18 @@ class Result:
             return Verdict.KILL
         if self.counts[Verdict.UNUSABLE] and any(map(is_dispute, self.attempts)):
             return Verdict.UNUSABLE
+        if self._has_compared_too_little:
+            verdicts = set(self.counts) - {Verdict.SURVIVED}
         return next((each for each in STANDING if each in verdicts), Verdict.GEN_FAILED)
+
+    @property
+    def _has_compared_too_little(self) -> bool:
+        """Strict preconditions turn most inputs away, which is fine if enough are left."""
+        counts = self.counts
+        compared = counts[Verdict.SURVIVED]
+        undecided = counts[Verdict.UNUSABLE] + counts[Verdict.INCONCLUSIVE]
+        is_starved = compared < min(_ENOUGH_INPUTS, counts[Verdict.INVALID])
+        return bool(compared) and not self.proven and (compared < undecided or is_starved)
 
     @property
     def message(self) -> str:
@@ -140,6 +155,11 @@ class Result:
             proof = ", and the solver proved that no input kills it" if self.proven else ""
             inputs = f"{survived:,} input{'s' * (survived != 1)}"
             return f"{self.name} agreed with {self.oracle} on {inputs}{proof}."
+        if self._has_compared_too_little and not any(map(is_dispute, self.attempts)):
+            return (
+                f"{self.name} could be compared with {self.oracle} on only "
+                f"{self.counts[Verdict.SURVIVED]:,} of {self.counts.total():,} inputs."
+            )
         decisive = [each for each in self.attempts if each.verdict is self.verdict and each.detail]
         decisive.sort(key=lambda attempt: not is_dispute(attempt))
         return f"{self.name}: {decisive[0].detail if decisive else 'no generator made an input'}."

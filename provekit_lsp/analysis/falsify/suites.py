@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from provekit_lsp.analysis.falsify.checker import Checker, Judgement
 from provekit_lsp.analysis.falsify.hunt import INPUTS_AN_ATTEMPT, Hunt
-from provekit_lsp.analysis.falsify.keeping import test_case, tests_fix
+from provekit_lsp.analysis.falsify.keeping import saving, test_case
 from provekit_lsp.analysis.falsify.results import Suite
 from provekit_lsp.analysis.falsify.versions import Version
 from provekit_lsp.ir.values import Witness
@@ -43,7 +43,7 @@ def cover(
     on_version: Callable[[int], bool] = lambda _: True,
 ) -> Cover:
     """`on_version` is told of each faulty version before it is hunted, and may say to skip it."""
-    checkers = [Checker(each, [right], tolerance) for each in faulty]
+    checkers = [Checker(each, [right], tolerance, crashes_count=False) for each in faulty]
     found: dict[str, Witness] = {}
     for index, checker in enumerate(checkers):
         if on_version(index) and not tests_that_kill(checker, right, list(found.values())):
@@ -85,5 +85,5 @@ def suite_of(right: Version, faulty: Sequence[Version], found: Cover) -> Suite:
         calls=tuple(spelling.witness(right.project, case.witness) for case in found.cases),
         killed=len(found.killed),
         survivors=tuple(each.label for i, each in enumerate(faulty) if i not in found.killed),
-        tests=tests_fix(right, found.cases) if found.cases else None,
+        tests=saving(right, found.cases) if found.cases else None,
     )

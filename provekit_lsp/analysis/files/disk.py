@@ -9,7 +9,7 @@ from pathlib import Path
 
 from provekit_lsp.analysis.files.decoding import MAX_FILE_BYTES, TooLarge, Unreadable, normalize
 from provekit_lsp.analysis.files.discovery import source_files
-from provekit_lsp.analysis.files.ignoring import Ignores
+from provekit_lsp.analysis.files.ignoring import ignores_of
 from provekit_lsp.analysis.files.words import WordIndex
 
 # Some file systems keep times to two seconds, so a younger file may change without a trace.
@@ -24,7 +24,6 @@ class Disk:
 
     def __init__(self, root: Path) -> None:
         self._root = str(root)
-        self._ignores = Ignores(root)
         self.words = WordIndex()
         self._known: dict[str, tuple[tuple[int, ...], bytes]] = {}
 
@@ -43,13 +42,7 @@ class Disk:
             raise Unreadable((error.strerror or str(error)).lower()) from None
 
     def paths(self, *, packages_only: bool) -> list[str]:
-        return sorted(source_files(self.ignores(), packages_only=packages_only))
-
-    def ignores(self) -> Ignores:
-        """Matching is slow, so its results are kept until an ignore file changes."""
-        if self._ignores.is_outdated():
-            self._ignores = Ignores(self._ignores.root)
-        return self._ignores
+        return sorted(source_files(ignores_of(Path(self._root)), packages_only=packages_only))
 
     def _read(self, path: str, file: str) -> bytes | None:
         status = os.stat(file)

@@ -6,13 +6,18 @@ _HEADER_LINES = 10
 _MINIFIED_BYTES = 2048
 _MINIFIED_LINE = 500
 
+# The comment must be about the file itself, and not about ids or keys that something generates.
 _GENERATED = re.compile(
-    rb"""^[ \t]*(?:\#|//|/?\*+|"{3}).{0,200}?(?:
-        @generated\b
-      | \b(?:auto-?)?generated\b.{0,200}\bdo\ not\ (?:edit|modify)\b
-      | \bdo\ not\ (?:edit|modify)\b.{0,200}\b(?:auto-?)?generated\b
-      | \bthis\ (?:file|code|module)\ (?:is|was)\ (?:auto-?|automatically\ )generated\b
-    )""",
+    rb"""^[ \t]*(?:\#|//|/?\*+|"{3})\W*(?:(?:warning|note|notice)\W+)?(?:
+        (?:.{0,200}\s)?@generated\b
+      | (?:code\ )?{made}(?:\ (?:by|from|with|using|on|code|file)\b|[^\w\ ]|\ \W).{0,200}{leave}
+      | {leave}.{0,200}\b{made}\b
+      | .{0,200}\b(?:this\ )?file\ (?:is\ |was\ |has\ been\ )?{made}\b.{0,200}{leave}
+      | .{0,200}\bthis\ (?:file|code|module)\ (?:is|was)\ (?:auto-?|automatically\ )generated\b
+    )""".replace(b"{made}", rb"(?:auto-?|automatically\ )?generated").replace(
+        b"{leave}",
+        rb"\bdo\ not\ (?:edit|modify)\b(?!\ (?:them|these|those|the\ (?!file)|\w+s\b(?<!this)))",
+    ),
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provekit_lsp.analysis.files.discovery import is_package
-from provekit_lsp.analysis.files.ignoring import Ignores
+from provekit_lsp.analysis.files.ignoring import ignores_of, is_repository
 from provekit_lsp.analysis.settings.project import has_settings
 
 _MANIFESTS = (
@@ -35,10 +35,10 @@ def find_root(folder: Path, opened: Sequence[Path] = ()) -> Root:
     package. What a repository ignores, such as an installed package, is a project of its own.
     """
     above = _candidates(folder)
-    top = next((each for each in above if has_settings(each) or _is_repository(each)), None)
+    top = next((each for each in above if has_settings(each) or is_repository(each)), None)
     top = top or next((each for each in above if _has_manifest(each)), None)
     while top is not None:
-        hidden = Ignores(top).hidden_part(folder.relative_to(top).as_posix(), is_folder=True)
+        hidden = ignores_of(top).hidden_part(folder.relative_to(top).as_posix(), is_folder=True)
         if hidden is None:
             return Root(top)
         above = [each for each in above if each.is_relative_to(top / hidden)]
@@ -54,10 +54,6 @@ def _candidates(folder: Path) -> list[Path]:
     """A stray marker in the home folder or above it does not make one project of everything."""
     home = Path(os.path.expanduser("~"))
     return [folder, *(each for each in folder.parents if not home.is_relative_to(each))]
-
-
-def _is_repository(folder: Path) -> bool:
-    return os.path.exists(folder / ".git")
 
 
 def _has_manifest(folder: Path) -> bool:

@@ -191,7 +191,7 @@ def _sample_runs(context: JobContext, proof: Proof) -> tuple[tuple[str, ...], st
         f"{shorten(spelling.witness(context.project, witness))} {ending(outcome)}"
         for witness, outcome in zip(witnesses, outcomes, strict=True)
     )
-    hopeless = (Cause.UNTRUSTED, Cause.NOT_LOADED)
+    hopeless = (Cause.UNCONFINED, Cause.NOT_LOADED)
     if any(
         isinstance(it, Returned) or (isinstance(it, Stopped) and it.cause in hopeless)
         for it in outcomes

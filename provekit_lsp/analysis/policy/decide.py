@@ -42,7 +42,10 @@ def _one_alarm_each(findings: Findings) -> Findings:
         known = {first.mark, *(node for node, _ in first.trail)}
         also = [(call, "also fails through this call") for call in calls if call not in known]
         changed[id(first)] = replace(first, trail=(*first.trail, *also[:_MOST_OTHER_CALLERS]))
-        changed |= {id(each): replace(each, severity=Severity.NONE) for each in others}
+        changed |= {
+            id(each): replace(each, severity=Severity.NONE, withheld=each.severity)
+            for each in others
+        }
     return {ref: tuple(changed.get(id(f), f) for f in unit) for ref, unit in findings.items()}
 
 
@@ -50,7 +53,7 @@ def _operation(finding: Finding) -> tuple[str, Node, str]:
     if finding.rule == Rule.VACUOUS_PROOF:
         entry = (*finding.id.calls, finding.id.node)[0].unit
         return finding.rule, Node(entry, 0), ""
-    return finding.rule, finding.mark, finding.id.claim
+    return finding.operation
 
 
 def _precedence(finding: Finding) -> tuple[int, bool, bool, int, int]:

@@ -13,6 +13,7 @@ from provekit_lsp.analysis.policy.examined import Examined
 from provekit_lsp.analysis.policy.flow import Flow
 from provekit_lsp.analysis.policy.intent import Case
 from provekit_lsp.analysis.policy.severity import fails_whatever_the_input, rule_on
+from provekit_lsp.analysis.policy.ways import ways_of
 from provekit_lsp.analysis.reports import Confidence, Finding, Replay, Severity
 from provekit_lsp.ir import code
 from provekit_lsp.ir.advice import HarnessOutcome
@@ -202,6 +203,9 @@ class UnitFindings:
             mark=mark,
             trail=messages.trail(result.id, mark) + self._stated_at(result.id),
             requires=result.requires,
+            ways=ways_of(
+                Flow(self._project, customs, self._unit, result.id, Witness(witness.function))
+            ),
         )
 
     def _remark(self, check: CheckId, reason: str) -> str:

@@ -240,6 +240,37 @@ class Flow:
             yield from self._probed(frame, part)
 
 
+def dereferenced(operation: object) -> tuple[code.Expr, ...]:
+    match operation:
+        case code.Attribute(value) | code.Index(value) | code.Slice(value):
+            return (value,)
+        case code.Call(code.Attribute(owner) as callee, arguments):
+            return (owner, callee, *arguments)
+        case code.Call(callee, arguments):
+            return (callee, *arguments)
+        case code.Operator(_, operands):
+            return operands
+        case (
+            code.ForEach(iterable=value)
+            | code.Comprehension(iterable=value)
+            | code.Unpack(_, value)
+        ):
+            return (value,)
+    return ()
+
+
+def limited_operands(operation: object) -> tuple[code.Expr, ...]:
+    """The operands that must stay within some range."""
+    match operation:
+        case code.Call(_, operands):
+            return operands
+        case code.Operator(_, operands):
+            return operands[1:]
+        case code.Loop(test=test):
+            return (test,)
+    return dereferenced(operation)
+
+
 def _measured(expression: object) -> object:
     match expression:
         case code.Call(code.Global("len"), (value,)) | code.Attribute(value, "length"):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from provekit_lsp.analysis.evidence.defaults import access_path
-from provekit_lsp.analysis.policy.flow import RECEIVER, Flow
+from provekit_lsp.analysis.policy.flow import RECEIVER, Flow, dereferenced, limited_operands
 from provekit_lsp.analysis.policy.lookups import demanded_by_lookup
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.customs import Customs
@@ -90,7 +90,7 @@ def _is_internal(path: str) -> bool:
 
 def _is_guarded(case: Case) -> bool:
     """Whether the code tries to rule the failure out, or the failure is not about its inputs."""
-    operands = _dereferenced(case.flow.last.operation)
+    operands = dereferenced(case.flow.last.operation)
     return not operands or any(map(case.flow.is_tested, operands))
 
 
@@ -133,7 +133,7 @@ def _absent_value(case: Case) -> str:
     flow = case.flow
     if any(isinstance(part, Callback) and part.echoes is not None for part in parts(case.witness)):
         return "the caller's function may not return what is expected of it"
-    for operand in _dereferenced(flow.last.operation):
+    for operand in dereferenced(flow.last.operation):
         value = flow.last.declared.definition(operand)
         if reason := _unset_field(case, value) or _unset_state(case, operand):
             return reason
@@ -156,25 +156,6 @@ def _is_untyped_item(flow: Flow, value: code.Expr) -> bool:
         and {name for name in flow.sources(value) if name[0] is None} <= _WHOLE_RECEIVER
         and RECEIVER in flow.sources(value)
     )
-
-
-def _dereferenced(operation: object) -> tuple[code.Expr, ...]:
-    match operation:
-        case code.Attribute(value) | code.Index(value) | code.Slice(value):
-            return (value,)
-        case code.Call(code.Attribute(owner) as callee, arguments):
-            return (owner, callee, *arguments)
-        case code.Call(callee, arguments):
-            return (callee, *arguments)
-        case code.Operator(_, operands):
-            return operands
-        case (
-            code.ForEach(iterable=value)
-            | code.Comprehension(iterable=value)
-            | code.Unpack(_, value)
-        ):
-            return (value,)
-    return ()
 
 
 def _unset_field(case: Case, value: code.Expr) -> str:
@@ -239,7 +220,9 @@ def _demands_sign(case: Case) -> bool:
     inner_tests = walk(operation.body) if isinstance(operation, code.Loop) else ()
     is_expected = any(map(_tests_sign, inner_tests))
     return (
-        is_negative and not is_expected and not any(map(case.flow.is_tested, _limited(operation)))
+        is_negative
+        and not is_expected
+        and not any(map(case.flow.is_tested, limited_operands(operation)))
     )
 
 
@@ -261,20 +244,8 @@ def _misuses_an_option(case: Case) -> bool:
         if each.default is not None and (each.guessed or Basic.ANY in types.options(each.type))
     }
     given = options & bind(own_parameters(flow.entry.function), case.witness.arguments).keys()
-    operands = _limited(flow.last.operation)[-1:]
+    operands = limited_operands(flow.last.operation)[-1:]
     return any(access_path(each) in given and not flow.is_tested(each) for each in operands)
-
-
-def _limited(operation: object) -> tuple[code.Expr, ...]:
-    """The operands that must stay within some range."""
-    match operation:
-        case code.Call(_, operands):
-            return operands
-        case code.Operator(_, operands):
-            return operands[1:]
-        case code.Loop(test=test):
-            return (test,)
-    return _dereferenced(operation)
 
 
 def _assertion(case: Case) -> str:

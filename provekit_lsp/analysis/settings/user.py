@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path, user_config_path
 
 from provekit_lsp.analysis.errors import SettingsError
+from provekit_lsp.analysis.programs import find_program
 from provekit_lsp.analysis.settings.reading import Table, parse_toml, read_text
 
 USER_KEYS = (
@@ -87,6 +88,8 @@ def _apply(old: UserSettings, table: Table, base: Path) -> UserSettings:
     cache_dir, interpreter = table.text("cache-dir"), table.text("interpreter")
     if os.path.dirname(interpreter):
         interpreter = str(place(interpreter))
+    elif interpreter:
+        interpreter = find_program(interpreter) or interpreter
     return replace(
         old,
         cache=table.flag("cache", old.cache),

@@ -1,5 +1,7 @@
 """The table of a run in progress."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,12 +12,15 @@ from provekit_lsp.analysis.reports import FileReport
 from provekit_lsp.analysis.tracking.rows import Outcome, Row, rows_of
 from provekit_lsp.analysis.tracking.table import Table, header_text, rows_text
 
+_UNREAD = "The last run could not read this code."
+_GONE = "The last run did not find this check."
+
 
 class Ledger:
     """Rows by module. Each save replaces the whole file, so a kill never leaves half a row.
 
     A module keeps its earlier rows until its report comes in. When resuming, a row that passed is
-    kept for good if its key is the same. Columns that the user added are always carried over.
+    kept for good if its key is the same. A row with the user's cells in it is never dropped.
     """
 
     def __init__(self, file: Path, earlier: Table, *, resume: bool) -> None:
@@ -28,6 +33,7 @@ class Ledger:
         modules: dict[str, list[Row]] = {}
         for row in self._earlier.values():
             modules.setdefault(row.module, []).append(row)
+        self._modules = modules
         self._texts = {module: rows_text(rows, self._others) for module, rows in modules.items()}
 
     def record(self, report: FileReport) -> None:
@@ -36,16 +42,22 @@ class Ledger:
         unsolved = {function.ref.name for function in report.functions if function.cached}
         rows = [self._merged(row, row.function in unsolved) for row in rows_of(report, now)]
         self._recorded[module] = rows
-        self._texts[module] = rows_text(rows, self._others)
+        proofs = {row.proof for row in rows}
+        left = [row for row in self._modules.get(module, ()) if row.proof not in proofs]
+        if any(notice.unread for notice in report.notices):
+            kept = [_unsettled(row, _UNREAD) for row in left if row.verdict or _is_annotated(row)]
+        else:
+            kept = _annotated(left)
+        self._texts[module] = rows_text([*rows, *kept], self._others)
 
     def recorded(self) -> list[Row]:
         return [row for rows in self._recorded.values() for row in rows]
 
     def finish(self) -> None:
-        """Drop what this run did not see: all of it or, when resuming, the files that are gone."""
+        """Drop the rows of files that are gone."""
         for module in self._texts.keys() - self._recorded.keys():
-            if not (self._resume and Path(module).is_file()):
-                del self._texts[module]
+            if not os.path.exists(module):
+                self._texts[module] = rows_text(_annotated(self._modules[module]), self._others)
         self.save()
 
     def save(self) -> None:
@@ -61,3 +73,15 @@ class Ledger:
             self.skipped += 1
             row = replace(row, seconds=old.seconds, timestamp=old.timestamp)
         return replace(row, others=old.others)
+
+
+def _is_annotated(row: Row) -> bool:
+    return any(row.others.values())
+
+
+def _annotated(rows: Iterable[Row]) -> list[Row]:
+    return [_unsettled(row, _GONE) for row in rows if _is_annotated(row)]
+
+
+def _unsettled(row: Row, why: str) -> Row:
+    return replace(row, outcome=Outcome.UNKNOWN, message=why, key="", seconds=0.0)

@@ -31,11 +31,7 @@ class Outcome(StrEnum):
 _UNCHECKED = {
     Status.TIMEOUT: Outcome.TIMEOUT,
     Status.ERROR: Outcome.ERROR,
-}
-_UNCHECKED_FILE = {
-    NoticeKind.TIMEOUT: Outcome.TIMEOUT,
-    NoticeKind.INTERNAL_ERROR: Outcome.ERROR,
-    NoticeKind.UNREADABLE: Outcome.ERROR,
+    Status.SKIPPED: Outcome.ERROR,
 }
 
 
@@ -66,9 +62,10 @@ class Row:
 def rows_of(report: FileReport, timestamp: str) -> list[Row]:
     module = shown_path(report.file)
     blank = Row(module=module, proof="<file>", outcome=Outcome.UNKNOWN, timestamp=timestamp)
+    unread = next((notice for notice in report.notices if notice.unread), None)
     if not report.functions:
-        outcomes = (_UNCHECKED_FILE.get(notice.kind) for notice in report.notices)
-        outcome = next(filter(None, outcomes), Outcome.UNKNOWN)
+        is_late = any(notice.kind is NoticeKind.TIMEOUT for notice in report.notices)
+        outcome = Outcome.TIMEOUT if is_late else Outcome.ERROR if unread else Outcome.UNKNOWN
         return [replace(blank, outcome=outcome, message=why_unchecked(report))]
     rows, seen = [], Counter[str]()
     for function in report.functions:
@@ -76,6 +73,8 @@ def rows_of(report: FileReport, timestamp: str) -> list[Row]:
             seen[row.proof] += 1
             suffix = f" #{seen[row.proof]}" if seen[row.proof] > 1 else ""
             rows.append(replace(row, proof=row.proof + suffix))
+    if unread and not any(row.outcome is Outcome.ERROR for row in rows):
+        rows.append(replace(blank, outcome=Outcome.ERROR, message=unread.message))
     return rows
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from provekit_lsp.analysis.diff import Change, Function, Kind, ProofDiff, Unchecked
 from provekit_lsp.analysis.placed import shown_path
 from provekit_lsp.analysis.wording import SYMBOLS, statement
-from provekit_lsp.cli.formats.json import document, result
+from provekit_lsp.cli.formats.json import document, notice_fields, result
+from provekit_lsp.cli.formats.results import place
 from provekit_lsp.cli.terminal import counted, paint
 from provekit_lsp.ir.proofs import Verdict
 
@@ -33,9 +34,9 @@ def as_text(diff: ProofDiff, ref: str) -> str:
         lines.append(paint(f"  {_owner(contract.owner)}"))
         lines += [paint(f"      - {clause}", "red") for clause in contract.removed]
         lines += [paint(f"      + {clause}", "green") for clause in contract.added]
-    if diff.unchecked:
+    if gaps := _gaps(diff):
         lines.append(paint("No longer checked", "bold yellow"))
-    lines += [paint(f"  {_owner(each.owner)}: {_loss(each)}") for each in diff.unchecked]
+        lines += [paint(f"  {where}: {why}") for where, why in gaps]
     total = paint(f"Against {ref}: {_totals(diff)}.", "bold red" if diff.has_regression else "")
     return "\n".join([*lines, "", total] if lines else [total])
 
@@ -61,6 +62,7 @@ def as_json(diff: ProofDiff, ref: str) -> str:
             **{kind: [entry(change) for change in diff.of_kind(kind)] for kind in Kind},
             "contracts": contracts,
             "unchecked": unchecked,
+            "notices": [notice_fields(shown_path(report.file), n) for report, n in diff.unread],
         }
     )
 
@@ -85,7 +87,7 @@ def as_markdown(diff: ProofDiff, ref: str) -> str:
         for c in diff.contracts
     ]
     blocks += _section("Changed contracts", ["Where", "Removed", "Added"], contracts)
-    unchecked = [[_code(_owner(each.owner)), _code(_loss(each))] for each in diff.unchecked]
+    unchecked = [[_code(where), _code(why)] for where, why in _gaps(diff)]
     blocks += _section("No longer checked", ["Where", "Why"], unchecked)
     return "\n\n".join(blocks)
 
@@ -115,6 +117,8 @@ def _totals(diff: ProofDiff) -> str:
         parts.append(counted(len(diff.contracts), "changed contract"))
     if diff.unchecked:
         parts.append(f"{counted(len(diff.unchecked), 'function')} no longer checked")
+    elif diff.unread:
+        parts.append("some code could not be read")
     return ", ".join(parts) or "no proof or contract changed"
 
 
@@ -140,6 +144,15 @@ def _details(change: Change) -> list[str]:
 def _owner(owner: Function) -> str:
     line = owner.function.name_location.start.line + 1
     return f"{shown_path(owner.report.file)}:{line} {owner.function.ref.name}"
+
+
+def _gaps(diff: ProofDiff) -> list[tuple[str, str]]:
+    named = {each.owner.report.file for each in diff.unchecked}
+    return [(_owner(each.owner), _loss(each)) for each in diff.unchecked] + [
+        (place(shown_path(report.file), notice.location), notice.message)
+        for report, notice in diff.unread
+        if report.file not in named
+    ]
 
 
 def _loss(unchecked: Unchecked) -> str:

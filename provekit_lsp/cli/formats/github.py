@@ -1,13 +1,11 @@
 """Workflow commands, which GitHub Actions shows as annotations on a pull request."""
 
-import os
-from pathlib import Path
-
 from provekit_lsp.analysis.placed import Placed
 from provekit_lsp.analysis.positions import Location
 from provekit_lsp.analysis.reports import Severity
-from provekit_lsp.cli.formats.results import Results, place, region
+from provekit_lsp.cli.formats.results import Results, from_checkout, place, region
 from provekit_lsp.cli.formats.text import details, totals
+from provekit_lsp.cli.terminal import paint
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -17,7 +15,13 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 def render(results: Results) -> str:
     lines = [_finding(placed) for placed in results.listed()]
     lines += [
-        _annotation("notice", path, notice.location, notice.kind, notice.message)
+        _annotation(
+            "error" if notice.is_alarm else "notice",
+            path,
+            notice.location,
+            notice.kind,
+            paint(notice.message),
+        )
         for path, notice in results.notices()
     ]
     return "\n".join([*lines, *totals(results)])
@@ -29,11 +33,14 @@ def _finding(placed: Placed) -> str:
     message = [f"{place(path, check.location)}: {check.message}"]
     message += [f"{label}: {text}" for label, text in details(placed)]
     command = _COMMANDS.get(check.severity, "notice")
-    return _annotation(command, path, check.location, check.rule, "\n".join(message))
+    return _annotation(command, path, check.location, check.rule, "\n".join(map(paint, message)))
 
 
 def _annotation(command: str, path: str, location: Location | None, title: str, text: str) -> str:
-    properties: dict[str, object] = {"title": f"ProveKit ({title})", "file": _from_checkout(path)}
+    properties: dict[str, object] = {
+        "title": f"ProveKit ({paint(title)})",
+        "file": paint(from_checkout(path)),
+    }
     if location:
         where = region(location)
         properties |= {"line": where["startLine"], "endLine": where["endLine"]}
@@ -41,11 +48,3 @@ def _annotation(command: str, path: str, location: Location | None, title: str, 
             properties |= {"col": where["startColumn"], "endColumn": where["endColumn"]}
     fields = (f"{name}={str(value).translate(_IN_PROPERTY)}" for name, value in properties.items())
     return f"::{command} {','.join(fields)}::{text.translate(_IN_MESSAGE)}"
-
-
-def _from_checkout(path: str) -> str:
-    """GitHub reads paths from the top of the checkout, whatever a step's working directory is."""
-    file, checkout = Path(path).resolve(), os.environ.get("GITHUB_WORKSPACE")
-    if checkout and file.is_relative_to(top := Path(checkout).resolve()):
-        return file.relative_to(top).as_posix()
-    return path

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from provekit_lsp import __version__
 from provekit_lsp.analysis.placed import Placed, shown_path
-from provekit_lsp.analysis.reports import Counts, FileReport, FunctionReport, Severity
+from provekit_lsp.analysis.reports import Counts, FileReport, FunctionReport, Notice, Severity
 from provekit_lsp.cli.formats.results import Results, evidence, region
 from provekit_lsp.ir.proofs import Verdict
 
@@ -16,17 +16,13 @@ def render(results: Results) -> str:
     verdicts, severities = results.verdicts(), results.severities()
     body: dict[str, object] = {
         "summary": {
-            "files": len(results.reports),
+            "files": results.file_count(),
             **asdict(Counts.of(results.reports)),
             "verdicts": {verdict: verdicts[verdict] for verdict in Verdict},
             "findings": {each: severities[each] for each in Severity if each is not Severity.NONE},
         },
         "results": [result(placed) for placed in results.listed()],
-        "notices": [
-            {"kind": notice.kind, "message": notice.message, "path": path}
-            | (region(notice.location) if notice.location else {})
-            for path, notice in results.notices()
-        ],
+        "notices": [notice_fields(path, notice) for path, notice in results.notices()],
     }
     if results.everything:
         body["functions"] = [
@@ -39,6 +35,16 @@ def render(results: Results) -> str:
 
 def document(body: dict[str, object]) -> str:
     return json.dumps({"version": VERSION, "provekit": __version__, **body}, indent=2)
+
+
+def notice_fields(path: str, notice: Notice) -> dict[str, object]:
+    fields = {
+        "kind": notice.kind,
+        "message": notice.message,
+        "path": path,
+        "fails": notice.is_alarm,
+    }
+    return {**fields, **(region(notice.location) if notice.location else {})}
 
 
 def result(placed: Placed) -> dict[str, object]:

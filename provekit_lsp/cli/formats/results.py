@@ -1,9 +1,13 @@
 """What every format is given."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
+from provekit_lsp.analysis.files.ignoring import is_repository
 from provekit_lsp.analysis.placed import Placed, placed_checks, shown_path
 from provekit_lsp.analysis.positions import Location
 from provekit_lsp.analysis.reports import (
@@ -12,6 +16,7 @@ from provekit_lsp.analysis.reports import (
     ReportedCheck,
     Severity,
 )
+from provekit_lsp.analysis.workspace import absolute
 from provekit_lsp.ir.proofs import Verdict
 
 
@@ -42,8 +47,12 @@ class Results:
     def severities(self) -> Counter[Severity]:
         return Counter(check.severity for check in self.checks())
 
+    def file_count(self) -> int:
+        return sum(bool(report.language) for report in self.reports)
+
     def has_alarms(self) -> bool:
-        return any(check.is_alarm for check in self.checks())
+        unread = any(notice.is_alarm for _, notice in self.notices())
+        return unread or any(check.is_alarm for check in self.checks())
 
 
 def place(path: str, location: Location | None) -> str:
@@ -51,6 +60,19 @@ def place(path: str, location: Location | None) -> str:
     if location is None:
         return path
     return f"{path}:{location.start.line + 1}:{location.start.utf32 + 1}"
+
+
+@cache
+def checkout_top(here: Path) -> Path:
+    """Where a code host counts paths from, whatever a step's working directory is."""
+    named = Path(os.environ.get("GITHUB_WORKSPACE") or here).resolve()
+    repository = next(filter(is_repository, (here, *here.parents)), None)
+    return repository or (named if here.is_relative_to(named) else here)
+
+
+def from_checkout(path: str) -> str:
+    file, top = absolute(Path(path)), checkout_top(Path.cwd())
+    return file.relative_to(top).as_posix() if file.is_relative_to(top) else file.as_posix()
 
 
 def region(location: Location) -> dict[str, int]:

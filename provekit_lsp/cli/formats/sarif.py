@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, with URIs relative to the working directory."""
+"""SARIF 2.1.0, with URIs relative to the top of the checkout, as code scanning reads them."""
 
 import json
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from provekit_lsp.analysis.baseline import SILENCED_BY_BASELINE
 from provekit_lsp.analysis.placed import Placed
 from provekit_lsp.analysis.positions import Location
 from provekit_lsp.analysis.reports import Counts, Notice, NoticeKind, Severity
-from provekit_lsp.cli.formats.results import Results, evidence, region
+from provekit_lsp.cli.formats.results import Results, checkout_top, evidence, from_checkout, region
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.rules import catalogue
 
@@ -30,6 +30,8 @@ _KINDS_WHEN_NOT_SHOWN = {
     Verdict.VIOLATED: "review",
 }
 
+_BASE = "SRCROOT"
+
 _Object = dict[str, object]
 
 
@@ -39,12 +41,15 @@ def render(results: Results) -> str:
     rules = {name: index for index, name in enumerate([*Rule, *principles])}
     notifications = [_notification(path, notice) for path, notice in results.notices()]
     invocation = {
-        "executionSuccessful": all(each["level"] != "error" for each in notifications),
+        "executionSuccessful": all(
+            notice.kind is not NoticeKind.INTERNAL_ERROR for _, notice in results.notices()
+        ),
         "toolExecutionNotifications": notifications,
     }
     driver = {"name": "ProveKit", "version": __version__, "rules": [_rule(name) for name in rules]}
     run = {
         "tool": {"driver": driver},
+        "originalUriBaseIds": {_BASE: {"uri": checkout_top(Path.cwd()).as_uri().rstrip("/") + "/"}},
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "results": [_result(placed, rules[placed.check.rule]) for placed in listed],
@@ -108,7 +113,9 @@ def _flow(placed: Placed) -> list[_Object]:
 
 def _notification(path: str, notice: Notice) -> _Object:
     return {
-        "level": "error" if notice.kind is NoticeKind.INTERNAL_ERROR else "warning",
+        "level": "error"
+        if notice.is_alarm or notice.kind is NoticeKind.INTERNAL_ERROR
+        else "warning",
         "message": _message(notice.message),
         "locations": [_location(path, notice.location)],
         "properties": {"kind": notice.kind},
@@ -116,9 +123,10 @@ def _notification(path: str, notice: Notice) -> _Object:
 
 
 def _location(path: str, location: Location | None, message: str = "") -> _Object:
-    absolute = Path(path).is_absolute()
-    uri = Path(path).as_uri() if absolute else quote(path, errors="surrogateescape")
-    physical: _Object = {"artifactLocation": {"uri": uri}}
+    path = from_checkout(path)
+    inside = {"uri": quote(path, errors="surrogateescape"), "uriBaseId": _BASE}
+    artifact = {"uri": Path(path).as_uri()} if Path(path).is_absolute() else inside
+    physical: _Object = {"artifactLocation": artifact}
     if location:
         physical["region"] = region(location)
     return {"physicalLocation": physical} | ({"message": _message(message)} if message else {})

@@ -5,7 +5,14 @@ from functools import lru_cache
 from provekit_lsp.analysis.baseline import SILENCED_BY_BASELINE
 from provekit_lsp.analysis.placed import Placed
 from provekit_lsp.analysis.positions import Lines
-from provekit_lsp.analysis.reports import Counts, ReportedCheck, Severity, Status
+from provekit_lsp.analysis.reports import (
+    Counts,
+    Notice,
+    NoticeKind,
+    ReportedCheck,
+    Severity,
+    Status,
+)
 from provekit_lsp.analysis.wording import statement
 from provekit_lsp.cli.formats.results import Results, place
 from provekit_lsp.cli.terminal import counted, paint, width
@@ -37,13 +44,11 @@ def render(results: Results) -> str:
         lines += [""] if lines and lines[-1] else []
         lines += [headline(placed), *excerpt(placed)]
         lines += [
-            f"  {paint(f'{label}:', 'dim')} " + paint(text.replace("\n", "\n    "))
-            for label, text in details(placed)
+            f"  {paint(f'{label}:', 'dim')} " + paint(text) for label, text in details(placed)
         ]
         lines.append("")
     lines += [
-        f"{paint(place(path, notice.location), 'bold')}: {paint(f'note[{notice.kind}]', 'cyan')}: "
-        + paint(notice.message)
+        f"{paint(place(path, notice.location), 'bold')}: {_notice(notice)}"
         for path, notice in results.notices()
     ]
     lines += [""] if lines and lines[-1] else []
@@ -103,20 +108,28 @@ def totals(results: Results) -> list[str]:
     severities, verdicts = results.severities(), results.verdicts()
     nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFORMATION: "note"}
     found = [counted(severities[each], noun) for each, noun in nouns.items() if severities[each]]
-    known = sum(check.silenced == SILENCED_BY_BASELINE for check in results.checks())
+    notices = [notice for _, notice in results.notices()]
+    if unread := sum(notice.is_alarm for notice in notices):
+        found.append(f"{counted(unread, 'place')} that could not be read")
+    known = sum(bool(notice.silenced) for notice in notices) + sum(
+        check.silenced == SILENCED_BY_BASELINE and check.withheld is Severity.NONE
+        for check in results.checks()
+    )
     findings = ", ".join(found) or ("No new findings" if known else "No findings")
     if known:
         findings += f" ({known:,} in the baseline)"
 
     counts = Counts.of(results.reports)
-    work = f"{counted(counts.functions, 'function')} in {counted(len(results.reports), 'file')}"
+    work = f"{counted(counts.functions, 'function')} in {counted(results.file_count(), 'file')}"
     unchecked = sum(
         function.status is not Status.CHECKED
         for report in results.reports
         for function in report.functions
     )
     skipped = sum(not report.functions for report in results.reports)
+    timeouts = sum(notice.kind is NoticeKind.TIMEOUT for notice in notices)
     remarks = {
+        counted(timeouts, "timeout"): timeouts,
         f"{counts.cached:,} cached": counts.cached,
         f"{counted(unchecked, 'function')} not checked": unchecked,
         f"{counted(skipped, 'file')} not checked": skipped,
@@ -125,6 +138,12 @@ def totals(results: Results) -> list[str]:
         work += f" ({noted})"
     checks = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
     return [f"{findings}.", f"{work}: {checks or 'nothing to prove'}."]
+
+
+def _notice(notice: Notice) -> str:
+    label, style = ("error", "bold red") if notice.is_alarm else ("note", "cyan")
+    silenced = f" (silenced by {notice.silenced})" if notice.silenced else ""
+    return f"{paint(f'{label}[{notice.kind}]', style)}: {paint(notice.message + silenced)}"
 
 
 def _gist(check: ReportedCheck) -> str:

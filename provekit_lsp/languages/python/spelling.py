@@ -5,6 +5,8 @@ import keyword
 import math
 import sys
 from collections import Counter
+from collections.abc import Container
+from itertools import count
 
 from provekit_lsp.ir.code import Function, Role, Undefined
 from provekit_lsp.ir.program import (
@@ -59,9 +61,14 @@ class PythonSpelling:
 
 
 class Script:
-    """Spells values for the file `path`, and gathers what must come before them."""
+    """Spells values for the file `path`, and gathers what must come before them.
 
-    def __init__(self, program: Program, path: str) -> None:
+    `bound` has the file's names that an import must not replace.
+    """
+
+    def __init__(self, program: Program, path: str, bound: Container[str] = ()) -> None:
+        self._bound = bound
+        self._imported: dict[Ref, str] = {}
         self.imports: list[str] = []
         self.steps: list[str] = []
         self.receiver = ""
@@ -132,12 +139,26 @@ class Script:
     def reference(self, ref: Ref) -> str:
         """A function or class of the project, imported if the file does not know it."""
         first, dot, rest = ".".join(p.partition("#")[0] for p in ref.name.split(".")).partition(".")
-        self._taken.add(first)
         outermost = Ref(ref.path, first)
         is_known = self._binding(first) in (ClassBinding(outermost), FunctionBinding(outermost))
         if ref.path != self._path and not is_known:
-            self._import(f"from {self._module(ref.path)} import {first}")
+            first = self._imported.get(outermost) or self._import_name(outermost)
+        self._taken.add(first)
         return first + dot + rest
+
+    def _import_name(self, ref: Ref) -> str:
+        module, name = self._module(ref.path), ref.name
+        if name in self._bound or name in self._imported.values():
+            stem = f"{module.rpartition('.')[2]}_{name}"
+            name = next(n for n in (stem + "_" * i for i in count()) if self._may_import(n, ref))
+        alias = f" as {name}" if name != ref.name else ""
+        self._import(f"from {module} import {ref.name}{alias}")
+        self._imported[ref] = name
+        return name
+
+    def _may_import(self, name: str, ref: Ref) -> bool:
+        is_same = self._binding(name) in (ClassBinding(ref), FunctionBinding(ref))
+        return is_same or name not in self._bound
 
     def _module(self, path: str) -> str:
         """The shortest name by which this file can import another."""

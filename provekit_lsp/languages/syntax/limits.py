@@ -1,7 +1,7 @@
 """The limits past which a function is refused by name. Each is above what people write."""
 
 MAX_NESTING = 150
-"""Levels of statements and expressions. A chain of `elif` or `+` nests once a link."""
+"""Levels of statements and expressions. A chain of `+` nests once a link, and one of `elif` not."""
 
 MAX_FUNCTION_BYTES = 250_000
 

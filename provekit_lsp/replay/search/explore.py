@@ -26,7 +26,7 @@ _MOST_FIRST_STEPS = 8
 _MOST_EDGES = 48
 _COST_OF_A_STOP = 12
 _STOPS_TO_GIVE_UP = 6
-_FINAL = (Cause.NOT_LOADED, Cause.UNTRUSTED)
+_FINAL = (Cause.NOT_LOADED, Cause.UNCONFINED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,7 +41,9 @@ def test_file(subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
         lines = writer.definitions(cases)
     except _Unreachable:
         return None
-    if not all(re.fullmatch(r"(from [\w.]+ )?import [\w.]+", each) for each in writer.imports):
+    if not all(
+        re.fullmatch(r"(from [\w.]+ )?import [\w.]+( as \w+)?", each) for each in writer.imports
+    ):
         return None
     body = indented(lines, "", indentation_step(text or subject.text))
     return TestFile(
@@ -92,6 +94,7 @@ class _Writer:
         self._path = path
         self._with_classes = with_classes
         self._taken = set(re.findall(r"\w+", text.decode("utf-8", "replace")))
+        self._bound = set(re.findall(r"(?<![\w.])\w+", text.decode("utf-8", "replace")))
 
     def definitions(self, cases: Sequence[TestCase]) -> list[str]:
         """Lines whose leading tabs are levels of indentation."""
@@ -116,7 +119,7 @@ class _Writer:
         self.imports += [each for each in imports if each not in self.imports]
 
     def _body(self, case: TestCase) -> list[str]:
-        script = Script(self._subject.project, self._path)
+        script = Script(self._subject.project, self._path, self._bound)
         if case.claims:
             call, checks = self._with_claims(script, case)
         elif case.expected:

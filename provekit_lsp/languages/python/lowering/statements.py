@@ -75,7 +75,10 @@ class Statements(Expressions):
         match node:
             case ast.If(test, then, otherwise):
                 condition, site = self.expression(test), self.site(test)
-                return (code.Branch(condition, self.block(then), self.block(otherwise), site),)
+                first = self.block(then)
+                is_elif = len(otherwise) == 1 and isinstance(otherwise[0], ast.If)
+                rest = self._simple(otherwise[0]) if is_elif else self.block(otherwise)
+                return (code.Branch(condition, first, rest, site),)
             case ast.While(test, body, otherwise):
                 condition, site = self.expression(test), self.site(node, test)
                 label, lowered = self._loop_body(body)

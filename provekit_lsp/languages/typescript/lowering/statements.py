@@ -117,9 +117,11 @@ def _if(context: Context, node: Node) -> code.Block:
     lowered, site = context.expression(test), context.site(test)
     then = context.statement(field(node, "consequence"))
     other = node.child_by_field_name("alternative")
-    return (
-        code.Branch(lowered, then, context.statement(first_part(other)) if other else (), site),
-    )
+    if other is None:
+        return (code.Branch(lowered, then, (), site),)
+    rest = first_part(other)
+    otherwise = _if(context, rest) if rest.type == "if_statement" else context.statement(rest)
+    return (code.Branch(lowered, then, otherwise, site),)
 
 
 def _return(context: Context, node: Node) -> code.Block:

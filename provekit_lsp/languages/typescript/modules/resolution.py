@@ -30,6 +30,12 @@ class Resolver:
         self._sources = sources
         self._files: dict[tuple[str, str, bool], str | None] = {}
         self._options: dict[str, _Options] = {}
+        self._broken: dict[str, str] = {}
+
+    def broken_configs(self, importer: str) -> dict[str, str]:
+        """What is wrong with the configuration files of this importer, and of earlier ones."""
+        self._options_in(posixpath.dirname(importer))
+        return self._broken
 
     def file(self, importer: str, specifier: str) -> str | None:
         """The project's file, or None for a package or a file that is not there."""
@@ -69,7 +75,11 @@ class Resolver:
     def _read(self, path: str, options: _Options, seen: tuple[str, ...]) -> _Options:
         if path in seen or len(seen) > _MAX_EXTENDS or not self._exists(path):
             return options
-        config, folder = read_json(self._sources.read(path) or b""), posixpath.dirname(path)
+        try:
+            config, folder = _parse_json(self._sources.read(path) or b""), posixpath.dirname(path)
+        except ValueError as error:
+            self._broken[path] = str(error)
+            return options
         for base in _strings(config.get("extends")):
             name = base if base.endswith(".json") else f"{base}.json"
             options = self._read(_joined(folder, name), options, (*seen, path))
@@ -90,11 +100,23 @@ class Resolver:
 
 def read_json(text: bytes) -> dict[str, object]:
     """An object in JSON with comments and trailing commas. Anything else reads as empty."""
-    plain = _COMMENT.sub(lambda found: found[1] or " ", text.decode("utf-8", "replace"))
     try:
-        return _table(json.loads(_TRAILING_COMMA.sub(lambda found: found[1] or "", plain)))
-    except (ValueError, RecursionError):
+        return _parse_json(text)
+    except ValueError:
         return {}
+
+
+def _parse_json(text: bytes) -> dict[str, object]:
+    plain = _COMMENT.sub(
+        lambda found: found[1] or " " + "\n" * found[0].count("\n"), text.decode("utf-8", "replace")
+    )
+    plain = _TRAILING_COMMA.sub(lambda found: found[1] or "", plain)
+    try:
+        return _table(json.loads(plain)) if plain.strip() else {}
+    except json.JSONDecodeError as error:
+        raise ValueError(f"line {error.lineno} is not valid JSON") from None
+    except RecursionError:
+        raise ValueError("it nests too deeply") from None
 
 
 def _mapped(options: _Options, specifier: str) -> list[str]:

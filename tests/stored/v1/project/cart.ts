@@ -1,0 +1,3 @@
+export function cheapest(prices: number[]): number {
+  return prices.reduce((a, b) => Math.min(a, b));
+}
