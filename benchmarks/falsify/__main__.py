@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.falsify import page, tally
 from benchmarks.falsify.measure import measure
-from provekit_lsp.analysis.api import Analysis
+from provekit_lsp.features.analysis import Analysis
 
 _CORPUS = Path(__file__).parents[1] / "corpus"
 _LEAST_KILLED = 0.9

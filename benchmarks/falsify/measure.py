@@ -11,22 +11,22 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-from provekit_lsp.analysis import proving
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.falsify.asking import model_attempts
-from provekit_lsp.analysis.falsify.briefs import brief_of
-from provekit_lsp.analysis.falsify.checker import Checker
-from provekit_lsp.analysis.falsify.hunt import INPUTS_AN_ATTEMPT, Hunt
-from provekit_lsp.analysis.falsify.mutants import mutants
-from provekit_lsp.analysis.falsify.results import Attempt, Generator, Verdict
-from provekit_lsp.analysis.falsify.solver import solver_attempts
-from provekit_lsp.analysis.falsify.suites import cover, tests_that_kill
-from provekit_lsp.analysis.falsify.versions import Version, require_same_signatures
-from provekit_lsp.analysis.model.session import ModelSession
-from provekit_lsp.analysis.running import open_runner
-from provekit_lsp.analysis.workspace import Workspaces, require_language
+from provekit_lsp.engine.workspace import Workspaces, require_language
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.falsify.asking import model_attempts
+from provekit_lsp.features.falsify.briefs import brief_of
+from provekit_lsp.features.falsify.checker import Checker
+from provekit_lsp.features.falsify.hunt import INPUTS_AN_ATTEMPT, Hunt
+from provekit_lsp.features.falsify.mutants import mutants
+from provekit_lsp.features.falsify.results import Attempt, Generator, Verdict
+from provekit_lsp.features.falsify.solver import solver_attempts
+from provekit_lsp.features.falsify.suites import cover, tests_that_kill
+from provekit_lsp.features.falsify.versions import Version, require_same_signatures
+from provekit_lsp.features.review.session import ModelSession
 from provekit_lsp.ir.proofs import Proof, Summary
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.runs.opening import open_runner
+from provekit_lsp.verifier import api as verifier
 
 _TOLERANCE = 1e-9
 _ATTEMPTS = 3
@@ -171,9 +171,9 @@ class _Derived:
     """Proves without a cache on disk, so that the time is the solver's own."""
 
     def __init__(self, version: Version) -> None:
-        self._summary = cache(partial(proving.summarize, version.project, version.language))
+        self._summary = cache(partial(verifier.summarize, version.project, version.language))
         self._invariants = cache(
-            partial(proving.infer_invariants, version.project, version.language)
+            partial(verifier.infer_invariants, version.project, version.language)
         )
         self._version = version
 
@@ -184,4 +184,6 @@ class _Derived:
         return self._invariants(cls)
 
     def proof(self, ref: Ref) -> Proof:
-        return proving.prove_unit(self._version.project, self._version.language, ref, self)
+        return verifier.prove_unit(
+            self._version.project, self._version.language.semantics(), ref, self
+        )

@@ -6,9 +6,11 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.settings.user import load_user_settings
+from benchmarks.fuzz.jobs import try_mutants
+from provekit_lsp.engine.jobs import job
+from provekit_lsp.engine.settings.user import load_user_settings
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import Analysis
 
 
 def main() -> int:
@@ -37,10 +39,10 @@ def failures(
 ) -> Iterator[tuple[str, str]]:
     """Each failure, with its file and seed. `jobs.mutant` makes that text again."""
     begun: dict[Path, list[int]] = {file: [0] for file in files}
-    job, seeds = "benchmarks.fuzz.jobs:try_mutants", range(mutants + 1)
+    work = job(try_mutants, range(mutants + 1), prove)
     for start in range(0, len(files), 16):
         tasks = {
-            file: analysis.run(job, file, seeds, prove, on_progress=begun[file].append)
+            file: analysis.run(work, file, on_progress=begun[file].append)
             for file in files[start : start + 16]
         }
         for file, task in tasks.items():

@@ -3,12 +3,12 @@
 from random import Random
 
 from benchmarks.fuzz.mutation import mutate
-from provekit_lsp.analysis.context import JobContext
-from provekit_lsp.analysis.errors import describe_crash
-from provekit_lsp.analysis.reports import NoticeKind
+from provekit_lsp.engine.context import JobContext
+from provekit_lsp.errors import describe_crash
 from provekit_lsp.ir.code import Global
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.replaying import replaying_of
+from provekit_lsp.results.reports import NoticeKind
 
 
 def mutant(text: bytes, seed: int) -> bytes:

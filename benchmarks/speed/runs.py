@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from statistics import median
 
 from benchmarks.speed.bench import Bench, Row, duration
-from provekit_lsp.analysis.running import open_runner
 from provekit_lsp.ir.runs import Failed
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Witness
 from provekit_lsp.languages.language import PYTHON, TYPESCRIPT, Language
+from provekit_lsp.runs.opening import open_runner
 
 _SOURCES = {
     PYTHON: b"def mean(xs: list[float]):\n    return sum(xs) / len(xs)\n",

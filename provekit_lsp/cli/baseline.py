@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.baseline import Baseline, entries_of, load_baseline
-from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.reports import FileReport
 from provekit_lsp.cli.session import Jobs, Paths, Trust, check_files, find_files, open_analysis
 from provekit_lsp.cli.terminal import counted, say
+from provekit_lsp.features.baseline import Baseline, entries_of, load_baseline
+from provekit_lsp.results.placed import shown_path
+from provekit_lsp.results.reports import FileReport
 
 
 def baseline(

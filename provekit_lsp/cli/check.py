@@ -11,12 +11,6 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.baseline import apply_baseline, load_baseline
-from provekit_lsp.analysis.changes import Versions, check_versions
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.reports import FileReport
 from provekit_lsp.cli.formats.results import Results, place
 from provekit_lsp.cli.session import (
     Jobs,
@@ -30,7 +24,13 @@ from provekit_lsp.cli.session import (
     require_results,
 )
 from provekit_lsp.cli.terminal import counted, warn
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import Analysis
+from provekit_lsp.features.baseline import apply_baseline, load_baseline
+from provekit_lsp.features.changes import Versions, check_versions
 from provekit_lsp.ir.digest import digest
+from provekit_lsp.results.placed import shown_path
+from provekit_lsp.results.reports import FileReport
 
 _STALE_ENTRIES_NAMED = 10
 

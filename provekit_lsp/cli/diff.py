@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.changes import check_versions
-from provekit_lsp.analysis.diff import diff_proofs
 from provekit_lsp.cli.formats import diffs
 from provekit_lsp.cli.session import Jobs, NoCache, NoReplay, Trust, check_files, open_analysis
+from provekit_lsp.features.changes import check_versions
+from provekit_lsp.features.diff import diff_proofs
 
 
 class Format(StrEnum):

@@ -6,8 +6,8 @@ from pathlib import Path
 import typer
 
 from provekit_lsp import __version__
-from provekit_lsp.analysis.health import State, diagnose
 from provekit_lsp.cli.terminal import paint, say
+from provekit_lsp.features.doctor import State, diagnose
 
 _MARKS = {State.WORKS: ("✓", "green"), State.OFF: ("-", "yellow"), State.BROKEN: ("✗", "bold red")}
 _PART_WIDTH = 16

@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.baseline import apply_baseline
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.placed import Placed, why_unchecked
-from provekit_lsp.analysis.reports import FileReport, FunctionReport, ReportedCheck
-from provekit_lsp.analysis.wording import Explanation, explain_check, explain_function, worst_first
 from provekit_lsp.cli.formats.results import place
 from provekit_lsp.cli.formats.text import VERDICT_STYLES, excerpt
 from provekit_lsp.cli.session import NoCache, NoReplay, Trust, check_files, open_analysis
 from provekit_lsp.cli.terminal import counted, paint, say
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.baseline import apply_baseline
 from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.results.placed import Placed, why_unchecked
+from provekit_lsp.results.reports import FileReport, FunctionReport, ReportedCheck
+from provekit_lsp.results.wording import Explanation, explain_check, explain_function, worst_first
 
 _PLACE = re.compile(r"(?P<file>.+?):(?P<line>\d{1,9})(:\d+)?:?")
 

@@ -10,18 +10,17 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.falsify import api
-from provekit_lsp.analysis.falsify.log import VERSION, attempt_fields
-from provekit_lsp.analysis.falsify.results import Generator, Named, Request, Result, Suite, Verdict
-from provekit_lsp.analysis.files.decoding import encoding_of
-from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.positions import Lines
-from provekit_lsp.analysis.reports import Fix
-from provekit_lsp.analysis.workspace import absolute
 from provekit_lsp.cli.session import Trust, open_analysis
 from provekit_lsp.cli.terminal import counted, paint, say, warn
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import absolute, encoding_of
+from provekit_lsp.features.falsify import api
+from provekit_lsp.features.falsify.log import VERSION, attempt_fields
+from provekit_lsp.features.falsify.results import Generator, Named, Request, Result, Suite, Verdict
 from provekit_lsp.ir.source import apply_edits
+from provekit_lsp.results.placed import shown_path
+from provekit_lsp.results.positions import Lines
+from provekit_lsp.results.reports import Fix
 
 _FUNCTION = "FILE::FUNCTION"
 _ORACLE, _HUNT, _TESTS = "Oracle", "Hunt", "Tests"

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import typer
 
-from provekit_lsp.analysis.git import Repository
-from provekit_lsp.analysis.git_hook import Hook
-from provekit_lsp.analysis.placed import shown_path
 from provekit_lsp.cli.terminal import say
+from provekit_lsp.features.git import Repository
+from provekit_lsp.features.hook import Hook
+from provekit_lsp.results.placed import shown_path
 
 app = typer.Typer(no_args_is_help=True, help="Check what is staged before each commit.")
 

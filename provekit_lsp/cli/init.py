@@ -8,21 +8,19 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.atomic import replace_file
-from provekit_lsp.analysis.baseline import apply_baseline, load_baseline
-from provekit_lsp.analysis.files.git_command import GitError
-from provekit_lsp.analysis.git import Repository
-from provekit_lsp.analysis.git_hook import Hook
-from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.reports import FileReport, NoticeKind
-from provekit_lsp.analysis.settings.project import SETTINGS_FILE, settings_file
-from provekit_lsp.analysis.settings.reading import VERSION
 from provekit_lsp.cli.baseline import record_baselines
 from provekit_lsp.cli.formats.results import Results
 from provekit_lsp.cli.formats.text import headline, totals
 from provekit_lsp.cli.hook import install_hook
 from provekit_lsp.cli.session import Jobs, Trust, check_files, find_files, open_analysis
 from provekit_lsp.cli.terminal import columns, counted, say
+from provekit_lsp.features.analysis import SETTINGS_FILE, VERSION, GitError, settings_file
+from provekit_lsp.features.atomic import replace_file
+from provekit_lsp.features.baseline import apply_baseline, load_baseline
+from provekit_lsp.features.git import Repository
+from provekit_lsp.features.hook import Hook
+from provekit_lsp.results.placed import shown_path
+from provekit_lsp.results.reports import FileReport, NoticeKind
 
 _FINDINGS_SHOWN = 5
 _LANGUAGE_NAMES = {"python": "Python", "typescript": "TypeScript or JavaScript"}

@@ -7,7 +7,7 @@ import sys
 from pkgutil import resolve_name
 from typing import NoReturn
 
-from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.errors import AnalysisError
 
 _CANNOT_BE_DONE = 2
 

@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.observe.recording import record
-from provekit_lsp.analysis.observe.records import forget
 from provekit_lsp.cli.session import open_analysis
 from provekit_lsp.cli.terminal import counted, warn
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.observe.recording import forget, record
 
 
 def observe(
@@ -34,10 +33,7 @@ def observe(
     with open_analysis() as analysis:
         workspace = analysis.workspace(Path.cwd())
         if clear:
-            inner = {analysis.workspace(file).root for file in analysis.discover([workspace.root])}
-            for root in {workspace.root, *inner}:
-                forget(analysis.user.cache_dir, root)
-            analysis.clear_cache()
+            forget(analysis, workspace)
         if not command:
             return
         recorded = record(analysis, workspace, command)

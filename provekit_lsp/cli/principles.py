@@ -7,11 +7,6 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.principles.statistics import Standing, State, survey
-from provekit_lsp.analysis.reports import Stage
-from provekit_lsp.analysis.settings.reading import suggestion
 from provekit_lsp.cli.session import (
     Paths,
     Trust,
@@ -21,6 +16,11 @@ from provekit_lsp.cli.session import (
     report_model_usage,
 )
 from provekit_lsp.cli.terminal import columns, counted, paint, say
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import suggestion
+from provekit_lsp.features.principle_statistics import Standing, State, survey
+from provekit_lsp.results.placed import shown_path
+from provekit_lsp.results.reports import Stage
 from provekit_lsp.rules.principles.principle import render
 
 _JSON_VERSION = 1
@@ -46,7 +46,9 @@ def principles(
     with open_analysis() as analysis:
         workspace = analysis.workspace(Path())
         standings = survey(analysis, workspace, including_off=including_off)
-    origins = {it.id: "learned" if it.learned else "project" for it in workspace.settings.shelf.own}
+    origins = {
+        it.id: "learned" if it.learned else "project" for it in workspace.settings.registry.own
+    }
     rows = [(each, origins.get(each.principle.id, "shipped")) for each in standings]
     (_print_json if as_json else _print_table)(rows)
     if any(each.state is State.INVALID for each in standings):
@@ -57,7 +59,7 @@ def principles(
 def show(name: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Print a principle as a file, with its teaching example."""
     with open_analysis() as analysis:
-        known = {each.id: each for each in analysis.workspace(Path()).settings.shelf.principles}
+        known = {each.id: each for each in analysis.workspace(Path()).settings.registry.principles}
     if name not in known:
         raise AnalysisError(f"`{name}` is not a principle. {suggestion(name, known)}")
     for line in render(known[name]).rstrip("\n").split("\n"):
@@ -67,7 +69,7 @@ def show(name: Annotated[str, typer.Argument(metavar="ID")]) -> None:
 @app.command()
 def learn(paths: Paths = None, trust: Trust = False) -> None:
     """Have the model propose principles from reproduced findings, and keep those that validate."""
-    from provekit_lsp.analysis.model import learning  # Only this command needs the model's code.
+    from provekit_lsp.features.review import learning  # Only this command needs the model's code.
 
     with open_analysis(trust=trust) as analysis:
         model = analysis.model()

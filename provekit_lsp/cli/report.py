@@ -7,9 +7,6 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.atomic import replace_file
-from provekit_lsp.analysis.baseline import apply_baseline
-from provekit_lsp.analysis.errors import AnalysisError
 from provekit_lsp.cli.formats.html.page import render
 from provekit_lsp.cli.formats.results import Results
 from provekit_lsp.cli.formats.text import totals
@@ -24,8 +21,11 @@ from provekit_lsp.cli.session import (
     open_analysis,
 )
 from provekit_lsp.cli.terminal import columns, say
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import language_of
+from provekit_lsp.features.atomic import replace_file
+from provekit_lsp.features.baseline import apply_baseline
 from provekit_lsp.ir.proofs import Verdict
-from provekit_lsp.languages.language import language_of
 
 
 def report(

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.settings.reading import suggestion
 from provekit_lsp.cli.terminal import columns
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import suggestion
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.rules import catalogue
 from provekit_lsp.rules.manual import manual_page

@@ -6,13 +6,11 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.reports import FileReport, NoticeKind, Stage
-from provekit_lsp.analysis.settings.user import load_user_settings
 from provekit_lsp.cli.terminal import progress, warn
-from provekit_lsp.languages.protocol import Sources
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import Analysis, Sources, load_user_settings
+from provekit_lsp.results.placed import shown_path
+from provekit_lsp.results.reports import FileReport, NoticeKind, Stage
 
 Paths = Annotated[
     list[Path] | None,

@@ -9,13 +9,6 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.placed import placed_checks, shown_path, why_unchecked
-from provekit_lsp.analysis.reports import FileReport, Stage, Status
-from provekit_lsp.analysis.tracking.ledger import Ledger
-from provekit_lsp.analysis.tracking.rows import Outcome, Row
-from provekit_lsp.analysis.tracking.table import Table, read_table
 from provekit_lsp.cli.session import (
     Jobs,
     NoCache,
@@ -28,6 +21,13 @@ from provekit_lsp.cli.session import (
     report_model_usage,
 )
 from provekit_lsp.cli.terminal import columns, counted, progress, say, warn
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import Analysis
+from provekit_lsp.features.tracking.ledger import Ledger
+from provekit_lsp.features.tracking.rows import Outcome, Row
+from provekit_lsp.features.tracking.table import Table, read_table
+from provekit_lsp.results.placed import placed_checks, shown_path, why_unchecked
+from provekit_lsp.results.reports import FileReport, Stage, Status
 
 CsvFile = Annotated[Path, typer.Option("--csv", metavar="FILE", help="The table of results.")]
 

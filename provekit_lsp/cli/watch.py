@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.baseline import BASELINE_PATH
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.settings.project import SETTINGS_FILE
 from provekit_lsp.cli.terminal import warn
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import SETTINGS_FILE, Analysis
+from provekit_lsp.features.baseline import BASELINE_PATH
 
 _PROJECT_FILES = (SETTINGS_FILE, "pyproject.toml", "tsconfig.json", "package.json", BASELINE_PATH)
 _SHORTEST_PAUSE = 0.25

@@ -1,12 +1,11 @@
-"""A unit in single-assignment form: what the builder hands to the prover."""
+"""A unit in single-assignment form: what the executor hands to the prover."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from provekit_lsp.ir.code import Parameter
-from provekit_lsp.ir.program import Class
 from provekit_lsp.ir.proofs import CheckId
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.terms import Term
@@ -26,7 +25,7 @@ class Obligation:
 
     `certain` holds when no unknown call, which might not return, lies on the way. `guesses` are
     the guessed types and suggested assumptions used so far. `hopeless` gives the reason why there
-    is no point in asking. `needs` proposes conditions on the parameters that may suffice.
+    is no point in asking. `preconditions` are conditions on the parameters that may suffice.
     """
 
     id: CheckId
@@ -38,7 +37,7 @@ class Obligation:
     guesses: tuple[str, ...] = ()
     hopeless: str = ""
     shown: tuple[Condition, ...] = ()
-    needs: Callable[[], Sequence[Condition]] = tuple
+    preconditions: tuple[Condition, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,38 +81,38 @@ class Input:
     built_from: tuple[Input, ...] | None = None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Procedure:
     """The checks of one unit, over its inputs.
 
     `facts` are true by definition, and each matters only where its key appears. `reasons` says
     why a symbol's value is unknown, and `guards` gives the source of tests. `ordinary` holds what
-    an everyday input also meets, such as whole indexes. Of each group in `promises`, strongest
-    first, the summary takes the first that holds on `exit`, given the guesses in `promised_if`.
-    Recursive calls assume the stated
-    postconditions if `induction` holds. `cut` says that a loop or a `try` was approximated, so
+    an everyday input also meets, such as whole indexes. Of each group in `postconditions`,
+    strongest first, the summary takes the first that holds on `exit`, given the guesses in
+    `postconditions_if`. Recursive calls assume the stated postconditions if `induction` holds.
+    `followed` are the callees whose every call was checked in full.
+    `cut` says that a loop or a `try` was approximated, so
     that unrolling may find better witnesses, if the unit `is_small` enough for that.
     """
 
     unit: Ref
-    class_: Callable[[Ref], Class | None]
     utf16: bool
-    receiver: Input | None = None
-    inputs: tuple[Input, ...] = ()
-    premises: tuple[Term, ...] = ()
-    obligations: list[Obligation] = field(default_factory=list)
-    loops: list[LoopCut] = field(default_factory=list)
-    facts: dict[Term, list[Term]] = field(default_factory=dict)
-    reasons: dict[str, str] = field(default_factory=dict)
-    guards: dict[Term, str] = field(default_factory=dict)
-    ordinary: dict[Term, None] = field(default_factory=dict)
-    assumptions: dict[str, None] = field(default_factory=dict)
-    exit: tuple[Term, ...] = ()
-    promises: list[list[Condition]] = field(default_factory=list)
-    promised_if: tuple[str, ...] = ()
-    induction: Term | None = None
-    followed: dict[Ref, bool] = field(default_factory=dict)
-    invariants: tuple[str, ...] = ()
-    pure: bool = False
-    cut: bool = False
-    is_small: bool = True
+    receiver: Input | None
+    inputs: tuple[Input, ...]
+    premises: tuple[Term, ...]
+    obligations: tuple[Obligation, ...]
+    loops: tuple[LoopCut, ...]
+    facts: Mapping[Term, tuple[Term, ...]]
+    reasons: Mapping[str, str]
+    guards: Mapping[Term, str]
+    ordinary: tuple[Term, ...]
+    assumptions: tuple[str, ...]
+    exit: tuple[Term, ...]
+    postconditions: tuple[tuple[Condition, ...], ...]
+    postconditions_if: tuple[str, ...]
+    induction: Term | None
+    followed: tuple[Ref, ...]
+    invariants: tuple[str, ...]
+    pure: bool
+    cut: bool
+    is_small: bool

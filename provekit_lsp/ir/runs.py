@@ -101,6 +101,9 @@ class Failed:
 
 class Cause(StrEnum):
     TIME = "time"
+    """It took too many steps or waited in vain, as it would on any machine."""
+    CLOCK = "clock"
+    """A wall clock cut it short, so another try may go further."""
     MEMORY = "memory"
     EXIT = "exit"
     CRASH = "crash"

@@ -1,4 +1,4 @@
-"""The functions that the builder and the prover agree on.
+"""The functions that the executor and the prover agree on.
 
 Costly operations (products of unknowns, rounding, text) are uninterpreted here. The prover first
 gives them a few linear lemmas, and their full meaning only if that does not decide a check.

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol, cast
 
+from provekit_lsp.environment.sources import Sources
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import Edit, Ref, Span
 from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.languages.language import Language
-from provekit_lsp.languages.protocol import Project, Sources
 
 
 class FixKind(StrEnum):

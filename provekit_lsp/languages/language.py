@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
-from provekit_lsp.languages.protocol import FrontEnd
+from provekit_lsp.languages.frontend.protocol import FrontEnd
+
+if TYPE_CHECKING:
+    from provekit_lsp.verifier.execution.semantics import Semantics
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -24,7 +27,10 @@ class Language:
     suffixes: tuple[str, ...]
 
     def front_end(self) -> FrontEnd:
-        return cast(FrontEnd, self.part("front_end"))
+        return cast(FrontEnd, self.part("frontend.front_end"))
+
+    def semantics(self) -> Semantics:
+        return cast("Semantics", self.part("frontend.semantics"))
 
     def part(self, module: str) -> object:
         """This process's one instance of a part. Its protocol's module has a typed accessor."""

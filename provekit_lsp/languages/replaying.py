@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, cast
 
+from provekit_lsp.environment.sources import Sources
 from provekit_lsp.ir import types
 from provekit_lsp.ir.code import Claim, Function, Role
 from provekit_lsp.ir.program import Outline, Unit
 from provekit_lsp.ir.replayable import Entry, Replayable
 from provekit_lsp.ir.runs import Place
 from provekit_lsp.ir.source import MODULE_UNIT, NO_SITE, Ref, Span
+from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.languages.language import Language
-from provekit_lsp.languages.protocol import Project, Sources
 
 Suggested = Mapping[Ref, Sequence[str]]
 """Postconditions from outside the source, to evaluate like stated ones."""

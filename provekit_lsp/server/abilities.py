@@ -5,7 +5,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from provekit_lsp.analysis.positions import Encoding
+from provekit_lsp.results.positions import Encoding
 from provekit_lsp.server.names import SOURCE
 
 

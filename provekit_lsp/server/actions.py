@@ -11,20 +11,20 @@ from weakref import WeakKeyDictionary
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.reports import FileReport, Fix, FunctionReport
-from provekit_lsp.analysis.tasks import Task
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import Task
 from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.ir.source import Span
+from provekit_lsp.results.reports import FileReport, Fix, FunctionReport
 from provekit_lsp.server.checker import Checker
-from provekit_lsp.server.diagnostics import Diagnostics
+from provekit_lsp.server.display.diagnostics import Diagnostics
+from provekit_lsp.server.display.markup import one_line
+from provekit_lsp.server.display.view import PlacedCheck, View, overlaps
 from provekit_lsp.server.documents import Document, Documents
 from provekit_lsp.server.editor import Editor
 from provekit_lsp.server.edits import workspace_edit
-from provekit_lsp.server.markup import one_line
 from provekit_lsp.server.names import Command
 from provekit_lsp.server.targets import target_argument
-from provekit_lsp.server.view import PlacedCheck, View, overlaps
 
 OUTDATED = "The code has changed since this fix was tried. Save, and choose it again."
 

@@ -4,12 +4,10 @@ import asyncio
 import logging
 from pathlib import Path
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.baseline import apply_baseline
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.reports import FileReport, Notice, NoticeKind, Stage
-from provekit_lsp.analysis.settings.user import load_user_settings
-from provekit_lsp.analysis.tasks import Priority
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import Analysis, Priority, load_user_settings
+from provekit_lsp.features.baseline import apply_baseline
+from provekit_lsp.results.reports import FileReport, Notice, NoticeKind, Stage
 from provekit_lsp.server.documents import Document, Documents, saved_data
 from provekit_lsp.server.editor import Editor
 from provekit_lsp.server.progress import Progress
@@ -34,7 +32,7 @@ class Checker:
     def analysis(self) -> Analysis:
         """Raises while the user's settings are broken: defaults might allow what they forbid."""
         if self._analysis is None:
-            user = load_user_settings(user_overrides(self._editor.server.options))
+            user = load_user_settings(user_overrides(self._editor.options))
             self._analysis = Analysis(user, folders=self._editor.folders(), on_notice=self._notice)
             for document in self._documents:
                 self._set_overlay(document)
@@ -77,7 +75,7 @@ class Checker:
     def reconfigure(self) -> None:
         """Read the user's settings and the workspace folders again."""
         if self._analysis is not None:
-            user = load_user_settings(user_overrides(self._editor.server.options))
+            user = load_user_settings(user_overrides(self._editor.options))
             self._analysis.reconfigure(user, self._editor.folders())
 
     def close(self) -> None:

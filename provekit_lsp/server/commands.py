@@ -8,24 +8,24 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.falsify.api import falsify
-from provekit_lsp.analysis.falsify.results import Named, Request, Result
-from provekit_lsp.analysis.falsify.results import Progress as Step
-from provekit_lsp.analysis.reports import FunctionReport, ReportedCheck
-from provekit_lsp.analysis.wording import statement
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.falsify.api import falsify
+from provekit_lsp.features.falsify.results import Named, Request, Result
+from provekit_lsp.features.falsify.results import Progress as Step
+from provekit_lsp.results.reports import FunctionReport, ReportedCheck
+from provekit_lsp.results.wording import statement
 from provekit_lsp.server.actions import OUTDATED, Actions
 from provekit_lsp.server.checker import Checker
+from provekit_lsp.server.display.hover import explanation
+from provekit_lsp.server.display.markup import one_line
+from provekit_lsp.server.display.view import View
 from provekit_lsp.server.documents import Document, Documents, Kill
 from provekit_lsp.server.editor import Editor
-from provekit_lsp.server.hover import explanation
-from provekit_lsp.server.markup import one_line
 from provekit_lsp.server.names import Command
 from provekit_lsp.server.progress import Progress
 from provekit_lsp.server.project import Project
 from provekit_lsp.server.publisher import Publisher
 from provekit_lsp.server.targets import Target, read_target
-from provekit_lsp.server.view import View
 
 T = TypeVar("T")
 

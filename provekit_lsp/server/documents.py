@@ -7,14 +7,18 @@ from pathlib import Path
 
 from pygls.uris import to_fs_path
 
-from provekit_lsp.analysis.files.decoding import Unreadable, normalize
-from provekit_lsp.analysis.positions import Encoding
-from provekit_lsp.analysis.reports import FileReport
-from provekit_lsp.analysis.workspace import absolute, untitled_path
-from provekit_lsp.languages.editing import TestCase
-from provekit_lsp.languages.language import language_of
-from provekit_lsp.server.text import Text
-from provekit_lsp.server.view import Freshness, PlacedFunction, View
+from provekit_lsp.features.analysis import (
+    TestCase,
+    Unreadable,
+    absolute,
+    language_of,
+    normalize,
+    untitled_path,
+)
+from provekit_lsp.results.positions import Encoding
+from provekit_lsp.results.reports import FileReport
+from provekit_lsp.server.display.text import Text
+from provekit_lsp.server.display.view import Freshness, PlacedFunction, View
 
 _SUFFIXES = {
     "python": ".py",

@@ -5,10 +5,10 @@ import asyncio
 from lsprotocol import types
 
 from provekit_lsp.server.checker import Checker
+from provekit_lsp.server.display.text import Text
 from provekit_lsp.server.documents import Document, Documents
 from provekit_lsp.server.editor import Editor
 from provekit_lsp.server.publisher import Publisher
-from provekit_lsp.server.text import Text
 
 _SECONDS_TO_FOLLOW = 0.05
 _SECONDS_OF_PAUSE = 0.3

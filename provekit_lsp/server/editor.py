@@ -11,19 +11,20 @@ from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
 
 from provekit_lsp.server.abilities import read_abilities
 from provekit_lsp.server.documents import file_of
-from provekit_lsp.server.lifetime import Server
 from provekit_lsp.server.names import SHOW_TEXT
+from provekit_lsp.server.protocol import Protocol
 from provekit_lsp.server.settings import EditorSettings
 
 _log = logging.getLogger(__name__)
 
 
 class Editor:
-    def __init__(self, server: Server) -> None:
-        self.server = server
+    def __init__(self, server: LanguageServer, protocol: Protocol, options: object) -> None:
+        self.server, self.protocol, self.options = server, protocol, options
         encoding = server.workspace.position_encoding or types.PositionEncodingKind.Utf16
         self.can = read_abilities(server.client_capabilities, encoding)
         self.settings = EditorSettings()
@@ -56,7 +57,7 @@ class Editor:
         """Show a longer text in the best way that the client has."""
         if self.can.shows_text:
             shown = {"name": name, "language": language, "text": text}
-            return self.server.protocol.send_plain(SHOW_TEXT, shown)
+            return self.protocol.send_plain(SHOW_TEXT, shown)
         file = self._scratch / name
         file.write_text(text, encoding="utf-8")
         if self.can.shows_documents:

@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 from lsprotocol import types
 
-from provekit_lsp.analysis.reports import FileChange, Fix
+from provekit_lsp.results.reports import FileChange, Fix
 from provekit_lsp.server.abilities import Abilities
+from provekit_lsp.server.display.drift import Drift
+from provekit_lsp.server.display.text import Text
 from provekit_lsp.server.documents import Documents, saved_data
-from provekit_lsp.server.drift import Drift
-from provekit_lsp.server.text import Text
 
 _Step: TypeAlias = types.CreateFile | types.TextDocumentEdit
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.languages.language import LANGUAGES, language_of
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.analysis import LANGUAGES, language_of
 from provekit_lsp.server.checker import Checker
 from provekit_lsp.server.documents import Document, Documents, file_of
 from provekit_lsp.server.editor import Editor

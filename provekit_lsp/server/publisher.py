@@ -4,10 +4,10 @@ import asyncio
 
 from lsprotocol import types
 
-from provekit_lsp.server.diagnostics import Diagnostics
+from provekit_lsp.server.display.diagnostics import Diagnostics
+from provekit_lsp.server.display.lenses import status
 from provekit_lsp.server.documents import Document
 from provekit_lsp.server.editor import Editor
-from provekit_lsp.server.lenses import status
 from provekit_lsp.server.names import STATUS
 
 _SECONDS_TO_GATHER = 0.03
@@ -45,6 +45,6 @@ class Publisher:
         documents, self._waiting = self._waiting.values(), {}
         if self._editor.can.status:
             for document in documents:
-                self._editor.server.protocol.send_plain(STATUS, status(document))
+                self._editor.protocol.send_plain(STATUS, status(document))
         if any(document.is_open for document in documents):
             await self.refresh_lenses()

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 from lsprotocol import types
 
-from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.errors import AnalysisError
 from provekit_lsp.server.actions import Actions
 from provekit_lsp.server.checker import Checker
 from provekit_lsp.server.commands import Commands
-from provekit_lsp.server.diagnostics import Diagnostics
+from provekit_lsp.server.display.diagnostics import Diagnostics
+from provekit_lsp.server.display.hover import hover
+from provekit_lsp.server.display.lenses import lenses
 from provekit_lsp.server.documents import Documents
 from provekit_lsp.server.editing import Editing
 from provekit_lsp.server.editor import Editor
-from provekit_lsp.server.hover import hover
-from provekit_lsp.server.lenses import lenses
 from provekit_lsp.server.lifetime import Server
 from provekit_lsp.server.names import SOURCE
 from provekit_lsp.server.project import WATCHERS, Project
@@ -28,7 +28,7 @@ class Session:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._editor = editor = Editor(server)
+        self._editor = editor = Editor(server, server.protocol, server.options)
         self._documents = documents = Documents()
         diagnostics = Diagnostics(documents, editor.can)
         self._publisher = publisher = Publisher(editor, diagnostics)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from provekit_lsp.analysis.errors import SettingsError
+from provekit_lsp.errors import SettingsError
 from provekit_lsp.server.names import SOURCE
 
 

@@ -2,12 +2,12 @@ import math
 
 import pytest
 
-from provekit_lsp.analysis.positions import Lines
 from provekit_lsp.ir.code import UNDEFINED
 from provekit_lsp.ir.codec import CodecError, decode, encode
 from provekit_lsp.ir.proofs import CheckId, Rule
 from provekit_lsp.ir.source import Node, Ref, Span
 from provekit_lsp.ir.values import Arguments, Collection, Witness
+from provekit_lsp.results.positions import Lines
 
 
 @pytest.mark.parametrize(

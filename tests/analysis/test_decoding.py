@@ -1,7 +1,7 @@
 import pytest
 
-from provekit_lsp.analysis.files.decoding import MAX_FILE_BYTES, Unreadable, normalize
-from provekit_lsp.analysis.files.generated import reason_to_skip
+from provekit_lsp.engine.files.decoding import MAX_FILE_BYTES, Unreadable, normalize
+from provekit_lsp.engine.files.generated import reason_to_skip
 
 TEXT = "x = 'é'\n\fy = '\u2028'\n"
 
@@ -34,8 +34,8 @@ def test_javascript_reads_a_stray_byte_as_node_does():
     ("raw", "cause"),
     [
         (b"x = 1\n# \xe9\n", "line 2 is not valid utf-8"),
-        (b"# coding: klingon\n", "unknown encoding, klingon"),
-        (b"# coding: zlib\n", "unknown encoding, zlib"),
+        (b"# coding: klingon\n", "unknown encoding: klingon"),
+        (b"# coding: zlib\n", "not a text encoding"),
         (b"abcd\0", "NUL bytes"),
         (b" " * (MAX_FILE_BYTES + 1), "larger than the limit of 4 MB"),
     ],

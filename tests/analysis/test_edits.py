@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.settings.user import load_user_settings
+from provekit_lsp.engine.settings.user import load_user_settings
+from provekit_lsp.features.analysis import Analysis
 from tests.support.checking import check_folder, write_files
 
 MEAN = "def mean(xs: list[int]) -> float:\n    return sum(xs) / len(xs)\n\n"

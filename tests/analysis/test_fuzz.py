@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.fuzz.__main__ import failures
 from benchmarks.fuzz.mutation import mutate
-from provekit_lsp.prover.smtlib import UnreadableReply, read_values
+from provekit_lsp.verifier.solver.smtlib import UnreadableReply, read_values
 from tests.support.checking import shared_analysis
 
 CORPUS = Path(__file__).parents[2] / "benchmarks" / "corpus"

@@ -5,9 +5,9 @@ import tracemalloc
 
 import pytest
 
-from provekit_lsp.analysis.cache.store import Store
+from provekit_lsp.engine.cache.store import Store
+from provekit_lsp.languages.frontend.memo import VERSIONS_KEPT, Recent
 from provekit_lsp.languages.language import language_of
-from provekit_lsp.languages.syntax.memo import VERSIONS_KEPT, Recent
 from tests.support.running import TextSources
 
 SOURCES = {

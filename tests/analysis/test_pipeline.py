@@ -2,10 +2,10 @@
 
 import pytest
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.files.decoding import MAX_FILE_BYTES
-from provekit_lsp.analysis.reports import NoticeKind, Replay, Severity, Stage, Status
-from provekit_lsp.analysis.workspace import untitled_path
+from provekit_lsp.engine.files.decoding import MAX_FILE_BYTES
+from provekit_lsp.engine.workspace import untitled_path
+from provekit_lsp.features.analysis import Analysis
+from provekit_lsp.results.reports import NoticeKind, Replay, Severity, Stage, Status
 from tests.support.checking import Checked, check, shared_analysis, write_files
 
 PYTHON = "def mean(é: list[float]) -> float:\n    return len('😀') + sum(é) / len(é)\n"

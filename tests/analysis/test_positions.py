@@ -1,6 +1,6 @@
 import pytest
 
-from provekit_lsp.analysis.positions import Lines, Position
+from provekit_lsp.results.positions import Lines, Position
 
 TEXT = "a\né😀\u2028\fx\n".encode()
 

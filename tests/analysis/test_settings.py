@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.analysis.errors import SettingsError
-from provekit_lsp.analysis.reports import Severity
-from provekit_lsp.analysis.settings.project import Settings, load_settings
-from provekit_lsp.analysis.settings.user import USER_KEYS, load_user_settings
+from provekit_lsp.engine.settings.project import Settings, load_settings
+from provekit_lsp.engine.settings.user import USER_KEYS, load_user_settings
+from provekit_lsp.errors import SettingsError
+from provekit_lsp.results.reports import Severity
 from tests.support.checking import write_files
 
 TEXT = 'exclude = ["old/"]\neffort = 2\nrules.missing-key = "off"\n'

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.analysis.cache.store import Store
+from provekit_lsp.engine.cache.store import Store
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_the_size_is_capped_and_the_oldest_go_first(open_store):
 
 WRITER = """
 import sys, pathlib
-from provekit_lsp.analysis.cache.store import Store
+from provekit_lsp.engine.cache.store import Store
 store = Store(pathlib.Path(sys.argv[1]), 8, enabled=True, warn=sys.exit)
 for number in range(100):
     store.put(f"{sys.argv[2]}{number}", b"value")
@@ -142,7 +142,7 @@ def test_two_processes_share_a_cache(tmp_path, open_store):
 
 
 def test_a_lock_that_passes_costs_only_its_moment(database, open_store, warnings, monkeypatch):
-    monkeypatch.setattr("provekit_lsp.analysis.cache.store._SECONDS_AFTER_A_LOCK", 0)
+    monkeypatch.setattr("provekit_lsp.engine.cache.store._SECONDS_AFTER_A_LOCK", 0)
     store = open_store()
     assert store.get("key") == b"value"
     with closing(sqlite3.connect(Path(store._database._cache.directory, "cache.db"))) as other:

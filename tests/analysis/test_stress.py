@@ -10,11 +10,12 @@ from queue import SimpleQueue
 
 import pytest
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.reports import NoticeKind, Status
-from provekit_lsp.analysis.settings.user import load_user_settings
-from provekit_lsp.analysis.tasks import Priority
+from provekit_lsp.engine.settings.user import load_user_settings
+from provekit_lsp.engine.tasks import Priority
+from provekit_lsp.features.analysis import Analysis
+from provekit_lsp.results.reports import NoticeKind, Status
 from tests.support.checking import Checked, check_folder, shared_analysis, write_files
+from tests.support.jobs import pid as worker_pid
 from tests.support.processes import survivors
 
 PATIENCE = 120
@@ -37,7 +38,7 @@ def cold(folder):
 @pytest.fixture
 def faults(monkeypatch, tmp_path_factory):
     """Makes new workers faulty, and gives the file in which they log their slow proofs."""
-    shared_analysis(False).run("tests.support.jobs:pid", Path("a.py")).result(PATIENCE)
+    shared_analysis(False).run(worker_pid, Path("a.py")).result(PATIENCE)
     log = tmp_path_factory.mktemp("faults") / "log"
     log.touch()
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "support" / "faults"))

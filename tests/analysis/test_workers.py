@@ -8,12 +8,13 @@ from queue import SimpleQueue
 
 import pytest
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.errors import AnalysisError, JobCrashError, JobTimeoutError
-from provekit_lsp.analysis.settings.user import UserSettings
-from provekit_lsp.analysis.tasks import Priority
-from provekit_lsp.analysis.workers.pool import Pool
-from provekit_lsp.analysis.workers.process import Worker
+from provekit_lsp.engine.jobs import job
+from provekit_lsp.engine.settings.user import UserSettings
+from provekit_lsp.engine.tasks import Priority
+from provekit_lsp.engine.workers.pool import Pool
+from provekit_lsp.engine.workers.process import Worker
+from provekit_lsp.errors import AnalysisError, JobCrashError, JobTimeoutError
+from provekit_lsp.features.analysis import Analysis
 from tests.support import jobs
 from tests.support.processes import survivors
 
@@ -28,7 +29,7 @@ def analysis():
 
 @pytest.fixture
 def start(analysis, tmp_path):
-    return lambda job, *arguments, **how: analysis.run(job, tmp_path / "a.py", *arguments, **how)
+    return lambda work, *given, **how: analysis.run(job(work, *given), tmp_path / "a.py", **how)
 
 
 def test_a_worker_stays_warm_and_stray_output_does_not_garble_it(start):
@@ -41,7 +42,7 @@ def test_a_worker_stays_warm_and_stray_output_does_not_garble_it(start):
 def test_a_worker_that_has_grown_too_large_is_replaced(retiring_bytes, processes):
     worker = Worker(retiring_bytes=retiring_bytes)
     try:
-        assert len({worker.call(jobs.pid, (), None) for _ in range(2)}) == processes
+        assert len({worker.call(jobs.pid, None) for _ in range(2)}) == processes
     finally:
         worker.stop()
 
@@ -106,9 +107,10 @@ def test_a_worker_gets_neither_keys_nor_the_projects_modules(tmp_path, monkeypat
 
 PARENT = """
 import json, pathlib
-from provekit_lsp.analysis.api import Analysis
+from provekit_lsp.features.analysis import Analysis
 tell = lambda pids: print(json.dumps(pids), flush=True)
-Analysis().run("tests.support.jobs:hang", pathlib.Path("a.py"), on_progress=tell).result()
+from tests.support.jobs import hang
+Analysis().run(hang, pathlib.Path("a.py"), on_progress=tell).result()
 """
 
 

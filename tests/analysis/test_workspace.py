@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.workspace import Workspaces
+from provekit_lsp.engine.workspace import Workspaces
+from provekit_lsp.errors import AnalysisError
 from tests.support.checking import write_files
 
 

@@ -3,8 +3,8 @@ from dataclasses import asdict
 
 import pytest
 
-from provekit_lsp.analysis.baseline import BASELINE_PATH, Baseline, Entry, load_baseline
-from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.baseline import BASELINE_PATH, Baseline, Entry, load_baseline
 from tests.support.commands import BROKEN_GUARD, UNGUARDED, Folder
 
 ENTRY = Entry("src/größe.py", "mean", "division-by-zero", "ab12")

@@ -1,9 +1,9 @@
 from textwrap import indent
 
-from provekit_lsp.analysis.changes import Versions
-from provekit_lsp.analysis.diff import diff_proofs
-from provekit_lsp.analysis.git import Repository
 from provekit_lsp.cli.formats.diffs import as_markdown
+from provekit_lsp.features.changes import Versions
+from provekit_lsp.features.diff import diff_proofs
+from provekit_lsp.features.git import Repository
 from tests.support.checking import check_folder, shared_analysis
 from tests.support.commands import BROKEN_GUARD, GUARDED, UNGUARDED
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.baseline import load_baseline
-from provekit_lsp.analysis.files.generated import reason_to_skip
+from provekit_lsp.engine.files.generated import reason_to_skip
+from provekit_lsp.features.analysis import Analysis
+from provekit_lsp.features.baseline import load_baseline
 from tests.support.checking import check
 from tests.support.commands import BROKEN_GUARD, GUARDED, UNGUARDED, Folder
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from provekit_lsp import __version__
-from provekit_lsp.analysis.baseline import BASELINE_PATH
-from provekit_lsp.analysis.settings.project import Settings, load_settings
+from provekit_lsp.engine.settings.project import Settings, load_settings
+from provekit_lsp.features.baseline import BASELINE_PATH
 from tests.support.commands import GUARDED, PROVEKIT, UNGUARDED
 
 

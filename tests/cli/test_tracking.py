@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.tracking.rows import Outcome, Row
-from provekit_lsp.analysis.tracking.table import header_text, read_table, rows_text
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.tracking.rows import Outcome, Row
+from provekit_lsp.features.tracking.table import header_text, read_table, rows_text
 from tests.support.commands import BROKEN_GUARD, GUARDED, UNGUARDED
 
 CSV = "provekit-proofs.csv"

@@ -1,13 +1,12 @@
 """A proof that rests on a wrong model of a library must expose itself when it is run."""
 
-from provekit_lsp.analysis.evidence.gather import gather
-from provekit_lsp.analysis.policy.decide import Examined, decide
-from provekit_lsp.analysis.proving import prove_unit
-from provekit_lsp.analysis.running import open_runner
 from provekit_lsp.ir.proofs import Rule, Verdict
-from provekit_lsp.languages.builder.library import Library
-from provekit_lsp.languages.builder.semantics import semantics_of
 from provekit_lsp.languages.language import PYTHON
+from provekit_lsp.runs.evidence.gather import gather
+from provekit_lsp.runs.opening import open_runner
+from provekit_lsp.triage.decide import Examined, decide
+from provekit_lsp.verifier.api import prove_unit
+from provekit_lsp.verifier.execution.library import Library
 from tests.evidence.proving import NothingDerived
 from tests.support.running import TextSources
 
@@ -27,11 +26,13 @@ def splitlines(self):
 
 def test_a_wrong_library_model_is_an_encoding_gap(tmp_path, monkeypatch):
     (tmp_path / "str.model").write_text(WRONG_MODEL)
-    monkeypatch.setattr(semantics_of(PYTHON), "library", Library(PYTHON, tmp_path, ()))
+    monkeypatch.setattr(
+        PYTHON.semantics(), "library", Library(PYTHON.front_end().open, ".py", tmp_path, ())
+    )
     sources = TextSources({"a.py": SOURCE})
     project = PYTHON.front_end().open(sources)
     outline = project.outline("a.py").units[1]
-    proof = prove_unit(project, PYTHON, outline.ref, NothingDerived())
+    proof = prove_unit(project, PYTHON.semantics(), outline.ref, NothingDerived())
     (index,) = [each for each in proof.checks if each.id.rule is Rule.INDEX_OUT_OF_RANGE]
     assert index.verdict is Verdict.PROVEN
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from provekit_lsp.analysis.reports import Severity
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.reports import Severity
 from tests.support.checking import check
 
 NONE, INFORMATION = None, Severity.INFORMATION

@@ -2,7 +2,7 @@
 
 import pytest
 
-from provekit_lsp.analysis.reports import Confidence, Replay
+from provekit_lsp.results.reports import Confidence, Replay
 from tests.support.checking import check
 
 WITNESSES = {

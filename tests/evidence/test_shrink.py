@@ -4,8 +4,8 @@ import pytest
 
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Constructed, Step, Witness
-from provekit_lsp.replay.search.patterns import matching_strings
-from provekit_lsp.replay.search.shrink import shrink
+from provekit_lsp.runs.search.patterns import matching_strings
+from provekit_lsp.runs.search.shrink import shrink
 
 F = Ref("a.py", "f")
 

@@ -1,9 +1,9 @@
 """Which failing runs had arguments of the right types."""
 
-from provekit_lsp.analysis.evidence.gather import signatures_for
 from provekit_lsp.ir.runs import Failed, Returned
 from provekit_lsp.languages.language import TYPESCRIPT
-from provekit_lsp.replay.search.explore import Search
+from provekit_lsp.runs.evidence.gather import signatures_for
+from provekit_lsp.runs.search.explore import Search
 from tests.support.running import typescript
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from provekit_lsp.analysis.evidence.gather import gather
-from provekit_lsp.analysis.policy.decide import Examined, decide
-from provekit_lsp.analysis.proving import prove_unit
-from provekit_lsp.analysis.running import open_runner
 from provekit_lsp.ir.advice import Advice, Judgement
 from provekit_lsp.ir.proofs import Counterexample, Rule, Verdict
 from provekit_lsp.ir.values import Arguments, Witness
 from provekit_lsp.languages.language import PYTHON
+from provekit_lsp.runs.evidence.gather import gather
+from provekit_lsp.runs.opening import open_runner
+from provekit_lsp.triage.decide import Examined, decide
+from provekit_lsp.verifier.api import prove_unit
 from tests.evidence.proving import NothingDerived
 from tests.support.running import TextSources
 
@@ -23,7 +23,7 @@ class Division:
         self.sources = TextSources({"a.py": f"def f(n: int):\n    return 6 // ({divisor})"})
         self.project = PYTHON.front_end().open(self.sources)
         self.outline = self.project.outline("a.py").units[1]
-        proof = prove_unit(self.project, PYTHON, self.outline.ref, NothingDerived())
+        proof = prove_unit(self.project, PYTHON.semantics(), self.outline.ref, NothingDerived())
         (self.check,) = [each for each in proof.checks if each.id.rule is Rule.DIVISION_BY_ZERO]
         self.proof = replace(proof, checks=(self.check,), samples=())
 

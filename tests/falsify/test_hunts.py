@@ -6,10 +6,10 @@ from threading import Event
 
 import pytest
 
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.falsify.api import build_suite, falsify
-from provekit_lsp.analysis.falsify.results import Generator, Named, Request, Verdict
-from provekit_lsp.analysis.falsify.suites import greedy_cover
+from provekit_lsp.errors import AnalysisError
+from provekit_lsp.features.falsify.api import build_suite, falsify
+from provekit_lsp.features.falsify.results import Generator, Named, Request, Verdict
+from provekit_lsp.features.falsify.suites import greedy_cover
 from tests.support.checking import shared_analysis, write_files
 
 SEARCH = (Generator.SEARCH,)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from provekit_lsp.analysis.falsify.api import falsify
-from provekit_lsp.analysis.falsify.results import Generator, Named, Request, Verdict
+from provekit_lsp.features.falsify.api import falsify
+from provekit_lsp.features.falsify.results import Generator, Named, Request, Verdict
 from tests.support.checking import shared_analysis, write_files
 from tests.support.model_server import ModelServer, Status
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.analysis.reports import NoticeKind
 from provekit_lsp.ir.source import apply_edits
 from provekit_lsp.languages.editing import FixKind
+from provekit_lsp.results.reports import NoticeKind
 from tests.support.checking import check_folder, shared_analysis, write_files
 
 CORPUS = Path(__file__).parents[2] / "benchmarks" / "corpus"

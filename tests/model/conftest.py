@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.reports import NoticeKind, Stage
-from provekit_lsp.analysis.settings.user import UserSettings
+from provekit_lsp.engine.settings.user import UserSettings
+from provekit_lsp.features.analysis import Analysis
+from provekit_lsp.results.reports import NoticeKind, Stage
 from tests.support.checking import check_folder, write_files
 from tests.support.model_server import MODEL, ModelServer
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from provekit_lsp.analysis.reports import Severity, Stage
-from provekit_lsp.analysis.wording import lens_line
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.reports import Severity, Stage
+from provekit_lsp.results.wording import lens_line
 from tests.support.model_server import claims
 
 SEATS = {

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.settings.user import UserSettings
+from provekit_lsp.engine.settings.user import UserSettings
+from provekit_lsp.features.analysis import Analysis
 from tests.support.checking import check_folder, write_files
 from tests.support.model_server import opinion
 
@@ -57,7 +57,7 @@ def test_without_a_model_nothing_is_sent_and_litellm_is_not_imported(server, tmp
     environment = {"PROVEKIT_API_BASE": server.api_base, "PYTHONPROFILEIMPORTTIME": "1"}
     run = provekit(tmp_path, environment | {"PROVEKIT_DEBUG": "1"}, "check")
     assert run.returncode == 1
-    assert "provekit_lsp.analysis.api" in run.stderr
+    assert "provekit_lsp.engine.api" in run.stderr
     assert "litellm" not in run.stderr
     assert not server.received
 

@@ -1,7 +1,7 @@
 import pytest
 
-from provekit_lsp.analysis.reports import Confidence
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.reports import Confidence
 
 # The runner has no way to make a network.
 PYTHON = {

@@ -1,6 +1,6 @@
-from provekit_lsp.analysis.reports import Confidence, Replay, Severity
-from provekit_lsp.analysis.wording import explain_check, lens_line
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.reports import Confidence, Replay, Severity
+from provekit_lsp.results.wording import explain_check, lens_line
 from tests.support.model_server import claims, opinion
 
 MEAN = {"a.py": "def mean(xs: list[int]) -> float:\n    return sum(xs) / len(xs)\n"}

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from provekit_lsp.analysis.model.learning import learn
+from provekit_lsp.features.review.learning import learn
 from provekit_lsp.llm.prompts import instructions
 from provekit_lsp.llm.settings import Role
-from provekit_lsp.rules.principles.shelf import load_shelf, retire
+from provekit_lsp.rules.principles.registry import load_registry, retire
 
 BUG = {"a.py": "def mean(xs: list[int]) -> float:\n    return sum(xs) / len(xs)\n"}
 DRAFT = json.loads(re.search(r"```json\n(.*)\n", instructions(Role.PRINCIPLE))[1])
@@ -45,4 +45,4 @@ def test_any_other_is_refused(reviewer, change, refusal):
     retire(reviewer.root, "old-idea", 20, 20)
     (proposal,) = proposals(reviewer, DRAFT | change)
     assert refusal in proposal.refusal
-    assert not load_shelf(reviewer.root).own
+    assert not load_registry(reviewer.root).own

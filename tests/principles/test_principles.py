@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from provekit_lsp.analysis.errors import SettingsError
-from provekit_lsp.analysis.principles.statistics import State, Tally, survey
-from provekit_lsp.analysis.principles.validation import flaw_of
-from provekit_lsp.analysis.reports import Severity
+from provekit_lsp.engine.jobs import job
+from provekit_lsp.engine.principles.validation import flaw_of
+from provekit_lsp.errors import SettingsError
+from provekit_lsp.features.principle_statistics import State, Tally, survey
+from provekit_lsp.results.reports import Severity
 from provekit_lsp.rules.principles.principle import Pattern, Principle, parse, render
-from provekit_lsp.rules.principles.shelf import shipped
+from provekit_lsp.rules.principles.registry import shipped
 from tests.support.checking import check, check_folder, shared_analysis, write_files
 
 REPEAT = Principle(
@@ -36,7 +37,7 @@ def fired(files):
 
 
 def flaw(principle, tmp_path):
-    return shared_analysis(False).run(flaw_of, tmp_path / "a.py", principle).result()
+    return shared_analysis(False).run(job(flaw_of, principle), tmp_path / "a.py").result()
 
 
 @pytest.mark.parametrize("principle", shipped(), ids=lambda principle: principle.id)

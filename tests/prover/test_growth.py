@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.proofs import Verdict
-from provekit_lsp.languages.builder.quantifiers import Generic, Quantifiers
+from provekit_lsp.verifier.execution.state.quantifiers import Quantifiers, Skolem
 from tests.support.checking import check
 
 
@@ -26,7 +26,7 @@ def test_an_instance_follows_a_long_chain_of_facts_only_part_of_the_way():
         facts = {each: [t.le(each, following)] for each, following in pairwise(chain)}
         stated = {}
         machine = SimpleNamespace(out=SimpleNamespace(facts=facts), fact=stated.__setitem__)
-        first = Quantifiers(machine).instance(Generic(index, 1, 2), chain[0], t.ZERO)
+        first = Quantifiers(machine).instance(Skolem(index, 1, 2), chain[0], t.ZERO)
         assert first.args == (t.ZERO,)
         assert first in stated
         assert len(stated) < len(facts)

@@ -9,7 +9,7 @@ import pytest
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir import theory
 from provekit_lsp.ir.terms import Sort
-from provekit_lsp.prover.solver import Solver, Status
+from provekit_lsp.verifier.solver.solver import Solver, Status
 
 INTEGERS = [0, 1, -1, 2, -2, 3, 7, -7, 255, 256, -256, 2**31, -(2**31), 2**53, 2**53 + 1]
 FLOATS = [0.0, 1.0, -1.0, 0.1, 0.2, 0.3, -0.7, 1e-9, 1.7e9, 2.0**53, 1e16, 1e-170, 5e-324, 3.0]

@@ -7,8 +7,8 @@ import pytest
 
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.terms import Sort
-from provekit_lsp.languages.builder.regex import read_regex
-from provekit_lsp.prover.solver import Solver, Status
+from provekit_lsp.verifier.execution.operations.regex import read_regex
+from provekit_lsp.verifier.solver.solver import Solver, Status
 
 PATTERNS = [
     (r"a+b?", ""),

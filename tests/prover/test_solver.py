@@ -5,9 +5,9 @@ import pytest
 
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.terms import Sort
-from provekit_lsp.prover.context import Context
-from provekit_lsp.prover.smtlib import UnreadableReply, read_values
-from provekit_lsp.prover.solver import Solver, Status
+from provekit_lsp.verifier.solver.context import Context
+from provekit_lsp.verifier.solver.smtlib import UnreadableReply, read_values
+from provekit_lsp.verifier.solver.solver import Solver, Status
 
 REPLY = '((a (- 3)) ((f a) (/ 1.0 4.0)) (s "x""\\u{e9})") (k (key.number (- 2.0))) (b true))'
 

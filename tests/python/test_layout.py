@@ -2,7 +2,7 @@
 
 import random
 
-from provekit_lsp.languages.python.reading.layout import after_edit, lay_out
+from provekit_lsp.languages.python.frontend.reading.layout import after_edit, lay_out
 
 TEXT = b"""import math  # top
 

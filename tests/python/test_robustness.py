@@ -9,7 +9,7 @@ import pytest
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.languages.syntax.limits import MAX_FUNCTION_BYTES, MAX_NESTING
+from provekit_lsp.languages.frontend.limits import MAX_FUNCTION_BYTES, MAX_NESTING
 from tests.python.projects import Opened
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid (escape|\\w+ literal)")

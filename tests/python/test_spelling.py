@@ -17,7 +17,7 @@ from provekit_lsp.ir.values import (
     Witness,
 )
 from provekit_lsp.languages.language import PYTHON
-from provekit_lsp.languages.spelling import spelling_of
+from provekit_lsp.languages.printing import printer_of
 from tests.python.projects import Opened
 
 MODULE = '''
@@ -56,7 +56,7 @@ class Wallet:
 OTHERS = {"far_colours.py": "import enum\nclass Colour(enum.Enum):\n    RED = 1\n"}
 WALLET = Ref("m.py", "Wallet")
 SAME = Shared("s", Collection("list", ("",)))
-SPELLING = spelling_of(PYTHON)
+SPELLING = printer_of(PYTHON)
 
 
 def call(name, *arguments, **options):

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from provekit_lsp.ir.runs import Cause, Options, Stopped
-from provekit_lsp.replay import pool, support
-from provekit_lsp.replay.runner import ConfinedRunner
+from provekit_lsp.runs import pool, support
+from provekit_lsp.runs.runner import ConfinedRunner
 from tests.support.processes import survivors
 from tests.support.running import javascript, python
 
@@ -40,8 +40,8 @@ def python_with(body):
     ("body", "cause", "detail"),
     [
         ("for _ in range(10**12): pass", Cause.TIME, "it took too many steps"),
-        ("return sum(range(10**12))", Cause.TIME, "it ran out of time"),
-        ("return re.match('(a+)+$', 'a' * 60 + 'b')", Cause.TIME, "it ran out of time"),
+        ("return sum(range(10**12))", Cause.CLOCK, "it ran out of time"),
+        ("return re.match('(a+)+$', 'a' * 60 + 'b')", Cause.CLOCK, "it ran out of time"),
         ("threading.Event().wait()", Cause.TIME, WAITS),
         ("lock = threading.Lock(); lock.acquire(); lock.acquire()", Cause.TIME, WAITS),
         ("while True: threading.Event().wait(0.01)", Cause.TIME, WAITS),
@@ -62,7 +62,7 @@ def test_python_faults(body, cause, detail):
     ("body", "cause"),
     [
         ("for (let i = 0; i < 1e12; i++);", Cause.TIME),
-        ("/(a+)+$/.test('a'.repeat(60) + 'b')", Cause.TIME),
+        ("/(a+)+$/.test('a'.repeat(60) + 'b')", Cause.CLOCK),
         ("return new Promise(() => {})", Cause.TIME),
         ("return new Uint8Array(2 ** 30)", Cause.MEMORY),
         ("for (;;) console.log('x'.repeat(4096))", Cause.BLOCKED),

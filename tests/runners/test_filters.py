@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.replay.guest import confine
+from provekit_lsp.runs.guest import confine
 
 ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 HEADERS = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from provekit_lsp.analysis.footprints import Footprints
+from provekit_lsp.engine.footprints import Footprints
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.language import language_of
 from tests.support.running import Running

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.analysis.cache.store import Store
-from provekit_lsp.analysis.errors import AnalysisError
-from provekit_lsp.analysis.observe import records
-from provekit_lsp.analysis.observe.masking import masked
+from provekit_lsp.engine.cache.store import Store
+from provekit_lsp.errors import AnalysisError
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Constructed, Witness
 from provekit_lsp.languages.language import PYTHON
+from provekit_lsp.runs.evidence import observations
+from provekit_lsp.runs.evidence.masking import masked
 from tests.support.commands import Folder
 from tests.support.running import TextSources
 
@@ -47,7 +47,9 @@ USE = """
 
 
 def observed(folder, path, name):
-    return records.observed(Path(os.environ["PROVEKIT_CACHE_DIR"]), folder.path, Ref(path, name))
+    return observations.observed(
+        Path(os.environ["PROVEKIT_CACHE_DIR"]), folder.path, Ref(path, name)
+    )
 
 
 def arguments(folder, path, name):
@@ -154,10 +156,10 @@ def test_bad_commands(tmp_path):
 
 def test_newer_records_are_neither_used_nor_overwritten(tmp_path):
     ref = Ref("a.py", "f")
-    records.remember(tmp_path, tmp_path, "a.py", [Witness(ref)])
-    assert records.observed(tmp_path, tmp_path, ref) == (Witness(ref),)
-    (file,) = records.folder(tmp_path, tmp_path).iterdir()
+    observations.remember(tmp_path, tmp_path, "a.py", [Witness(ref)])
+    assert observations.observed(tmp_path, tmp_path, ref) == (Witness(ref),)
+    (file,) = observations.folder(tmp_path, tmp_path).iterdir()
     file.write_bytes(b"2\n{}")
-    assert records.observed(tmp_path, tmp_path, ref) == ()
+    assert observations.observed(tmp_path, tmp_path, ref) == ()
     with pytest.raises(AnalysisError, match="newer ProveKit"):
-        records.remember(tmp_path, tmp_path, "a.py", [Witness(ref)])
+        observations.remember(tmp_path, tmp_path, "a.py", [Witness(ref)])

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from provekit_lsp.ir.source import Span
-from provekit_lsp.server.drift import Drift
+from provekit_lsp.server.display.drift import Drift
 
 FIRST = "def first(a):\n    return 1 / a"
 SECOND = "def second(b):\n    return 2 / b"

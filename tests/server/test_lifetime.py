@@ -56,7 +56,7 @@ def test_a_malformed_request_is_answered(launch):
 def test_the_reply_to_initialize_loads_no_analysis():
     code = (
         "import sys; from provekit_lsp.server.features import create_server; create_server();"
-        "print([name for name in sys.modules if name.startswith('provekit_lsp.analysis')])"
+        "print([name for name in sys.modules if name.startswith('provekit_lsp.engine')])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 

@@ -2,8 +2,8 @@ import random
 
 from markdown_it import MarkdownIt
 
-from provekit_lsp.analysis.wording import Explanation, Fact
-from provekit_lsp.server.markup import Section, markdown, plain
+from provekit_lsp.results.wording import Explanation, Fact
+from provekit_lsp.server.display.markup import Section, markdown, plain
 
 PIECES = [
     *"[]()!*_`~<>&#|\\=a é-",

@@ -10,14 +10,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 
-from provekit_lsp.analysis import proving
-from provekit_lsp.analysis.running import open_runner
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.ir.runs import Failed, Options, Rejected, Returned
 from provekit_lsp.ir.source import Node, Ref
 from provekit_lsp.ir.values import Arguments, Witness
 from provekit_lsp.languages.language import language_of
-from provekit_lsp.languages.spelling import spelling_of
+from provekit_lsp.languages.printing import printer_of
+from provekit_lsp.runs.opening import open_runner
+from provekit_lsp.verifier import api as verifier
 from tests.support.running import TextSources
 
 PROGRAMS_IN_A_FILE = 25
@@ -127,8 +127,8 @@ class File:
     def prove(self, ref):
         if ref not in self.proofs:
             with processor_time(PROOF_SECONDS):
-                self.proofs[ref] = proving.prove_unit(
-                    self.project, self.language, ref, self.derived, effort=self.effort
+                self.proofs[ref] = verifier.prove_unit(
+                    self.project, self.language.semantics(), ref, self.derived, effort=self.effort
                 )
         return self.proofs[ref]
 
@@ -208,7 +208,7 @@ class File:
         return f"{check.id.rule} at `{self.source(self.span(check.id.node))}`"
 
     def spell(self, witness):
-        return spelling_of(self.language).witness(self.project, witness)
+        return printer_of(self.language).witness(self.project, witness)
 
 
 @contextmanager
@@ -229,5 +229,7 @@ def processor_time(seconds):
 
 class Derived:
     def __init__(self, project, language):
-        self.summary = cache(lambda ref: proving.summarize(project, language, ref))
-        self.invariants = cache(lambda cls: proving.infer_invariants(project, language, cls))
+        self.summary = cache(lambda ref: verifier.summarize(project, language.semantics(), ref))
+        self.invariants = cache(
+            lambda cls: verifier.infer_invariants(project, language.semantics(), cls)
+        )

@@ -7,7 +7,7 @@ import quickjs
 
 from provekit_lsp.ir.code import UNDEFINED
 from provekit_lsp.ir.values import Collection, Mapping
-from provekit_lsp.languages.typescript.spelling import quoted, scalar
+from provekit_lsp.languages.typescript.printing import quoted, scalar
 
 _DESCRIBE = """
 const describe = (x) =>

@@ -47,7 +47,7 @@ def examine_batch(options, seeds):
     generator = import_module(f"tests.soundness.{options.language}_programs")
     if not options.proofs_only:
         return examine_seeds(generator, seeds)
-    with mock.patch("provekit_lsp.prover.prove._MOST_EXPLAINED", 0):
+    with mock.patch("provekit_lsp.verifier.prover._MOST_EXPLAINED", 0):
         return examine_seeds(generator, seeds)
 
 

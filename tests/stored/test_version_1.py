@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.analysis.baseline import load_baseline
-from provekit_lsp.analysis.observe import records
-from provekit_lsp.analysis.tracking.table import read_table
+from provekit_lsp.features.baseline import load_baseline
+from provekit_lsp.features.tracking.table import read_table
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.runs.evidence import observations
 from tests.support.commands import Folder
 
 V1 = Path(__file__).with_name("v1")
@@ -55,10 +55,10 @@ def test_the_table_is_read_and_resumed(project):
 
 def test_observations_are_read(project):
     cache = Path(os.environ["PROVEKIT_CACHE_DIR"])
-    records.remember(cache, project.path, "stats.py", [])
-    (file,) = records.folder(cache, project.path).iterdir()
+    observations.remember(cache, project.path, "stats.py", [])
+    (file,) = observations.folder(cache, project.path).iterdir()
     shutil.copy(V1 / "stats.py.calls", file)
-    (call,) = records.observed(cache, project.path, Ref("stats.py", "first_word"))
+    (call,) = observations.observed(cache, project.path, Ref("stats.py", "first_word"))
     assert call.arguments.positional[0] == "red green"
 
 

@@ -1,6 +1,6 @@
 """Claims from plain signals, through the whole check."""
 
-from provekit_lsp.analysis.reports import Severity
+from provekit_lsp.results.reports import Severity
 from tests.support.checking import check
 
 CLAMPED = "lo > hi or (lo <= __return__ and __return__ <= hi)"

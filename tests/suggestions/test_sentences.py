@@ -1,12 +1,6 @@
 import pytest
 
-from provekit_lsp.analysis.suggestions.sentences import (
-    MAY_STATE,
-    RESULT,
-    UNSAID,
-    Quality,
-    statements,
-)
+from provekit_lsp.engine.suggestions.sentences import MAY_STATE, RESULT, UNSAID, Quality, statements
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
-from provekit_lsp.analysis.api import Analysis
-from provekit_lsp.analysis.reports import Counts, FileReport, NoticeKind
-from provekit_lsp.analysis.settings.user import UserSettings
+from provekit_lsp.engine.settings.user import UserSettings
+from provekit_lsp.features.analysis import Analysis
+from provekit_lsp.results.reports import Counts, FileReport, NoticeKind
 
 
 @dataclass(frozen=True)

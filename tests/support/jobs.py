@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from provekit_lsp.analysis.errors import AnalysisError
+from provekit_lsp.errors import AnalysisError
 
 
 def echo(_, value):

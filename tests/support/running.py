@@ -2,11 +2,11 @@
 
 from textwrap import dedent
 
-from provekit_lsp.analysis.running import open_runner
 from provekit_lsp.ir import values
 from provekit_lsp.ir.runs import Options
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.language import language_of
+from provekit_lsp.runs.opening import open_runner
 
 
 class TextSources:

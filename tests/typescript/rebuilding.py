@@ -7,7 +7,7 @@ is used, so the runtime's own scoping and short cuts cannot hide a mistake.
 import json
 
 from provekit_lsp.ir import code
-from provekit_lsp.languages.typescript.spelling import scalar
+from provekit_lsp.languages.typescript.printing import scalar
 
 _WORDS = {"not": "!", "and": "&&", "or": "||"}
 

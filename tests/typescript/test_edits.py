@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from provekit_lsp.ir.source import Ref
-from provekit_lsp.languages.typescript.front_end import create
+from provekit_lsp.languages.typescript.frontend.front_end import create
 from tests.typescript.fuzzing import answers, mutated
 from tests.typescript.projects import Texts, project
 

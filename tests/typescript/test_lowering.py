@@ -4,7 +4,7 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.languages.typescript.parsing import parse_as
+from provekit_lsp.languages.typescript.frontend.parsing import parse_as
 from tests.typescript.projects import placed, project, unit
 
 

@@ -7,10 +7,10 @@ from provekit_lsp.ir.code import UNDEFINED
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Step, Witness
 from provekit_lsp.languages.language import TYPESCRIPT
-from provekit_lsp.languages.spelling import spelling_of
+from provekit_lsp.languages.printing import printer_of
 from tests.typescript.projects import Texts, project
 
-SPELLING = spelling_of(TYPESCRIPT)
+SPELLING = printer_of(TYPESCRIPT)
 FILES = {
     "src/a.ts": """
         export function f() {}

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from provekit_lsp.analysis.diff import Change, Function, Kind, ProofDiff, Unchecked
-from provekit_lsp.analysis.placed import shown_path
-from provekit_lsp.analysis.wording import SYMBOLS, statement
 from provekit_lsp.cli.formats.json import document, notice_fields, result
 from provekit_lsp.cli.formats.results import place
 from provekit_lsp.cli.terminal import counted, paint
+from provekit_lsp.features.diff import Change, Function, Kind, ProofDiff, Unchecked
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.placed import shown_path
+from provekit_lsp.results.wording import SYMBOLS, statement
 
 _STYLES = {Kind.REGRESSED: "bold red", Kind.NEW: "bold", Kind.FIXED: "bold green"}
 _MARKDOWN_ROWS = 40
@@ -68,7 +68,7 @@ def as_json(diff: ProofDiff, ref: str) -> str:
 
 
 def as_markdown(diff: ProofDiff, ref: str) -> str:
-    symbol = SYMBOLS[Verdict.VIOLATED if diff.has_regression else Verdict.PROVEN]
+    symbol = SYMBOLS[Verdict.VIOLATED] if diff.has_regression else SYMBOLS[Verdict.PROVEN]
     blocks = [f"## {symbol} ProveKit", f"Against {_code(ref)}: {_totals(diff)}."]
     for kind in Kind:
         changes = sorted(diff.of_kind(kind), key=lambda change: not change.is_regression)

@@ -1,11 +1,11 @@
 """Workflow commands, which GitHub Actions shows as annotations on a pull request."""
 
-from provekit_lsp.analysis.placed import Placed
-from provekit_lsp.analysis.positions import Location
-from provekit_lsp.analysis.reports import Severity
 from provekit_lsp.cli.formats.results import Results, from_checkout, place, region
 from provekit_lsp.cli.formats.text import details, totals
 from provekit_lsp.cli.terminal import paint
+from provekit_lsp.results.placed import Placed
+from provekit_lsp.results.positions import Location
+from provekit_lsp.results.reports import Severity
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict
 
 from provekit_lsp import __version__
-from provekit_lsp.analysis.placed import Placed, shown_path
-from provekit_lsp.analysis.reports import Counts, FileReport, FunctionReport, Notice, Severity
 from provekit_lsp.cli.formats.results import Results, evidence, region
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.placed import Placed, shown_path
+from provekit_lsp.results.reports import Counts, FileReport, FunctionReport, Notice, Severity
 
 VERSION = 1
 

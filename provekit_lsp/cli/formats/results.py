@@ -7,17 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from provekit_lsp.analysis.files.ignoring import is_repository
-from provekit_lsp.analysis.placed import Placed, placed_checks, shown_path
-from provekit_lsp.analysis.positions import Location
-from provekit_lsp.analysis.reports import (
-    FileReport,
-    Notice,
-    ReportedCheck,
-    Severity,
-)
-from provekit_lsp.analysis.workspace import absolute
+from provekit_lsp.features.analysis import absolute, is_repository
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.placed import Placed, placed_checks, shown_path
+from provekit_lsp.results.positions import Location
+from provekit_lsp.results.reports import FileReport, Notice, ReportedCheck, Severity
 
 
 @dataclass(frozen=True)
@@ -100,6 +94,7 @@ def evidence(check: ReportedCheck) -> dict[str, object]:
         "trimmedFrom": check.trimmed_from,
         "requires": check.requires,
         "reason": check.reason,
+        "triage": check.triage,
         "guards": list(check.guards),
         "assumptions": list(check.assumptions),
         "judgeNote": check.judge_note,

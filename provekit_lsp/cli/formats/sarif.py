@@ -6,12 +6,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from provekit_lsp import __version__
-from provekit_lsp.analysis.baseline import SILENCED_BY_BASELINE
-from provekit_lsp.analysis.placed import Placed
-from provekit_lsp.analysis.positions import Location
-from provekit_lsp.analysis.reports import Counts, Notice, NoticeKind, Severity
 from provekit_lsp.cli.formats.results import Results, checkout_top, evidence, from_checkout, region
+from provekit_lsp.features.baseline import SILENCED_BY_BASELINE
 from provekit_lsp.ir.proofs import Rule, Verdict
+from provekit_lsp.results.placed import Placed
+from provekit_lsp.results.positions import Location
+from provekit_lsp.results.reports import Counts, Notice, NoticeKind, Severity
 from provekit_lsp.rules import catalogue
 
 _SCHEMA = (

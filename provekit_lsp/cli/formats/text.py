@@ -2,21 +2,14 @@
 
 from functools import lru_cache
 
-from provekit_lsp.analysis.baseline import SILENCED_BY_BASELINE
-from provekit_lsp.analysis.placed import Placed
-from provekit_lsp.analysis.positions import Lines
-from provekit_lsp.analysis.reports import (
-    Counts,
-    Notice,
-    NoticeKind,
-    ReportedCheck,
-    Severity,
-    Status,
-)
-from provekit_lsp.analysis.wording import statement
 from provekit_lsp.cli.formats.results import Results, place
 from provekit_lsp.cli.terminal import counted, paint, width
+from provekit_lsp.features.baseline import SILENCED_BY_BASELINE
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.placed import Placed
+from provekit_lsp.results.positions import Lines
+from provekit_lsp.results.reports import Counts, Notice, NoticeKind, ReportedCheck, Severity, Status
+from provekit_lsp.results.wording import statement
 
 VERDICT_STYLES = {
     Verdict.PROVEN: "green",

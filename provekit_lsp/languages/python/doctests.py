@@ -9,8 +9,8 @@ from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.program import Program
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Constructed, Mapping, Step, Value, Witness
-from provekit_lsp.languages.python.linking.hierarchy import plain_name
-from provekit_lsp.languages.python.reading.parsing import Parsed, dotted
+from provekit_lsp.languages.python.frontend.linking.hierarchy import plain_name
+from provekit_lsp.languages.python.frontend.reading.parsing import Parsed, dotted
 
 _EXAMPLE = re.compile(rb"^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)", re.MULTILINE)
 _MAX_EXAMPLES = 12

@@ -3,10 +3,10 @@
 from tree_sitter import Node
 
 from provekit_lsp.ir.source import Edit
-from provekit_lsp.languages.python.reading.parsing import TREES
+from provekit_lsp.languages.frontend.trees import Trees
+from provekit_lsp.languages.python.frontend.reading.parsing import TREES
 from provekit_lsp.languages.queries import Queries
-from provekit_lsp.languages.syntax.queries import TreeQueries, insert
-from provekit_lsp.languages.syntax.trees import Trees
+from provekit_lsp.languages.tree_queries import TreeQueries, insert
 
 
 def create() -> Queries:

@@ -4,18 +4,25 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from provekit_lsp.environment.sources import Sources
 from provekit_lsp.ir import values
 from provekit_lsp.ir.code import UNDEFINED, Role
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Value, Witness
-from provekit_lsp.languages.protocol import Project, Sources
-from provekit_lsp.languages.syntax.limits import Refused
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import jsdoc, nodes
-from provekit_lsp.languages.typescript.literals import normal, number_value, string_value
-from provekit_lsp.languages.typescript.nodes import arguments_of, bare, dotted, field, parts
-from provekit_lsp.languages.typescript.parsing import parse
-from provekit_lsp.languages.typescript.scoping import parameters_of
+from provekit_lsp.languages.frontend.limits import Refused
+from provekit_lsp.languages.frontend.protocol import Project
+from provekit_lsp.languages.frontend.trees import text_of
+from provekit_lsp.languages.typescript.frontend import jsdoc, nodes
+from provekit_lsp.languages.typescript.frontend.literals import normal, number_value, string_value
+from provekit_lsp.languages.typescript.frontend.nodes import (
+    arguments_of,
+    bare,
+    dotted,
+    field,
+    parts,
+)
+from provekit_lsp.languages.typescript.frontend.parsing import parse
+from provekit_lsp.languages.typescript.frontend.scoping import parameters_of
 
 _WORDS: dict[str, Value] = {"true": True, "false": False, "null": None, "undefined": UNDEFINED}
 _MAX_EXAMPLES = 20

@@ -3,10 +3,10 @@
 from tree_sitter import Node
 
 from provekit_lsp.ir.source import Edit
+from provekit_lsp.languages.frontend.trees import Trees
 from provekit_lsp.languages.queries import Queries
-from provekit_lsp.languages.syntax.queries import TreeQueries, insert
-from provekit_lsp.languages.syntax.trees import Trees
-from provekit_lsp.languages.typescript.parsing import dialect_of, trees_of
+from provekit_lsp.languages.tree_queries import TreeQueries, insert
+from provekit_lsp.languages.typescript.frontend.parsing import dialect_of, trees_of
 
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
 

@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from provekit_lsp.analysis import proving
-from provekit_lsp.languages.python.project import PythonProject
+from provekit_lsp.languages.python.frontend.project import PythonProject
+from provekit_lsp.verifier import api as verifier
 
 
 def _sabotage(owner, method, stage):
@@ -28,5 +28,5 @@ def _sabotage(owner, method, stage):
     setattr(owner, method, faulty)
 
 
-_sabotage(proving, "prove_unit", "proof")
+_sabotage(verifier, "prove_unit", "proof")
 _sabotage(PythonProject, "unit", "lowering")

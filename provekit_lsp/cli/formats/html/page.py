@@ -11,11 +11,11 @@ from pathlib import Path
 from string import Template
 
 from provekit_lsp import __version__
-from provekit_lsp.analysis.placed import Placed, placed_checks, shown_path
-from provekit_lsp.analysis.reports import FileReport
-from provekit_lsp.analysis.wording import explain_check, lens_line, statement, verdict_of
 from provekit_lsp.cli.formats.results import Results
 from provekit_lsp.cli.formats.text import totals
+from provekit_lsp.results.placed import Placed, placed_checks, shown_path
+from provekit_lsp.results.reports import FileReport
+from provekit_lsp.results.wording import explain_check, lens_line, statement, verdict_of
 from provekit_lsp.rules.catalogue import entries
 
 

@@ -8,7 +8,12 @@ from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Subject
 from provekit_lsp.languages.python.editing.document import Document, indented, line_end, line_start
 from provekit_lsp.languages.python.editing.hazards import substituted
-from provekit_lsp.languages.python.reading.parsing import TREES, Def, docstring_of, parse_expression
+from provekit_lsp.languages.python.frontend.reading.parsing import (
+    TREES,
+    Def,
+    docstring_of,
+    parse_expression,
+)
 
 _OPENING = re.compile(rb"""([rRuU]?)(\"\"\"|'''|"|')""")
 _DIRECTIVE = re.compile(r"#\s*provekit:\s*ignore\[")

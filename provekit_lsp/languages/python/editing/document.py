@@ -10,8 +10,8 @@ from functools import cached_property
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.source import MODULE_UNIT, Edit, Span
 from provekit_lsp.languages.editing import Subject
-from provekit_lsp.languages.python.reading.parsing import Def, Located, Parsed
-from provekit_lsp.languages.python.reading.pieces import parse_function
+from provekit_lsp.languages.python.frontend.reading.parsing import Def, Located, Parsed
+from provekit_lsp.languages.python.frontend.reading.pieces import parse_function
 
 _ATOMS = (
     ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant | ast.List | ast.ListComp

@@ -12,14 +12,14 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.editing import Failure, FixKind, Repair
 from provekit_lsp.languages.python.editing.document import Document
 from provekit_lsp.languages.python.editing.hazards import Hazard, hazards, negation, unless
-from provekit_lsp.languages.python.guessing.parameters import type_of_literal
-from provekit_lsp.languages.python.reading.parsing import (
+from provekit_lsp.languages.python.frontend.guessing.parameters import type_of_literal
+from provekit_lsp.languages.python.frontend.reading.parsing import (
     Def,
     docstring_of,
     dotted,
     parse_expression,
 )
-from provekit_lsp.languages.python.reading.scopes import bound_names, in_scope
+from provekit_lsp.languages.python.frontend.reading.scopes import bound_names, in_scope
 
 _NEUTRAL: dict[Type, str] = {
     Basic.INT: "0",

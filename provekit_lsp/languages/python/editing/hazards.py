@@ -9,7 +9,7 @@ from provekit_lsp.ir.program import FunctionBinding
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.languages.editing import Failure
 from provekit_lsp.languages.python.editing.document import Document
-from provekit_lsp.languages.python.reading.parsing import dotted, parse_expression
+from provekit_lsp.languages.python.frontend.reading.parsing import dotted, parse_expression
 
 _OPPOSITES: dict[type[ast.cmpop], type[ast.cmpop]] = {
     ast.Eq: ast.NotEq, ast.Lt: ast.GtE, ast.Gt: ast.LtE, ast.Is: ast.IsNot, ast.In: ast.NotIn,

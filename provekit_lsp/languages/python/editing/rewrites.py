@@ -8,8 +8,8 @@ from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Failure, FixKind, Repair
 from provekit_lsp.languages.python.editing.document import Document
 from provekit_lsp.languages.python.editing.hazards import operands_of
-from provekit_lsp.languages.python.lowering.expressions import OPERATORS
-from provekit_lsp.languages.python.reading.parsing import dotted
+from provekit_lsp.languages.python.frontend.lowering.expressions import OPERATORS
+from provekit_lsp.languages.python.frontend.reading.parsing import dotted
 
 _NEEDS_NO_BRACKETS = ast.stmt | ast.keyword | ast.List | ast.Tuple | ast.Dict
 

@@ -13,8 +13,8 @@ from provekit_lsp.ir.values import Arguments, Source
 from provekit_lsp.languages.editing import Subject, TestCase, TestFile
 from provekit_lsp.languages.python.editing.document import indentation_step, indented, unused_name
 from provekit_lsp.languages.python.editing.hazards import substituted
-from provekit_lsp.languages.python.reading.parsing import dotted, mangled, parse_expression
-from provekit_lsp.languages.python.spelling import Script, module_name
+from provekit_lsp.languages.python.frontend.reading.parsing import dotted, mangled, parse_expression
+from provekit_lsp.languages.python.printing import Script, module_name
 
 _TEST_NAME = re.compile(r"test_\w+\.py|\w+_test\.py")
 _IMPORT = re.compile(rb"^(?:import|from) [^\n(]*(?:\([^)]*\)[^\n]*)?\n", re.MULTILINE)

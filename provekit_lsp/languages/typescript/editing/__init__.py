@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Editing, Failure, Repair, Subject, TestCase, TestFile
-from provekit_lsp.languages.syntax.limits import Refused
+from provekit_lsp.languages.frontend.limits import Refused
 from provekit_lsp.languages.typescript.editing.comments import contract_edits, ignore_edits
 from provekit_lsp.languages.typescript.editing.document import Document
 from provekit_lsp.languages.typescript.editing.guards import entry_guards, local_guards

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from provekit_lsp.ir.source import Edit, Span
-from provekit_lsp.languages.syntax.trees import span_of, text_of
+from provekit_lsp.languages.frontend.trees import span_of, text_of
 from provekit_lsp.languages.typescript.editing.document import Document, ancestors, insertion
 
 _LISTED_RULES = re.compile(rb"provekit:\s*ignore\[[^\]\n]*(?=\])")

@@ -2,10 +2,10 @@
 
 from tree_sitter import Node
 
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import nodes
+from provekit_lsp.languages.frontend.trees import text_of
 from provekit_lsp.languages.typescript.editing.document import one_line, rewritten
-from provekit_lsp.languages.typescript.nodes import bare, field
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.nodes import bare, field
 
 _LOOSE = ("ternary_expression", "assignment_expression", "arrow_function", "yield_expression")
 _CHAINED = (*nodes.ACCESSES, "call_expression")

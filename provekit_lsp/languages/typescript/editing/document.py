@@ -10,10 +10,10 @@ from provekit_lsp.ir.code import Function
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Subject
-from provekit_lsp.languages.syntax.trees import span_of, text_of
-from provekit_lsp.languages.typescript import nodes
+from provekit_lsp.languages.frontend.trees import span_of, text_of
 from provekit_lsp.languages.typescript.editing.style import Style
-from provekit_lsp.languages.typescript.parsing import parse
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.parsing import parse
 
 _INDENT = re.compile(rb"[ \t]+")
 _STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")

@@ -4,9 +4,9 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from provekit_lsp.languages.protocol import Sources
-from provekit_lsp.languages.typescript.modules.outlines import is_test_path
-from provekit_lsp.languages.typescript.modules.resolution import read_json
+from provekit_lsp.environment.node_imports import read_json
+from provekit_lsp.environment.sources import Sources
+from provekit_lsp.languages.typescript.frontend.modules.outlines import is_test_path
 
 NODE_TEST = "node:test"
 

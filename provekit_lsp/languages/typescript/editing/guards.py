@@ -9,8 +9,7 @@ from tree_sitter import Node
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import Edit
 from provekit_lsp.languages.editing import Failure, FixKind, Repair
-from provekit_lsp.languages.syntax.trees import span_of
-from provekit_lsp.languages.typescript import nodes
+from provekit_lsp.languages.frontend.trees import span_of
 from provekit_lsp.languages.typescript.editing import conditions
 from provekit_lsp.languages.typescript.editing.document import (
     Document,
@@ -20,10 +19,11 @@ from provekit_lsp.languages.typescript.editing.document import (
 )
 from provekit_lsp.languages.typescript.editing.hazards import Hazard, hazards, unless
 from provekit_lsp.languages.typescript.editing.neutral import neutral_result
-from provekit_lsp.languages.typescript.lowering.assignments import KINDS as ASSIGNMENTS
-from provekit_lsp.languages.typescript.lowering.contracts import parse_condition
-from provekit_lsp.languages.typescript.lowering.loops import KINDS as LOOPS
-from provekit_lsp.languages.typescript.nodes import bare, field, parts
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.lowering.assignments import KINDS as ASSIGNMENTS
+from provekit_lsp.languages.typescript.frontend.lowering.contracts import parse_condition
+from provekit_lsp.languages.typescript.frontend.lowering.loops import KINDS as LOOPS
+from provekit_lsp.languages.typescript.frontend.nodes import bare, field, parts
 
 _NAMES = {"split": "parts", "match": "found", "exec": "found", "find": "found", "filter": "kept"}
 _EFFECTS = (*ASSIGNMENTS, "await_expression", "yield_expression", "new_expression")

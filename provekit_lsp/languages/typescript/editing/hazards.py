@@ -8,12 +8,18 @@ from tree_sitter import Node
 from provekit_lsp.ir.program import FunctionBinding
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.languages.editing import Failure
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import nodes
+from provekit_lsp.languages.frontend.trees import text_of
 from provekit_lsp.languages.typescript.editing import conditions
 from provekit_lsp.languages.typescript.editing.document import Document, ancestors, one_line
-from provekit_lsp.languages.typescript.lowering.contracts import parse_condition
-from provekit_lsp.languages.typescript.nodes import arguments_of, bare, dotted, field, parts
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.lowering.contracts import parse_condition
+from provekit_lsp.languages.typescript.frontend.nodes import (
+    arguments_of,
+    bare,
+    dotted,
+    field,
+    parts,
+)
 
 _NEGATIVE = ("{} < 0", "{} is negative")
 _NOT_POSITIVE = ("{} <= 0", "{} is not positive")

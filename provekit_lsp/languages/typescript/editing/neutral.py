@@ -5,10 +5,10 @@ from tree_sitter import Node
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.languages.typescript import nodes
 from provekit_lsp.languages.typescript.editing.document import Document
-from provekit_lsp.languages.typescript.parsing import dialect_of
-from provekit_lsp.languages.typescript.types.guessing import type_of_value
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.parsing import dialect_of
+from provekit_lsp.languages.typescript.frontend.types.idioms import type_of_value
 
 _SCALARS: dict[Type, str] = {Basic.FLOAT: "0", Basic.INT: "0", Basic.BOOL: "false"}
 

@@ -7,8 +7,7 @@ from tree_sitter import Node
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Failure, FixKind, Repair
-from provekit_lsp.languages.syntax.trees import span_of, text_of
-from provekit_lsp.languages.typescript import nodes
+from provekit_lsp.languages.frontend.trees import span_of, text_of
 from provekit_lsp.languages.typescript.editing import conditions
 from provekit_lsp.languages.typescript.editing.document import (
     Document,
@@ -17,7 +16,8 @@ from provekit_lsp.languages.typescript.editing.document import (
 )
 from provekit_lsp.languages.typescript.editing.hazards import missing_values
 from provekit_lsp.languages.typescript.editing.neutral import neutral_result
-from provekit_lsp.languages.typescript.nodes import arguments_of, bare, field, parts
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.nodes import arguments_of, bare, field, parts
 
 _LINKS = (*nodes.ACCESSES, "call_expression", "non_null_expression")
 _GIVE_TEXT = ("toUpperCase", "toLowerCase", "trim", "toString", "join", "replace", "toFixed")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from provekit_lsp.languages.typescript.spelling import quoted
+from provekit_lsp.languages.typescript.printing import quoted
 
 
 @dataclass(frozen=True, slots=True)

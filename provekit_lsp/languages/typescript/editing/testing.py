@@ -10,9 +10,8 @@ from provekit_lsp.ir.program import ExternalBinding
 from provekit_lsp.ir.source import MODULE_UNIT, Edit, Span
 from provekit_lsp.ir.values import Arguments, Constructed, Shared, Source, Witness
 from provekit_lsp.languages.editing import TestCase, TestFile
-from provekit_lsp.languages.syntax.limits import Refused
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import nodes
+from provekit_lsp.languages.frontend.limits import Refused
+from provekit_lsp.languages.frontend.trees import text_of
 from provekit_lsp.languages.typescript.editing.document import (
     Document,
     insertion,
@@ -21,10 +20,11 @@ from provekit_lsp.languages.typescript.editing.document import (
 )
 from provekit_lsp.languages.typescript.editing.frameworks import NODE_TEST, setup_for
 from provekit_lsp.languages.typescript.editing.style import Style
-from provekit_lsp.languages.typescript.lowering.contracts import parse_condition
-from provekit_lsp.languages.typescript.parsing import dialect_of
-from provekit_lsp.languages.typescript.scoping import parameters_of
-from provekit_lsp.languages.typescript.spelling import Line
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.lowering.contracts import parse_condition
+from provekit_lsp.languages.typescript.frontend.parsing import dialect_of
+from provekit_lsp.languages.typescript.frontend.scoping import parameters_of
+from provekit_lsp.languages.typescript.printing import Line
 
 _CRASH = "/AssertionError|Cannot |is not (a function|iterable)|Invalid |Reduce of|argument must/"
 _IMPORT = re.compile(

@@ -5,8 +5,8 @@ import json
 from tree_sitter import Node
 
 from provekit_lsp.languages.replaying import Contract, Stated
-from provekit_lsp.languages.typescript import nodes
-from provekit_lsp.languages.typescript.parsing import parse
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.parsing import parse
 from provekit_lsp.languages.typescript.replay.eraser import Eraser, bound_names
 
 

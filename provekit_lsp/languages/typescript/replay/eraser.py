@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import nodes
-from provekit_lsp.languages.typescript.nodes import field, has_token, parts
+from provekit_lsp.languages.frontend.trees import text_of
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.nodes import field, has_token, parts
 
 _TYPES = frozenset(
     (

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from provekit_lsp.languages.frontend.limits import Refused
+from provekit_lsp.languages.frontend.trees import text_of
 from provekit_lsp.languages.replaying import Contract
-from provekit_lsp.languages.syntax.limits import Refused
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import nodes
-from provekit_lsp.languages.typescript.nodes import child_of_type, field, has_token, parts
-from provekit_lsp.languages.typescript.parsing import dialect_of, parse_as
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.nodes import child_of_type, field, has_token, parts
+from provekit_lsp.languages.typescript.frontend.parsing import dialect_of, parse_as
+from provekit_lsp.languages.typescript.frontend.wrappers import unwrap
 from provekit_lsp.languages.typescript.replay import eraser
 from provekit_lsp.languages.typescript.replay.plan import needs_by_name
 from provekit_lsp.languages.typescript.replay.probes import Prober
-from provekit_lsp.languages.typescript.wrappers import unwrap
 
 DEFAULT = "$$default"
 """The variable that holds a default export which has no name."""

@@ -10,10 +10,10 @@ from zlib import crc32
 
 from tree_sitter import Node
 
+from provekit_lsp.languages.frontend.trees import text_of
 from provekit_lsp.languages.replaying import Contract
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import nodes
-from provekit_lsp.languages.typescript.nodes import bare, field, has_token, parts
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.nodes import bare, field, has_token, parts
 from provekit_lsp.languages.typescript.replay.claims import under_contract
 from provekit_lsp.languages.typescript.replay.eraser import Eraser
 from provekit_lsp.languages.typescript.replay.slices import slice_of

@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
+from provekit_lsp.environment.node_imports import Resolver
+from provekit_lsp.environment.sources import Sources
 from provekit_lsp.ir.replayable import Engine
+from provekit_lsp.languages.frontend.memo import Recent
+from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.languages.language import TYPESCRIPT
-from provekit_lsp.languages.protocol import Project, Sources
 from provekit_lsp.languages.replaying import Declarations, Suggested, Version
-from provekit_lsp.languages.syntax.memo import Recent
-from provekit_lsp.languages.typescript.modules.resolution import Resolver
 from provekit_lsp.languages.typescript.replay.images import module_image, script_image
 
 _CONTRACT_HINT = re.compile(rb"@requires|@ensures|\bassert\b|\binvariant\s*\(")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from provekit_lsp.languages.syntax.trees import text_of
-from provekit_lsp.languages.typescript import nodes
-from provekit_lsp.languages.typescript.nodes import bare, descendants, field, parts
+from provekit_lsp.languages.frontend.trees import text_of
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.nodes import bare, descendants, field, parts
 from provekit_lsp.languages.typescript.replay.eraser import bound_names
 
 _NAMES = ("identifier", "this", "shorthand_property_identifier")

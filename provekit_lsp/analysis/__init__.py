@@ -1,1 +1,0 @@
-"""The one API that the server and the command line call."""

@@ -1,0 +1,1 @@
+"""Workspace, cache, workers, typed jobs and the pipeline."""

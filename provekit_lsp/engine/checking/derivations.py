@@ -1,0 +1,199 @@
+"""Proofs, summaries and runs, each computed only if the cache has none that still holds.
+
+The prover and the runners are slow to import, so a job that finds everything cached never does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from provekit_lsp.engine.assuming import prove_assuming
+from provekit_lsp.engine.cache.traces import Question, Traced, Tracer, digest_of
+from provekit_lsp.engine.footprints import Footprints
+from provekit_lsp.engine.suggestions.trials import gather_apart
+from provekit_lsp.engine.workers.host import Host
+from provekit_lsp.engine.workers.messages import Activity
+from provekit_lsp.errors import describe_crash
+from provekit_lsp.ir.digest import digest
+from provekit_lsp.ir.program import Outline
+from provekit_lsp.ir.proofs import Proof, Suggestions, Summary
+from provekit_lsp.ir.runs import Runner
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.frontend.protocol import Project
+from provekit_lsp.languages.printing import printer_of
+from provekit_lsp.results.reports import Notice, NoticeKind
+from provekit_lsp.runs.evidence.facts import Evidence
+from provekit_lsp.runs.evidence.masking import masked
+from provekit_lsp.runs.evidence.observations import observed
+
+if TYPE_CHECKING:
+    from provekit_lsp.engine.context import JobContext
+
+T = TypeVar("T")
+
+_PROVING = ("provekit_lsp.verifier.api",)
+_RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
+_OWN_QUESTIONS = ("summary", "invariants", "surroundings", "function", "observed")
+
+
+class Derivations:
+    """Answers every question that a trace can hold, for one job. It is also a `Derived`."""
+
+    def __init__(self, context: JobContext) -> None:
+        self._link = context.link
+        self._setup = context.setup
+        self._language = context.language
+        self._view = context.view
+        self._sources = context.sources
+        self._project = context.project
+        self._memo = context.memo
+        self._footprints = Footprints(context.language, context.sources, context.project)
+        self._conditions = context.user.run_conditions(context.root)
+        self._answers: dict[Question, tuple[Any, str]] = {}
+        self.hurried = False
+        """Whether a wall clock cut some work short, which may then differ another time."""
+        self.lost: dict[Ref, str] = {}
+        """The summaries and invariants that could not be derived, and why."""
+
+    def answer(self, question: Question) -> tuple[Any, str]:
+        known = self._answers.get(question)
+        if known is None:
+            name, *arguments = question
+            owner = self if name in _OWN_QUESTIONS else self._project
+            value = getattr(owner, name)(*arguments)
+            known = self._answers[question] = (value, digest_of(value))
+        return known
+
+    def summary(self, ref: Ref) -> Summary:
+        def summarize(tracer: Tracer) -> Summary:
+            from provekit_lsp.verifier import api as verifier
+
+            return verifier.summarize(tracer, self._language.semantics(), ref)
+
+        return self._derive(Activity("summary", ref), summarize, Summary())
+
+    def invariants(self, cls: Ref) -> tuple[str, ...]:
+        def infer(tracer: Tracer) -> tuple[str, ...]:
+            from provekit_lsp.verifier import api as verifier
+
+            return verifier.infer_invariants(tracer, self._language.semantics(), cls)
+
+        return self._derive(Activity("invariants", cls), infer, ())
+
+    def surroundings(self, path: str) -> str:
+        return self._footprints.surroundings(path)
+
+    def function(self, ref: Ref) -> str:
+        return self._footprints.function(ref)
+
+    def observed(self, ref: Ref) -> tuple[Witness, ...]:
+        calls = observed(self._setup.user.cache_dir, self._setup.root, ref)
+        unit = self._project.unit(ref) if calls else None
+        return tuple(masked(each, unit, self._sources) for each in calls) if unit else ()
+
+    def proof(self, ref: Ref, suggestions: Suggestions) -> Traced[Proof]:
+        effort = self._setup.settings.effort
+
+        def prove(tracer: Tracer) -> Proof:
+            from provekit_lsp.verifier import api as verifier
+
+            alone = partial(
+                verifier.prove_unit, tracer, self._language.semantics(), ref, tracer, effort=effort
+            )
+            return prove_assuming(lambda given: alone(suggestions=given), suggestions)
+
+        return self._get(self.proof_key(ref, suggestions), Activity("proof", ref), prove)
+
+    def evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence:
+        def run(tracer: Tracer) -> Evidence:
+            evidence = gather_apart(proof.value, partial(self._gather, tracer, outline))
+            if evidence.unconfined:
+                message = f"Python code is not being run: {evidence.obstacle}."
+                self._link.tell(Host.notify, Notice(NoticeKind.ENVIRONMENT, message))
+            return evidence
+
+        key, activity = self.evidence_key(outline, proof), Activity("runs", outline.ref)
+        return self._get(key, activity, run).value
+
+    def earlier_evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence | None:
+        """What the runs last found for this very proof, though code that they ran has changed."""
+        known = self._memo.recall(self.evidence_key(outline, proof))
+        return None if known is None else known.value
+
+    def runner(self, ensures: Mapping[Ref, Sequence[str]] | None = None) -> Runner:
+        from provekit_lsp.runs.opening import open_runner
+
+        # A runner rereads whatever its warm processes hold, which is no dependency of this file.
+        user = self._setup.user
+        return open_runner(
+            self._language,
+            self._view,
+            self._unwatched,
+            trusted=user.trusts(self._setup.root),
+            interpreter=user.interpreter or None,
+            ensures=ensures,
+        )
+
+    @cached_property
+    def _unwatched(self) -> Project:
+        return self._language.front_end().open(self._view)
+
+    def proof_key(self, ref: Ref, suggestions: Suggestions) -> str:
+        return _key(self._setup.salt, "proof", ref, self.answer(("unit", ref))[1], suggestions)
+
+    def evidence_key(self, outline: Outline, proof: Traced[Proof]) -> str:
+        return _key(self._setup.salt, "runs", proof.stamp, outline.public, self._conditions)
+
+    def _gather(
+        self, tracer: Tracer, outline: Outline, proof: Proof, ensures: tuple[str, ...]
+    ) -> Evidence:
+        from provekit_lsp.runs.evidence.gather import gather
+        from provekit_lsp.verifier import api as verifier
+
+        ref, language = outline.ref, self._language
+        runner = self.runner({ref: ensures} if ensures else None)
+        examples = printer_of(language).examples(self._project, self._sources, ref)
+        evidence = gather(
+            tracer,
+            language,
+            proof,
+            runner,
+            public=outline.public,
+            observed=(*tracer.ask("observed", ref), *examples),
+            ask_again=partial(
+                verifier.other_counterexamples, tracer, language.semantics(), ref, tracer
+            ),
+            effort=self._setup.settings.effort,
+        )
+        for path in sorted({ref.path, *runner.files()}):
+            tracer.ask("surroundings", path)
+        for entered in self._footprints.entered(runner, ref):
+            tracer.ask("function", entered)
+        return evidence
+
+    def _get(self, key: str, activity: Activity, compute: Callable[[Tracer], T]) -> Traced[T]:
+        modules = _RUNNING if activity.kind == "runs" else _PROVING
+        found = self._memo.get(key, self, activity, compute, modules)
+        self.hurried |= not found.repeatable
+        return found
+
+    def _derive(self, activity: Activity, derive: Callable[[Tracer], T], nothing: T) -> T:
+        """A callee that cannot be summarised promises nothing. Its callers are still checked."""
+        ref = activity.ref
+        if activity in self._setup.failures:
+            self.lost[ref] = self._setup.failures[activity].reason
+            return nothing
+        own = self.answer(("unit" if activity.kind == "summary" else "class_", ref))[1]
+        key = _key(self._setup.salt, activity, own)
+        try:
+            found = self._get(key, activity, derive)
+        except Exception as error:
+            self.lost[ref] = describe_crash(error)
+            return nothing
+        return found.value
+
+
+_key = lru_cache(maxsize=8192)(digest)

@@ -1,0 +1,176 @@
+"""The proof and the runs of each unit of a file. A failure costs only its own unit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from provekit_lsp.engine.cache.memo import Taken
+from provekit_lsp.engine.cache.traces import Traced
+from provekit_lsp.engine.checking.request import Request
+from provekit_lsp.engine.context import JobContext
+from provekit_lsp.engine.suggestions.plain import plain_suggestions
+from provekit_lsp.engine.workers.host import Host
+from provekit_lsp.engine.workers.messages import Activity, Failure
+from provekit_lsp.errors import describe_crash
+from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.digest import digest
+from provekit_lsp.ir.program import Outline, Unit
+from provekit_lsp.ir.proofs import Proof
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.results.reports import Stage, Status
+from provekit_lsp.runs.evidence.facts import Evidence
+from provekit_lsp.triage.decide import Examined
+
+_NO_ADVICE = Advice()
+
+
+@dataclass
+class UnitResult:
+    """Filled in step by step. With a `failure`, what was found before it still stands."""
+
+    outline: Outline
+    unit: Unit | None = None
+    is_read: bool = False
+    advice: Advice = _NO_ADVICE
+    proof: Traced[Proof] | None = None
+    evidence: Evidence | None = None
+    failure: Failure | None = None
+
+    def examined(self) -> Examined:
+        reason = self.failure.reason if self.failure else ""
+        proof = self.proof.value if self.proof else Proof(self.outline.ref, gave_up=reason)
+        return Examined(self.outline, proof, self.evidence, self.advice)
+
+
+def check_units(
+    context: JobContext,
+    request: Request,
+    units: Sequence[Outline],
+    on_unit: Callable[[list[UnitResult]], None] = lambda _: None,
+) -> list[UnitResult]:
+    """Check units in source order, leaving to helpers those that they took first.
+
+    `on_unit` is given the results so far.
+    """
+    results, done, taken = _read_all(context, request, units), [], []
+    for result in results:
+        if _complete(context, request, result):
+            done.append(result)
+            on_unit(done)
+        else:
+            taken.append(result)
+    if taken:
+        context.setup.failures.update(context.link.ask(Host.wait_for_helpers))
+        for result in taken:
+            _complete(context, request, result)
+    if context.user.replay and request.stage is Stage.SOLVER and not request.final:
+        _add_earlier_runs(context, results)
+    return results
+
+
+def help_with_units(context: JobContext, request: Request) -> None:
+    """Fill the cache from the end of the file, while another worker starts at its head."""
+    units = context.project.outline(context.path).units
+    for result in reversed(_read_all(context, request, units)):
+        _complete(context, request, result)
+
+
+def examine(context: JobContext, ref: Ref, advice: Advice) -> Examined:
+    """One unit's proof and, unless replay is off, its runs."""
+    outline = next(each for each in context.project.outline(ref.path).units if each.ref == ref)
+    request = Request(Stage.RUNS, advice={outline.ref: advice})
+    result = _read(context, request, outline)
+    _complete(context, request, result)
+    return result.examined()
+
+
+def _read_all(context: JobContext, request: Request, units: Sequence[Outline]) -> list[UnitResult]:
+    results = [_read(context, request, it) for it in units]
+    read = ((it.outline.ref, it.advice.suggestions) for it in results if it.is_read)
+    proof_key = context.derived.proof_key
+    context.memo.prefetch({proof_key(ref, given): Activity("proof", ref) for ref, given in read})
+    return results
+
+
+def _read(context: JobContext, request: Request, outline: Outline) -> UnitResult:
+    ref = outline.ref
+    activity = Activity("reading", ref)
+    result = UnitResult(outline, failure=context.setup.failures.get(activity))
+    if result.failure is not None:
+        return result
+    if request.careful:
+        context.link.ask(Host.begin, activity)
+    with _contained(result):
+        result.unit = context.derived.answer(("unit", ref))[0]
+        if result.unit is None or result.unit.broken:
+            reason = result.unit.broken if result.unit else "it could not be read"
+            result.failure = Failure(Status.SKIPPED, reason)
+        else:
+            advice = request.advice.get(ref, _NO_ADVICE)
+            result.advice = _with_signals(context, outline, result.unit, advice)
+            result.is_read = True
+    if request.careful:
+        context.link.tell(Host.end)
+    return result
+
+
+def _with_signals(context: JobContext, outline: Outline, unit: Unit, advice: Advice) -> Advice:
+    text = context.sources.read(outline.ref.path) or b""
+    signals = plain_suggestions(context.language, text, outline, unit)
+    if not signals:
+        return advice
+    stated = {claim.text for claim in signals}
+    return replace(advice, claims=signals + tuple(c for c in advice.claims if c.text not in stated))
+
+
+def _complete(context: JobContext, request: Request, result: UnitResult) -> bool:
+    """Add the proof, and the runs if the stage has them. False if another worker is on it."""
+    if not result.is_read:
+        return True
+    try:
+        with _contained(result):
+            _add_proof(context, result)
+        if request.stage >= Stage.RUNS and context.user.replay and not result.outline.is_test:
+            with _contained(result):
+                _add_runs(context, request, result)
+    except Taken:
+        return False
+    return True
+
+
+def _add_proof(context: JobContext, result: UnitResult) -> None:
+    ref = result.outline.ref
+    result.failure = result.failure or context.setup.failures.get(Activity("proof", ref))
+    if result.failure is None:
+        result.proof = context.derived.proof(ref, result.advice.suggestions)
+
+
+def _add_runs(context: JobContext, request: Request, result: UnitResult) -> None:
+    """A function that the prover failed on is still searched."""
+    outline, derived = result.outline, context.derived
+    if failure := context.setup.failures.get(Activity("runs", outline.ref)):
+        result.failure = result.failure or failure
+        return
+    proof = result.proof or Traced(result.examined().proof, (), digest(outline.ref), 0.0)
+    earlier = None if request.final else derived.earlier_evidence(outline, proof)
+    result.evidence = earlier or derived.evidence(outline, proof)
+
+
+def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
+    proven = [(result, result.proof) for result in results if result.proof is not None]
+    key = context.derived.evidence_key
+    context.memo.prefetch(
+        {key(it.outline, p): Activity("runs", it.outline.ref) for it, p in proven}
+    )
+    for result, proof in proven:
+        result.evidence = context.derived.earlier_evidence(result.outline, proof)
+
+
+@contextmanager
+def _contained(result: UnitResult) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        result.failure = result.failure or Failure(Status.ERROR, describe_crash(error))

@@ -1,0 +1,110 @@
+"""The text that a unit's runs depend on, so that an edit elsewhere in a file does not redo them.
+
+That is the functions which the runs entered, and the surroundings of each file that they read: all
+but the bodies of its functions.
+"""
+
+import re
+from collections.abc import Iterator
+
+from provekit_lsp.environment.sources import Sources
+from provekit_lsp.ir.digest import digest
+from provekit_lsp.ir.program import Outline
+from provekit_lsp.ir.runs import Runner
+from provekit_lsp.ir.source import MODULE_UNIT, Ref, Span
+from provekit_lsp.languages.frontend.protocol import Project
+from provekit_lsp.languages.language import Language, language_of
+
+_BRACKET = re.compile(rb"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[(\[{}\])]|=>""")
+_CALLED = re.compile(rb"([\w$]+)\s*\(|@([\w$]+)")
+_BLANK_LINES = re.compile(
+    rb"""(?P<string>(\"{3}|'{3}|`).*?\2)|(?<![ \t])[ \t]*\n(?:[ \t]*\n)*""", re.DOTALL
+)
+_LAZY = re.compile(rb"\byield\b")
+
+
+class Footprints:
+    """Digests without positions. They stay the same when code only moves up or down."""
+
+    def __init__(self, language: Language, sources: Sources, project: Project) -> None:
+        self._language = language
+        self._sources = sources
+        self._project = project
+        self._functions: dict[str, dict[Ref, Outline]] = {}
+
+    def entered(self, runner: Runner, entry: Ref) -> list[Ref]:
+        """The functions whose `function` digests count, beside the `surroundings` of its files."""
+        files, places = {entry.path, *runner.files()}, runner.entered()
+        if places is None:
+            return sorted({entry, *(ref for path in files for ref in self._outlines(path))})
+        found = {entry}
+        for place in places:
+            outlines = self._outlines(place.path).values() if place.path in files else ()
+            found.update(o.ref for o in outlines if _overlap(o.span, place.span))
+        return sorted(found)
+
+    def function(self, ref: Ref) -> str:
+        outline = self._outlines(ref.path).get(ref)
+        text = self._sources.read(ref.path) or b""
+        return digest(text[outline.span.start : outline.span.end]) if outline else ""
+
+    def surroundings(self, path: str) -> str:
+        text, outlines = self._sources.read(path), list(self._outlines(path).values())
+        if text is None or not outlines or self._project.outline(path).syntax_errors:
+            return digest(text)
+        bodies = [Span(heading_end(text, each), each.span.end) for each in outlines]
+        comments = self._project.outline(path).comments
+        remarks = [each.span for each in comments if not each.text.startswith("/**")]
+        rest = b"".join(_between(text, sorted((*bodies, *remarks))))
+        compact = _BLANK_LINES.sub(lambda found: found["string"] or b"\n", rest).strip()
+        top_level = b" ".join(_between(text, sorted(each.span for each in outlines)))
+        decorators = (text[each.span.start : each.name_span.start] for each in outlines)
+        called = _called_bodies(text, outlines, b" ".join((top_level, *decorators)))
+        # Calling a generator enters nothing until it is drained.
+        lazy = [bool(_LAZY.search(text, body.start, body.end)) for body in bodies]
+        return digest(compact, called, lazy)
+
+    def _outlines(self, path: str) -> dict[Ref, Outline]:
+        if path not in self._functions:
+            is_code = language_of(path) == self._language and self._sources.read(path) is not None
+            units = self._project.outline(path).units if is_code else ()
+            self._functions[path] = {o.ref: o for o in units if o.ref.name != MODULE_UNIT}
+        return self._functions[path]
+
+
+def heading_end(text: bytes, outline: Outline) -> int:
+    """Where a function's parameters end, or else its name."""
+    depth = 0
+    for token in _BRACKET.finditer(text, outline.name_span.end, outline.span.end):
+        depth += (token[0] in b"([{") - (token[0] in b")]}")
+        if depth == 0 and token[0] in (b")", b"=>"):
+            return token.end()
+    return outline.name_span.end
+
+
+def _called_bodies(text: bytes, outlines: list[Outline], top_level: bytes) -> list[bytes]:
+    """Whether top-level code runs at all depends on what the functions that it calls change."""
+    by_name: dict[bytes, list[bytes]] = {}
+    for each in outlines:
+        body = text[each.name_span.end : each.span.end]
+        by_name.setdefault(each.ref.name.partition(".")[0].partition("#")[0].encode(), []).append(
+            body
+        )
+    found, pending = [], [re.sub(rb"\bclass\s+[\w$]+", b"", top_level)]
+    while pending:
+        for names in _CALLED.findall(pending.pop()):
+            bodies = by_name.pop(names[0] or names[1], [])
+            found += bodies
+            pending += bodies
+    return found
+
+
+def _between(text: bytes, gaps: list[Span]) -> Iterator[bytes]:
+    at = 0
+    for gap in (*gaps, Span(len(text), len(text))):
+        yield text[at : max(at, gap.start)]
+        at = max(at, gap.end)
+
+
+def _overlap(first: Span, second: Span) -> bool:
+    return first.start < second.end and second.start < first.end

@@ -1,0 +1,1 @@
+"""What is installed and where: a project's sources, and one import resolver a language."""

@@ -1,0 +1,162 @@
+"""Find the file that an import's specifier names, as TypeScript and Node do."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from provekit_lsp.environment.sources import Sources
+
+_SUFFIXES = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
+_COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
+_STRING = r'("(?:[^"\\\n]|\\.)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
+_MAX_EXTENDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class _Options:
+    """`paths_base` is the folder of the file that states `paths`, for when there is no base."""
+
+    base_url: str | None = None
+    paths: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    paths_base: str = ""
+
+
+class Resolver:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._files: dict[tuple[str, str, bool], str | None] = {}
+        self._options: dict[str, _Options] = {}
+        self._broken: dict[str, str] = {}
+
+    def broken_configs(self, importer: str) -> dict[str, str]:
+        """What is wrong with the configuration files of this importer, and of earlier ones."""
+        self._options_in(posixpath.dirname(importer))
+        return self._broken
+
+    def file(self, importer: str, specifier: str) -> str | None:
+        """The project's file, or None for a package or a file that is not there."""
+        folder = posixpath.dirname(importer)
+        key = (folder, specifier, importer.endswith(tuple(_COMPILED_FROM)))
+        if key not in self._files:
+            paths = (
+                each for stem in self._stems(folder, specifier) for each in _files(stem, key[2])
+            )
+            self._files[key] = next(filter(self._exists, paths), None)
+        return self._files[key]
+
+    def _stems(self, folder: str, specifier: str) -> Iterator[str]:
+        if specifier.partition("/")[0] in (".", ".."):
+            yield _joined(folder, specifier)
+        elif not specifier.startswith(("node:", "/")):
+            options = self._options_in(folder)
+            base = options.paths_base if options.base_url is None else options.base_url
+            yield from (_joined(base, target) for target in _mapped(options, specifier))
+            if options.base_url is not None:
+                yield _joined(options.base_url, specifier)
+
+    def _exists(self, path: str) -> bool:
+        return not path.startswith(("../", "/")) and self._sources.read(path) is not None
+
+    def _options_in(self, folder: str) -> _Options:
+        if folder not in self._options:
+            paths = [_joined(folder, name) for name in ("tsconfig.json", "jsconfig.json")]
+            found = next(filter(self._exists, paths), None)
+            if found is not None:
+                self._options[folder] = self._read(found, _Options(), ())
+            else:
+                parent = posixpath.dirname(folder)
+                self._options[folder] = self._options_in(parent) if folder else _Options()
+        return self._options[folder]
+
+    def _read(self, path: str, options: _Options, seen: tuple[str, ...]) -> _Options:
+        if path in seen or len(seen) > _MAX_EXTENDS or not self._exists(path):
+            return options
+        try:
+            config, folder = _parse_json(self._sources.read(path) or b""), posixpath.dirname(path)
+        except ValueError as error:
+            self._broken[path] = str(error)
+            return options
+        for base in _strings(config.get("extends")):
+            name = base if base.endswith(".json") else f"{base}.json"
+            options = self._read(_joined(folder, name), options, (*seen, path))
+        compiler = _table(config.get("compilerOptions"))
+        if isinstance(base_url := compiler.get("baseUrl"), str):
+            options = replace(options, base_url=_joined(folder, base_url))
+        if paths := _table(compiler.get("paths")):
+            mapped = tuple((pattern, _strings(targets)) for pattern, targets in paths.items())
+            options = replace(options, paths=mapped, paths_base=folder)
+        # A Vite project's root file only lists the files that hold the options.
+        references = config.get("references")
+        for each in references if isinstance(references, list) and not seen else []:
+            for name in _strings(_table(each).get("path")) if not options.paths else ():
+                if name.endswith(".json"):
+                    options = self._read(_joined(folder, name), options, (path,))
+        return options
+
+
+def read_json(text: bytes) -> dict[str, object]:
+    """An object in JSON with comments and trailing commas. Anything else reads as empty."""
+    try:
+        return _parse_json(text)
+    except ValueError:
+        return {}
+
+
+def _parse_json(text: bytes) -> dict[str, object]:
+    plain = _COMMENT.sub(
+        lambda found: found[1] or " " + "\n" * found[0].count("\n"), text.decode("utf-8", "replace")
+    )
+    plain = _TRAILING_COMMA.sub(lambda found: found[1] or "", plain)
+    try:
+        return _table(json.loads(plain)) if plain.strip() else {}
+    except json.JSONDecodeError as error:
+        raise ValueError(f"line {error.lineno} is not valid JSON") from None
+    except RecursionError:
+        raise ValueError("it nests too deeply") from None
+
+
+def _mapped(options: _Options, specifier: str) -> list[str]:
+    """An exact pattern wins, and then the one with the longest prefix."""
+    best: tuple[int, list[str]] = (-1, [])
+    for pattern, targets in options.paths:
+        prefix, star, suffix = pattern.partition("*")
+        if pattern == specifier:
+            return list(targets)
+        rest = specifier[len(prefix) :]
+        if (
+            star
+            and specifier.startswith(prefix)
+            and rest.endswith(suffix)
+            and len(prefix) > best[0]
+        ):
+            best = (len(prefix), [each.replace("*", rest.removesuffix(suffix)) for each in targets])
+    return best[1]
+
+
+def _files(stem: str, from_javascript: bool) -> Iterator[str]:
+    root, suffix = posixpath.splitext(stem)
+    suffixes = (".js", *_SUFFIXES) if from_javascript else _SUFFIXES
+    if suffix in _SUFFIXES:
+        written = [root + each for each in _COMPILED_FROM.get(suffix, ())]
+        yield from [stem, *written] if from_javascript else [*written, stem]
+    if stem:
+        yield from (stem + each for each in suffixes)
+    yield from (_joined(stem, f"index{each}") for each in suffixes)
+
+
+def _joined(folder: str, name: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, name))
+    return "" if path == "." else path
+
+
+def _table(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {}
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    return tuple(item for item in items if isinstance(item, str))

@@ -1,0 +1,1 @@
+"""What is built on the engine, a module or a folder each."""

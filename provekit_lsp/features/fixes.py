@@ -1,0 +1,184 @@
+"""Code actions. A repair is tried on a copy, and offered only if it clears its finding."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from provekit_lsp.engine.checking.request import Request
+from provekit_lsp.engine.context import JobContext
+from provekit_lsp.engine.jobs import report_file
+from provekit_lsp.ir.proofs import Rule, Verdict
+from provekit_lsp.ir.runs import Failed
+from provekit_lsp.ir.source import Edit, Ref, apply_edits
+from provekit_lsp.languages.editing import (
+    Failure,
+    FixKind,
+    Repair,
+    Subject,
+    TestCase,
+    editing_of,
+)
+from provekit_lsp.languages.language import Language
+from provekit_lsp.results.reports import (
+    FileChange,
+    FileReport,
+    Fix,
+    FunctionReport,
+    NoticeKind,
+    ReportedCheck,
+    Stage,
+    Status,
+)
+
+_TRIES_OF_A_KIND = 3
+_REASON = "TODO: say why this is safe"
+_NOT_FAILURES = (Rule.SUGGESTED_CLAIM, Rule.VACUOUS_PROOF, Rule.ENCODING_GAP, Rule.INVALID_CONTRACT)
+_CLAIMS = (Rule.POSTCONDITION, Rule.SUGGESTED_CLAIM, Rule.INVARIANT)
+
+
+def fixes_for(context: JobContext, report: FileReport, check: ReportedCheck) -> tuple[Fix, ...]:
+    """The actions for one check, with the preferred repair first."""
+    function = next((each for each in report.functions if check in each.checks), None)
+    if function is None:
+        return ()
+    offers = _Offers(context, report, function.ref)
+    if not check.is_shown:
+        return tuple(offers.for_quiet_check(check))
+    return (
+        *offers.repairs(check),
+        *offers.adopt(check),
+        *offers.test(check),
+        *offers.ignore(check),
+    )
+
+
+def function_fixes(
+    context: JobContext, report: FileReport, function: FunctionReport
+) -> tuple[Fix, ...]:
+    """The actions for a function as a whole: to pin its derived contract."""
+    if function.is_module:
+        return ()
+    contract = function.contract
+    offers = _Offers(context, report, function.ref)
+    return tuple(offers.pin("Pin the derived contract", contract.requires, contract.ensures))
+
+
+def test_fixes(context: JobContext, case: TestCase) -> tuple[Fix, ...]:
+    text = context.sources.read(context.path) or b""
+    subject = Subject(context.project, context.sources, case.witness.function, text)
+    fix = tests_fix(context.language, subject, [case], "Save")
+    return (fix,) if fix else ()
+
+
+def tests_fix(
+    language: Language, subject: Subject, cases: Sequence[TestCase], verb: str
+) -> Fix | None:
+    file = editing_of(language).tests(subject, cases)
+    if file is None:
+        return None
+    change = FileChange(file.path, subject.sources.read(file.path), file.edits)
+    return Fix(FixKind.TEST, f"{verb} as a {file.framework} test in {file.path}", (change,))
+
+
+class _Offers:
+    def __init__(self, context: JobContext, report: FileReport, ref: Ref) -> None:
+        self._context = context.with_text(report.path, report.text)
+        self._report = report
+        self._stage = min(report.stage, Stage.RUNS)
+        self._editing = editing_of(context.language)
+        self._subject = Subject(self._context.project, self._context.sources, ref, report.text)
+
+    def repairs(self, check: ReportedCheck) -> Iterator[Fix]:
+        if check.id.rule in _NOT_FAILURES or check.fingerprint not in _shown(self._before):
+            return
+        failure = Failure(check.id.rule, check.location.span, check.requires, check.id.claim)
+        guesses = [*self._editing.repairs(self._subject, failure), *self._precondition(check)]
+        is_first = True
+        for kind in FixKind:
+            alternatives = list(dict.fromkeys(each for each in guesses if each.kind is kind))
+            for repair in alternatives[:_TRIES_OF_A_KIND]:
+                if self._works(repair.edits, check):
+                    yield self._fix(repair, verified=True, preferred=is_first)
+                    is_first = False
+                    break
+
+    def for_quiet_check(self, check: ReportedCheck) -> Iterator[Fix]:
+        if check.id.rule is Rule.SUGGESTED_CLAIM and check.verdict is Verdict.PROVEN:
+            yield from self.pin(f"Pin the claim {check.id.claim}", (), (check.id.claim,))
+        elif check.verdict is Verdict.REQUIRES:
+            for repair in self._precondition(check):
+                if self._works(repair.edits):
+                    yield self._fix(repair, verified=True)
+
+    def adopt(self, check: ReportedCheck) -> Iterator[Fix]:
+        """Pinning a refuted suggestion repairs nothing: it says that the code is what is wrong."""
+        claim = check.id.claim
+        if check.rule == Rule.SUGGESTED_CLAIM and (
+            edits := self._editing.contract(self._subject, (), (claim,))
+        ):
+            title = f"Pin the claim {claim}, which makes this an error"
+            yield self._fix(Repair(FixKind.PIN, title, edits), verified=False)
+
+    def pin(self, title: str, requires: Sequence[str], ensures: Sequence[str]) -> Iterator[Fix]:
+        edits = self._editing.contract(self._subject, requires, ensures)
+        if edits and self._works(edits):
+            yield self._fix(Repair(FixKind.PIN, title, edits), verified=True)
+
+    def test(self, check: ReportedCheck) -> Iterator[Fix]:
+        rule = check.id.rule
+        # These give a wrong value or none at all, and nothing says which value is right.
+        if check.witness is None or rule in (Rule.FALSY_DEFAULT, Rule.NON_TERMINATION):
+            return
+        claims = (check.id.claim,) if rule in _CLAIMS else ()
+        if rule is Rule.NON_EXHAUSTIVE:
+            claims = (self._editing.result_is_present,)
+        case = TestCase(check.witness, check.rule.replace("-", " "), claims=claims)
+        if fix := tests_fix(self._context.language, self._subject, [case], "Add the witness"):
+            yield fix
+
+    def ignore(self, check: ReportedCheck) -> Iterator[Fix]:
+        if edits := self._editing.ignore(self._subject, check.location.span, check.rule, _REASON):
+            yield self._fix(Repair(FixKind.IGNORE, f"Ignore {check.rule} here", edits))
+
+    def _precondition(self, check: ReportedCheck) -> Iterator[Repair]:
+        if check.requires and (
+            edits := self._editing.contract(self._subject, [check.requires], ())
+        ):
+            yield Repair(FixKind.PRECONDITION, f"State the precondition {check.requires}", edits)
+
+    @cached_property
+    def _before(self) -> FileReport:
+        return report_file(self._context, Request(self._stage)).report
+
+    def _works(self, edits: Sequence[Edit], cleared: ReportedCheck | None = None) -> bool:
+        """Whether the edited file is still checked in full, with that finding gone and none new."""
+        self._context.progress()
+        edited = self._context.with_text(self._report.path, apply_edits(self._report.text, edits))
+        after = report_file(edited, Request(self._stage)).report
+        if len(after.functions) != len(self._before.functions):
+            return False
+        known = _shown(self._before) - {cleared and cleared.fingerprint}
+        if not (_shown(after) <= known and _gaps(after) <= _gaps(self._before)):
+            return False
+        if cleared is None or cleared.witness is None or self._stage < Stage.RUNS:
+            return True
+        # No rule covers a mismatch of types, so only a run can show that the edit made one.
+        (run,) = edited.runner().run([cleared.witness])
+        failure = run.outcome
+        return not isinstance(failure, Failed) or failure.explicit or failure.rule is not None
+
+    def _fix(self, repair: Repair, *, verified: bool = False, preferred: bool = False) -> Fix:
+        change = FileChange(self._report.path, self._report.text, repair.edits)
+        title = f"{repair.title} (verified)" if verified else repair.title
+        return Fix(repair.kind, title, (change,), verified, preferred)
+
+
+def _shown(report: FileReport) -> set[str]:
+    return {check.fingerprint for check in report.checks() if check.is_shown}
+
+
+def _gaps(report: FileReport) -> Counter[object]:
+    """What was not checked. A finding that disappears into one of these is not repaired."""
+    unchecked = (f.ref for f in report.functions if f.status is not Status.CHECKED or f.reason)
+    errors = (each.kind for each in report.notices if each.kind is NoticeKind.SYNTAX_ERROR)
+    return Counter([*unchecked, *errors])

@@ -1,0 +1,1 @@
+"""Guessers. They only propose: a proof that rests on a guess is `requires`."""

@@ -1,0 +1,1 @@
+"""Trusted: reads Python, and says what its operators and libraries mean."""

@@ -1,0 +1,185 @@
+"""What Python's operators mean, and when they fail."""
+
+from __future__ import annotations
+
+import builtins
+from pathlib import Path
+
+from provekit_lsp.ir import code, theory, types
+from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.printer import Dialect
+from provekit_lsp.ir.source import NO_SITE
+from provekit_lsp.ir.terms import Term
+from provekit_lsp.ir.theory import Slot
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.languages.language import PYTHON
+from provekit_lsp.languages.python.frontend.semantics import (
+    arithmetic,
+    comparisons,
+    inspection,
+    natives,
+    subscripts,
+)
+from provekit_lsp.verifier.execution.evaluation import objects
+from provekit_lsp.verifier.execution.library import Library
+from provekit_lsp.verifier.execution.machine import Machine
+from provekit_lsp.verifier.execution.operations import maps, sequences
+from provekit_lsp.verifier.execution.semantics import Semantics
+from provekit_lsp.verifier.execution.state import statics
+from provekit_lsp.verifier.execution.state import values as v
+from provekit_lsp.verifier.execution.state.arguments import Arguments
+from provekit_lsp.verifier.execution.state.traits import Traits
+from provekit_lsp.verifier.execution.state.values import Case, Value
+
+_PURE = (
+    *(f"{module}." for module in ("math", "cmath", "re", "string", "textwrap", "unicodedata")),
+    *(f"{module}." for module in ("os.path", "posixpath", "base64", "binascii", "hashlib", "html")),
+    *(f"{module}." for module in ("datetime", "decimal", "fractions", "statistics", "uuid")),
+    *(f"{module}." for module in ("urllib.parse", "codecs", "errno", "stat", "logging", "copy")),
+    *(f"{kind}." for kind in ("str", "bytes", "int", "float", "tuple", "frozenset")),
+    *(f"time.{name}." for name in ("time", "monotonic", "perf_counter", "strftime", "gmtime")),
+    *(f"builtins.{name}." for name in ("str", "repr", "ascii", "format", "print", "id", "hash")),
+    *(f"builtins.{name}." for name in ("int", "float", "bool", "abs", "round", "ord", "chr")),
+    *(f"builtins.{name}." for name in ("hex", "oct", "bin", "pow", "divmod", "type", "object")),
+    *(f"builtins.{name}." for name in ("callable", "issubclass", "hasattr", "getattr", "bytes")),
+    *("json.loads.", "json.dumps.", "os.getenv.", "os.fspath.", "os.environ.get."),
+    *("struct.pack.", "struct.unpack.", "struct.calcsize.", "warnings.warn.", "operator.index."),
+)
+_MODEL_FILES: dict[object, str] = {
+    Basic.STR: "str",
+    Basic.INT: "int",
+    Basic.BOOL: "int",
+    Basic.FLOAT: "float",
+    Basic.NON_FINITE: "float",
+    types.Tuple: "tuple",
+    types.Map: "dict",
+    types.Record: "dict",
+    types.Set: "set",
+    statics.Pattern: "re.Pattern",
+}
+
+
+def create() -> Semantics:
+    return PythonSemantics()
+
+
+class PythonSemantics(Semantics):
+    dialect = Dialect({"absent": "None"}, "{1} if {0} else {2}")
+    library = Library(
+        PYTHON.front_end().open, PYTHON.suffixes[0], Path(__file__).parent.parent / "library", _PURE
+    )
+    traits = Traits(
+        receiver="self",
+        equal="==",
+        unequal="!=",
+        attribute_error="AttributeError",
+        longest=theory.LONGEST,
+        has_undefined=False,
+        strict_arity=True,
+        one_number_type=False,
+        immutable_tuples=True,
+        utf16=False,
+        value_before_target=True,
+        early_defaults=True,
+        unbound_variables=True,
+        binds_methods=True,
+        multiple_inheritance=True,
+        throws_anything=False,
+        iterates_entries=False,
+    )
+
+    def truth(self, m: Machine, case: Case) -> Term:
+        return comparisons.truth(m, case)
+
+    def operator(self, m: Machine, node: code.Operator, operands: list[Value]) -> Value:
+        if node.name in comparisons.NAMES:
+            return comparisons.compare(m, node, *operands)
+        return arithmetic.apply(m, node, operands)
+
+    def attribute(self, m: Machine, node: code.Attribute, target: Case, called: bool) -> Value:
+        shape, file = target.shape, _model_file(target)
+        if file is not None and (called or self.library.overloads(f"{file}.{node.name}")):
+            return v.of(statics.Method(f"{file}.{node.name}", target.value))
+        if target.is_any or isinstance(shape, types.Opaque | types.Instance | types.Callable):
+            m.may_throw("AttributeError")
+            return objects.read_unknown_field(m, target, node.name)
+        m.memory.escape(target.value)
+        m.may_throw("AttributeError")
+        return m.unknown(f"`{m.show(node)}`")
+
+    def set_attribute(self, m: Machine, name: str, target: Case, value: Value | None) -> None:
+        if value is None or target.is_scalar:
+            m.unknown_call(f"the change to `.{name}`", [target.value, value or ()])
+            return
+        m.may_throw("AttributeError")
+        objects.write_field(m, target, name, value)
+        # The object's length and truth may depend on the attribute.
+        m.memory.write(Slot.SIZE, target, None, v.integer(sequences.some_size(m, f"`.{name}`")))
+
+    def index(self, m: Machine, node: code.Index, target: Case, key: Value) -> Value:
+        return subscripts.read(m, node, target, key)
+
+    def set_index(
+        self, m: Machine, node: code.Index, target: Case, key: Value, value: Value | None
+    ) -> None:
+        subscripts.write(m, node, target, key, value)
+
+    def entries(self, m: Machine, entries: list[tuple[Value | None, Value]]) -> Value:
+        plain = [(key, value) for key, value in entries if key is not None]
+        if len(plain) == len(entries):
+            return maps.display(m, maps.DICT, plain).value
+        for key, value in entries:
+            m.memory.escape((key or ()) + value)
+        made = maps.arbitrary(m, maps.DICT, maps.DICT, "a dict with `**`")
+        last_spread = max(at for at, (key, _) in enumerate(entries) if key is None)
+        for at, (key, value) in enumerate(entries):
+            if key is not None:
+                maps.store(
+                    m, made, key, value if at > last_spread else m.unknown("a dict with `**`")
+                )
+        return made.value
+
+    def to_text(self, m: Machine, case: Case) -> Term:
+        if case.shape is Basic.STR:
+            return case.term
+        if case.shape is Basic.INT and case.term.is_literal and abs(case.term.value) < theory.SAFE:
+            return t.string(str(case.term.value))
+        text = m.symbol(t.Sort.STR, "a value as text")
+        if case.is_scalar:
+            m.fact(text, t.le(t.ONE, theory.length(text)))
+        return text
+
+    def native(self, m: Machine, name: str, arguments: Arguments) -> Value | None:
+        inspected = inspection.call(m, name, arguments)
+        return natives.call(m, name, arguments) if inspected is None else inspected
+
+    def catches(self, handler: tuple[str, ...], exception: str) -> bool | None:
+        if not handler or "BaseException" in handler or exception in handler:
+            return True
+        raised, *wanted = (_builtin_exception(name) for name in (exception, *handler))
+        if raised is None:
+            return None
+        if any(each is not None and issubclass(raised, each) for each in wanted):
+            return True
+        # A name that is not built in may still be an alias of a built-in class.
+        return None if None in wanted else False
+
+    def length(self, of: code.Expr) -> code.Expr:
+        return code.Call(code.Global("len"), (of,), NO_SITE)
+
+    def presence(self, of: code.Expr) -> code.Expr:
+        return code.Operator("is not", (of, code.Const(None)), NO_SITE)
+
+
+def _model_file(case: Case) -> str | None:
+    shape = case.shape
+    if isinstance(shape, types.Sequence):
+        return {"sequence": "tuple", "iterable": None}.get(shape.kind, shape.kind)
+    if isinstance(shape, types.Opaque):
+        return shape.name if shape.name.startswith("re.") else None
+    return _MODEL_FILES.get(shape if isinstance(shape, Basic) else type(shape))
+
+
+def _builtin_exception(name: str) -> type[BaseException] | None:
+    found = getattr(builtins, name, None)
+    return found if isinstance(found, type) and issubclass(found, BaseException) else None

@@ -1,0 +1,49 @@
+"""What holds of whole groups of library functions, and so is in no single model."""
+
+from __future__ import annotations
+
+from provekit_lsp.verifier.execution.evaluation import models
+from provekit_lsp.verifier.execution.machine import Machine
+from provekit_lsp.verifier.execution.operations import hazards
+from provekit_lsp.verifier.execution.state.arguments import Arguments
+from provekit_lsp.verifier.execution.state.statics import External
+from provekit_lsp.verifier.execution.state.values import Value
+
+_EVERY = slice(None)
+_FIRST = slice(1)
+_REFUSE_NONE: dict[str, slice] = {
+    f"{module}.{name}": positions
+    for module, names, positions in (
+        (
+            "builtins",
+            "abs all any chr divmod float frozenset hex int iter list max min ord",
+            _EVERY,
+        ),
+        ("builtins", "range reversed set sorted sum tuple zip", _EVERY),
+        ("builtins", "dict enumerate next pow round", _FIRST),
+        ("builtins", "filter map", slice(1, None)),
+        ("re", "compile escape findall fullmatch match search split sub", _EVERY),
+        ("os.path", "abspath basename dirname join normpath split splitext", _EVERY),
+        ("random", "choice randint sample shuffle uniform", _EVERY),
+        ("json", "loads", _FIRST),
+    )
+    for name in names.split()
+}
+
+
+def call(m: Machine, name: str, arguments: Arguments) -> Value | None:
+    """None when the call is left to its model."""
+    positions = _EVERY if name.startswith("math.") else _REFUSE_NONE.get(name, slice(0))
+    for given in arguments.positional[positions]:
+        if any(case.is_absent for case in given.value):
+            use = f"calls {name.rpartition('.')[2]}()"
+            hazards.present(m, given.value, given.expr, arguments.site, use)
+    if name == "builtins.map" and arguments.are_plain(2) and _is_library_function(arguments[0]):
+        return models.call(m, "builtins._map_now", arguments)
+    return None
+
+
+def _is_library_function(value: Value) -> bool:
+    """`map` is lazy. That cannot be seen if its function reads and changes nothing."""
+    pure = ("int", "float", "str", "abs", "len", "bool", "ord", "repr")
+    return len(value) == 1 and value[0].shape in [External(f"builtins.{name}") for name in pure]

@@ -1,0 +1,1 @@
+"""Trusted: reads TypeScript and JavaScript, and says what they mean."""

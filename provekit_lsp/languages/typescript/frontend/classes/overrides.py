@@ -1,0 +1,106 @@
+"""Find what may run in place of a method."""
+
+from provekit_lsp.ir.code import Role
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.classes.lineage import (
+    changes_prototype,
+    initialised_names,
+    lineage_of,
+    method_key,
+    methods_of,
+)
+from provekit_lsp.languages.typescript.frontend.modules.files import Files
+from provekit_lsp.languages.typescript.frontend.modules.module import Module
+from provekit_lsp.languages.typescript.frontend.modules.origins import Declared, Origins
+from provekit_lsp.languages.typescript.frontend.modules.uses import Action, Use
+
+
+def find_overrides(
+    cls: Declared, name: str, files: Files, origins: Origins
+) -> tuple[Ref, ...] | None:
+    """The methods of subclasses, or None if anything else may replace this one."""
+    word = name.removesuffix("=")
+    # An assignment to an accessor runs the setter, or fails, and replaces nothing.
+    is_accessor = any(
+        method_key(each) == name and each.role in (Role.GETTER, Role.SETTER)
+        for ancestor in lineage_of(cls, origins).classes
+        for each in methods_of(ancestor)
+    )
+    found: list[Ref] = []
+    for module in [cls.module] if word.startswith("#") else files.mentioning(word):
+        writes = [] if is_accessor else [use for use in module.uses(word) if _is_assignment(use)]
+        if any(_may_reach(module, use, cls, origins) for use in writes):
+            return None
+        in_subclasses = _in_subclasses(module, cls, name, origins)
+        if in_subclasses is None or _has_inner_subclass(module, word):
+            return None
+        found.extend(in_subclasses)
+    return tuple(found)
+
+
+def _in_subclasses(module: Module, cls: Declared, name: str, origins: Origins) -> list[Ref] | None:
+    found: list[Ref] = []
+    classes = (Declared(module, each) for each in module.values if module.is_class(each))
+    for other in (each for each in classes if each.ref != cls.ref):
+        methods = [each.name for each in methods_of(other) if method_key(each) == name]
+        is_field = name.removesuffix("=") in initialised_names(other)
+        if not methods and not is_field:
+            continue
+        lineage = lineage_of(other, origins)
+        is_mixed = "(" in lineage.foreign or any(map(changes_prototype, lineage.classes))
+        if any(each.ref == cls.ref for each in lineage.classes):
+            if is_field:
+                return None
+            found.extend(Ref(module.path, each) for each in methods)
+        elif is_mixed and _may_name(module, cls):
+            return None
+    return found
+
+
+def _is_assignment(use: Use) -> bool:
+    """Of a property, other than an export, and other than `this.m = this.m.bind(this)`."""
+    holder, dot, _ = use.path.rpartition(".")
+    if use.action is not Action.WRITE or not dot or holder in ("exports", "module.exports"):
+        return False
+    value = use.trail[1].child_by_field_name("right")
+    return value is None or nodes.spoken(value) != f"{use.path}.bind(this)"
+
+
+def _may_reach(module: Module, use: Use, cls: Declared, origins: Origins) -> bool:
+    """Whether the object that is assigned to may be the class, or one of its instances."""
+    holder = use.path.rpartition(".")[0]
+    entry = None if use.within is None else module.entries[module.unit_names[use.within]]
+    if (
+        entry is not None
+        and entry.owner
+        and entry.definition.name_span.end == use.trail[0].end_byte
+    ):
+        return False
+    owner = entry.owner if holder == "this" and entry else holder.removesuffix(".prototype")
+    if not module.is_class(owner):
+        return True
+    other = Declared(module, owner)
+    above, below = (lineage_of(each, origins).classes for each in (cls, other))
+    return any(each.ref == other.ref for each in above) or any(
+        each.ref == cls.ref for each in below
+    )
+
+
+def _may_name(module: Module, cls: Declared) -> bool:
+    stem = cls.module.path.rpartition("/")[2].partition(".")[0]
+    names = (cls.name.encode(), stem.encode("utf-8", "replace"))
+    return module.path == cls.module.path or any(each in module.text for each in names)
+
+
+def _has_inner_subclass(module: Module, word: str) -> bool:
+    """Whether a class that is no unit's, such as a mixin, extends something and has the member."""
+    return any(
+        word in map(nodes.member_name, nodes.parts(node.child_by_field_name("body")))
+        for _, chunk in module.chunks
+        if {word, "extends", "class"} <= chunk.words
+        for node in nodes.descendants(chunk.root)
+        if node.type in nodes.CLASSES
+        and nodes.base_of(node) is not None
+        and all(node != each.node for each in chunk.contents.declarations)
+    )

@@ -1,0 +1,75 @@
+"""The modules of a project, read on demand and remembered by their content."""
+
+from collections.abc import Iterator
+
+from provekit_lsp.environment.node_imports import Resolver
+from provekit_lsp.environment.sources import Sources, mentioning
+from provekit_lsp.languages.frontend.memo import Recent
+from provekit_lsp.languages.language import TYPESCRIPT
+from provekit_lsp.languages.typescript.frontend.modules.chunks import Chunk
+from provekit_lsp.languages.typescript.frontend.modules.module import Module
+from provekit_lsp.languages.typescript.frontend.modules.splitting import split
+from provekit_lsp.languages.typescript.frontend.parsing import Dialect, dialect_of, trees_of
+
+_KEPT_BYTES = 1_000_000
+
+
+class Registry:
+    """What a process has read so far, in any view of any project."""
+
+    def __init__(self) -> None:
+        self._modules: Recent[tuple[str, bytes], Module] = Recent(_KEPT_BYTES)
+        self._chunks: Recent[tuple[Dialect, bytes, int], Chunk] = Recent(_KEPT_BYTES)
+
+    def module(self, path: str, text: bytes) -> Module:
+        return self._modules.get((path, text)) or self._modules.put(
+            (path, text), self._read(path, text), len(text) + 1, path
+        )
+
+    def _read(self, path: str, text: bytes) -> Module:
+        dialect = dialect_of(path)
+        layout = split(trees_of(dialect).parse(path, text).root_node, text)
+        chunks = []
+        # Equal statements of one file get a chunk each, so that a definition has one place.
+        copies: dict[bytes, int] = {}
+        for position, (start, end) in enumerate(layout.statements):
+            statement = text[start:end]
+            copies[statement] = copies.get(statement, 0) + 1
+            key = (dialect, statement, copies[statement])
+            chunks.append(
+                self._chunks.get(key)
+                or self._chunks.put(
+                    key, Chunk(dialect, statement), end - start + 1, (path, position)
+                )
+            )
+        return Module(path, text, layout, chunks)
+
+
+class Files:
+    """One view of a project."""
+
+    def __init__(self, registry: Registry, sources: Sources) -> None:
+        self.resolver = Resolver(sources)
+        self._registry = registry
+        self._sources = sources
+        self._texts: dict[str, bytes | None] = {}
+        self._modules: Recent[str, Module] = Recent(_KEPT_BYTES)
+
+    def text(self, path: str) -> bytes | None:
+        if path not in self._texts:
+            self._texts[path] = self._sources.read(path)
+        return self._texts[path]
+
+    def module(self, path: str) -> Module | None:
+        if (known := self._modules.get(path)) is not None:
+            return known
+        text = self.text(path)
+        if text is None:
+            return None
+        return self._modules.put(path, self._registry.module(path, text), len(text) + 1)
+
+    def mentioning(self, word: str) -> Iterator[Module]:
+        """The modules whose text holds the word. No other file is parsed."""
+        for path in mentioning(self._sources, word):
+            if path.endswith(TYPESCRIPT.suffixes) and (module := self.module(path)):
+                yield module

@@ -1,1 +1,0 @@
-"""From single-assignment terms, through SMT-LIB, to verdicts and summaries."""

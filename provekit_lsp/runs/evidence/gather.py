@@ -1,0 +1,118 @@
+"""Replays a unit's counterexamples, tests its proofs, and searches for what neither settled."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import TypeAlias
+
+from provekit_lsp.ir.program import Class
+from provekit_lsp.ir.proofs import CheckId, CheckResult, Counterexample, Proof, Rule
+from provekit_lsp.ir.runs import Cause, Returned, Runner, Stopped
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.conventions import conventions_of
+from provekit_lsp.languages.frontend.protocol import Project
+from provekit_lsp.languages.language import Language
+from provekit_lsp.runs.evidence.budgets import budget_for, is_worth_running, wants_large_numbers
+from provekit_lsp.runs.evidence.confirm import Confirmer
+from provekit_lsp.runs.evidence.endings import ending
+from provekit_lsp.runs.evidence.facts import Attempt, Evidence
+from provekit_lsp.runs.search.explore import Budget, Search, Trial
+from provekit_lsp.runs.search.signatures import Signatures
+
+AskAgain: TypeAlias = Callable[[CheckId, Sequence[Witness]], tuple[Counterexample, ...]]
+
+_TIMES_TO_ASK_AGAIN = 2
+_MOST_IMPORTS = 12
+
+
+def gather(
+    project: Project,
+    language: Language,
+    proof: Proof,
+    runner: Runner,
+    *,
+    public: bool,
+    observed: Sequence[Witness] = (),
+    ask_again: AskAgain | None = None,
+    effort: float = 1.0,
+) -> Evidence:
+    """`observed` are calls that are known to be fair: recorded ones, and the documentation's."""
+    unit = project.unit(proof.unit)
+    if unit is None or not is_worth_running(unit, proof, public=public):
+        return Evidence()
+    signatures = signatures_for(project, language, unit.ref.path)
+    search = Search(unit, signatures, runner, bold=wants_large_numbers(unit, proof))
+    confirmer = Confirmer(project, unit, proof, search, runner)
+    refuted = [each for each in proof.checks if each.counterexamples]
+    models = [example.witness for check in refuted for example in check.counterexamples]
+    search.start_from([*observed, *proof.samples, *models])
+    if ask_again and public:
+        for check in refuted:
+            _replay_others(check, search, confirmer, ask_again)
+    budget = budget_for(
+        project, unit, proof, confirmer.broken(search.trials), search.hints.risky, public=public
+    )
+    search.explore(Budget(int(budget.runs * effort), int(budget.patience * effort)))
+    failures = confirmer.failures()
+    broken = {failure.id for failure in failures}
+    stops = [t.run.outcome for t in search.trials if isinstance(t.run.outcome, Stopped)]
+    return Evidence(
+        failures=failures,
+        attempts=tuple(
+            a for check in refuted if check.id not in broken for a in _attempt(check, search)
+        ),
+        passed=sum(isinstance(trial.run.outcome, Returned) for trial in search.trials),
+        obstacle=stops[0].detail if stops else "",
+        unconfined=any(stop.cause is Cause.UNCONFINED for stop in stops),
+        cacheable=not any(stop.cause in (Cause.UNCONFINED, Cause.CLOCK) for stop in stops),
+    )
+
+
+def signatures_for(project: Project, language: Language, path: str) -> Signatures:
+    @cache
+    def public_units(file: str) -> frozenset[Ref]:
+        return frozenset(each.ref for each in project.outline(file).units if each.public)
+
+    def is_public(ref: Ref) -> bool:
+        cls = (unit := project.unit(ref)) and unit.owner and project.class_(unit.owner)
+        is_hidden = bool(cls and not cls.public)
+        return ref in public_units(ref.path) or (is_hidden and "#" not in ref.name)
+
+    classes = cache(partial(_classes_near, project, path))
+    return Signatures(project, conventions_of(language), is_public, classes)
+
+
+def _classes_near(project: Project, path: str) -> list[Class]:
+    files = (path, *project.imports(path)[:_MOST_IMPORTS])
+    names = (each.ref for file in files for each in project.outline(file).units)
+    owners = dict.fromkeys(Ref(ref.path, ref.name.rpartition(".")[0]) for ref in names)
+    return [cls for owner in owners if owner.name and (cls := project.class_(owner))]
+
+
+def _replay_others(
+    check: CheckResult, search: Search, confirmer: Confirmer, ask_again: AskAgain
+) -> None:
+    """Block the counterexamples that ran without failing, and try the solver's next ones."""
+    blocked = [example.witness for example in check.counterexamples]
+    for _ in range(_TIMES_TO_ASK_AGAIN):
+        has_returned = any(isinstance(t.run.outcome, Returned) for t in search.attempt(blocked))
+        is_settled = check.id.rule is Rule.FALSY_DEFAULT or check.id in confirmer.broken(
+            search.trials
+        )
+        if is_settled or not has_returned or not check.counterexamples[0].exact:
+            return
+        others = [example.witness for example in ask_again(check.id, blocked)]
+        if not others:
+            return
+        blocked += others
+        search.attempt(others)
+
+
+def _attempt(check: CheckResult, search: Search) -> Iterator[Attempt]:
+    if check.id.rule is Rule.SUGGESTED_CLAIM:
+        return
+    trials: list[Trial] = search.attempt([check.counterexamples[0].witness])
+    for trial in trials:
+        outcome = trial.run.outcome
+        harmless = bool(trial.run.absorbed) or check.id.rule is Rule.FALSY_DEFAULT
+        yield Attempt(check.id, not isinstance(outcome, Stopped), ending(outcome), harmless)

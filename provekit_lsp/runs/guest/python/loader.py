@@ -1,0 +1,185 @@
+"""Finds the project's modules through the host, and everything else as Python would."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.machinery import PathFinder
+from typing import Any
+
+from .. import timers
+from ..link import HostLink, Json
+from . import failures, probes
+from .halts import Stop
+from .modules import Module
+from .sites import ROOT
+from .world import World
+
+_LOAD_STEPS = 3_000_000
+_ALIAS = re.compile(r"^_project\d+_")
+_import_module = importlib.import_module
+
+
+class Loader:
+    """`needs` lists what has been loaded, in a form that `load` takes."""
+
+    def __init__(self, link: HostLink, world: World) -> None:
+        self.needs: list[Json] = []
+        self.seconds = 0.0
+        self._link = link
+        self._world = world
+        self._modules: dict[str, Module] = {}
+        self._depth = 0
+        self._pending: set[object] = set()
+        self._resident = frozenset((*sys.modules, *sys.builtin_module_names))
+        importlib.import_module = self._import_by_name
+        probes.shared = self._changing
+
+    def load(self, path: str, name: str) -> None:
+        with suppress(Stop, ImportError):
+            if not path:
+                self.library(name)
+            elif name:
+                self.module(path).demand(name)
+            else:
+                self.module(path)
+
+    def module(self, path: str) -> Module:
+        """A path that ends in a slash is that of a folder without `__init__.py`."""
+        if path not in self._modules:
+            with self.loading(path, ""):
+                self._modules[path] = self._open(path)
+        return self._modules[path]
+
+    def _open(self, path: str) -> Module:
+        image = {"text": "", "contracts": []} if path.endswith("/") else self._link.ask(path)
+        if image is None:
+            raise Stop("not-loaded", f"{path} cannot be read")
+        root = posixpath.dirname(path.rstrip("/"))
+        questions = [posixpath.join(root, "__init__.py")]
+        while root and self._link.ask(questions[-1]):
+            root = posixpath.dirname(root)
+            questions.append(posixpath.join(root, "__init__.py"))
+        name = re.sub(r"(/?__init__)?\.py$|/$", "", path[len(root) :].lstrip("/")).replace("/", ".")
+        if not name or name in sys.modules or PathFinder.find_spec(name.partition(".")[0]):
+            name = f"_project{len(self._modules)}_{name}"
+        try:
+            module = Module(self, path, name, image)
+        except (SyntaxError, ValueError, RecursionError) as error:
+            raise Stop("not-loaded", f"{path} does not compile: {error}") from None
+        module.questions.update(questions)
+        sys.modules[name] = module.object
+        return module
+
+    def import_for(self, importer: Module, name: str, names: Sequence[str], level: int) -> Any:
+        """What `__import__` gives to a module of the project."""
+        found = self.resolve(importer, name, level)
+        if found is None and level:
+            raise ModuleNotFoundError(f"No module named {'.' * level + name!r}", name=name)
+        if found is None:
+            self.library(name)
+            return __import__(name, fromlist=names)
+        if "*" in names:
+            for each in sorted(found.plan.names):
+                found.demand(each)
+        top = found if names else self.resolve(importer, name.partition(".")[0], 0)
+        return (top or found).object
+
+    def library(self, name: str) -> Any:
+        if name not in sys.modules:
+            with self.loading("", name):
+                _import_module(name)
+                self._world.pin_libraries()
+        return sys.modules[name]
+
+    def resolve(self, importer: Module, name: str, level: int) -> Module | None:
+        """The project's module that an import means, if it means one."""
+        if not level and name.partition(".")[0] in self._resident:
+            return None
+        found = self._ask(importer, "." * level + name)
+        # As in Python, an installed package comes before a folder without `__init__.py`.
+        is_bare = found and not level and found.endswith("/")
+        if not found or (is_bare and PathFinder.find_spec(name.partition(".")[0])):
+            return None
+        return self.module(found)
+
+    def submodule(self, package: Module, name: str) -> Module | None:
+        is_package = package.path.endswith(("/", "__init__.py"))
+        return self.resolve(package, name, 1) if is_package else None
+
+    def _ask(self, importer: Module, name: str) -> str:
+        question = f"import {name} {posixpath.dirname(importer.path)}"
+        importer.questions.add(question)
+        return str((self._link.ask(question) or {}).get("path", ""))
+
+    def _import_by_name(self, name: str, package: str | None = None) -> Any:
+        filename = sys._getframe(1).f_code.co_filename
+        importer = self._modules.get(filename[len(ROOT) :]) if filename.startswith(ROOT) else None
+        if importer is None:
+            return _import_module(name, package)
+        absolute = _ALIAS.sub("", importlib.util.resolve_name(name, package))
+        found = self.resolve(importer, absolute, 0)
+        return found.object if found else self.library(absolute)
+
+    @contextmanager
+    def loading(self, path: str, name: str) -> Iterator[None]:
+        """Loading has limits of its own, and leaves no mark on the run that it interrupts."""
+        self._depth += 1
+        if self._depth == 1:
+            self.needs.append([path, name])
+            timers.arm(timers.LOAD_SECONDS)
+            run, world = probes.begin(_LOAD_STEPS), self._world.set_aside()
+            self._link.send(loading=True)
+        try:
+            yield
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                probes.resume(run)
+                self._world.restore(world)
+                timers.arm(self.seconds) if self.seconds else timers.disarm()
+
+    def recover(self) -> None:
+        """Let other statements load after one has failed."""
+        probes.begin(_LOAD_STEPS)
+
+    def unavailable(self, name: str, error: BaseException) -> BaseException:
+        """What to raise where a name is used whose definition failed."""
+        if self._depth and isinstance(error, ImportError):
+            # Top-level code may well be ready for this.
+            return error
+        reason = failures.why_not_loaded(name, error)
+        return reason if self._depth else probes.halt(reason)
+
+    def once(self, key: object, ask: Callable[[str], bool], name: str) -> bool:
+        """Ask a question, unless a cycle of star imports is asking it already."""
+        if key in self._pending:
+            return False
+        self._pending.add(key)
+        try:
+            return ask(name)
+        finally:
+            self._pending.discard(key)
+
+    def files(self, paths: list[str]) -> list[str]:
+        found, pending = set(paths), list(paths)
+        while pending:
+            if module := self._modules.get(pending.pop()):
+                pending.extend(module.questions - found)
+                found |= module.questions
+        return sorted(found)
+
+    def claims_at(self, path: str) -> list[Json]:
+        return self._modules[path].claims if path in self._modules else []
+
+    def _changing(self) -> dict[str, object]:
+        return {
+            f"{path}:{name}": value
+            for path, module in self._modules.items()
+            for name, value in module.changing().items()
+        }

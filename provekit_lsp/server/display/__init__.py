@@ -1,0 +1,1 @@
+"""Results as an editor shows them, kept in place while the text changes."""

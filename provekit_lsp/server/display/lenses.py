@@ -1,0 +1,76 @@
+"""The line above each function, and the status from which editors draw their own marks."""
+
+from collections.abc import Iterator
+
+from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.wording import SEPARATOR, SYMBOLS
+from provekit_lsp.server.display.markup import one_line
+from provekit_lsp.server.display.text import Text
+from provekit_lsp.server.display.view import Freshness, PlacedFunction
+from provekit_lsp.server.documents import Document
+from provekit_lsp.server.names import Command
+from provekit_lsp.server.settings import Lenses
+from provekit_lsp.server.targets import target_argument
+
+_SYMBOLS = "".join(SYMBOLS.values()) + " "
+_NOT_CURRENT = {Freshness.STALE: "stale", Freshness.RUNNING: "checking…"}
+
+
+def lenses(document: Document, wanted: Lenses) -> Iterator[dict[str, object]]:
+    """As plain JSON, since a long file has hundreds and editors ask for them after every edit."""
+    view = document.view
+    if view is None or wanted is Lenses.OFF:
+        return
+    for function in view.functions:
+        if wanted is Lenses.ALL or _has_findings(document, function):
+            place = view.text.plain_range(function.name_span)
+            arguments = [target_argument(document.uri, function.report.ref.name)]
+            titles = {Command.EXPLAIN: _summary(document, function), Command.FALSIFY: "Falsify"}
+            for name, title in titles.items():
+                command = {"title": title, "command": name, "arguments": arguments}
+                yield {"range": place, "command": command}
+
+
+def status(document: Document) -> dict[str, object]:
+    """The parameters of a status notification."""
+    view = document.view
+    functions = [_status(document, view.text, each) for each in view.functions] if view else []
+    skipped = document.problem
+    if view and not view.report.functions:
+        skipped = " ".join(notice.message for notice in view.report.notices)
+    return {
+        "uri": document.uri,
+        "version": document.version,
+        "running": document.slow,
+        "skipped": skipped,
+        "functions": functions,
+    }
+
+
+def _status(document: Document, text: Text, function: PlacedFunction) -> dict[str, object]:
+    verdict = Verdict.VIOLATED if document.kill_of(function) else function.verdict
+    return {
+        "name": function.report.ref.name,
+        "nameRange": text.plain_range(function.name_span),
+        "verdict": verdict or "none",
+        "freshness": document.freshness(function),
+        "summary": _summary(document, function),
+        "requires": [one_line(condition) for condition in function.report.contract.requires],
+        "ensures": [one_line(condition) for condition in function.report.contract.ensures],
+    }
+
+
+def _summary(document: Document, function: PlacedFunction) -> str:
+    """Only a current and unrefuted result keeps its symbol."""
+    line = one_line(function.line)
+    if prefix := _NOT_CURRENT.get(document.freshness(function)):
+        return f"{prefix}{SEPARATOR}was {line.lstrip(_SYMBOLS)}"
+    if document.kill_of(function):
+        return f"{SYMBOLS[Verdict.VIOLATED]} falsified{SEPARATOR}{line.lstrip(_SYMBOLS)}"
+    return line
+
+
+def _has_findings(document: Document, function: PlacedFunction) -> bool:
+    return any(check.is_shown for check in function.report.checks) or bool(
+        document.kill_of(function)
+    )

@@ -1,0 +1,18 @@
+"""Everything that is known about one unit when the policy is applied."""
+
+from dataclasses import dataclass, field
+
+from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.program import Outline
+from provekit_lsp.ir.proofs import Proof
+from provekit_lsp.runs.evidence.facts import Evidence
+
+
+@dataclass(frozen=True)
+class Examined:
+    """`evidence` is None when nothing has been run, or not yet."""
+
+    outline: Outline
+    proof: Proof
+    evidence: Evidence | None = None
+    advice: Advice = field(default_factory=Advice)

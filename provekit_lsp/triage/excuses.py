@@ -1,0 +1,303 @@
+"""Recognises the failures that an author intends, or leaves to the caller to avoid."""
+
+import re
+
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.ir.values import Callback
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.runs.evidence.defaults import access_path
+from provekit_lsp.runs.search.anatomy import numbers, parts, receiver_of
+from provekit_lsp.runs.search.signatures import bind, own_parameters
+from provekit_lsp.triage.case import Case
+from provekit_lsp.triage.flow import RECEIVER, Flow, dereferenced, limited_operands
+from provekit_lsp.triage.lookups import Demand, demand_of
+
+_LOOKUPS = (Rule.INDEX_OUT_OF_RANGE, Rule.MISSING_KEY, Rule.EMPTY_SEQUENCE)
+_ABOUT_NUMBERS = (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO, Rule.NON_TERMINATION)
+_WHOLE_RECEIVER = {RECEIVER, (None, "self.items"), (None, "self.values")}
+_TOO_GENERAL = ("Error", "Exception", "BaseException")
+
+
+def is_protocol_refusal(case: Case) -> bool:
+    refusals = case.conventions.refusals.items()
+    rules = (rule for names, rules in refusals if re.search(names, case.name) for rule in rules)
+    return case.check.rule in rules and not case.flow.tests
+
+
+def passes_refusal_on(case: Case) -> bool:
+    match case.flow.last.operation:
+        case code.Call(code.Attribute(code.Attribute(), called)):
+            return called == case.name and not case.flow.tests
+    return False
+
+
+def is_in_private_module(case: Case) -> bool:
+    parts = case.flow.entry.ref.path.split("/")
+    return any(re.match("_[^_]", part) for part in parts) and not _is_guarded(case)
+
+
+def is_in_subclass(case: Case) -> bool:
+    receiver, entry = receiver_of(case.witness), case.flow.entry
+    is_elsewhere = case.check.node.unit.path != entry.ref.path
+    return receiver is not None and receiver.cls != entry.owner and is_elsewhere
+
+
+def is_documented(case: Case) -> bool:
+    documented = {
+        name.rpartition(".")[2] for f in case.flow.hops for name in f.unit.function.raises
+    }
+    return any(name in documented for name in case.exceptions if name not in _TOO_GENERAL)
+
+
+def _is_guarded(case: Case) -> bool:
+    """Whether the code tries to rule the failure out, or the failure is not about its inputs."""
+    operands = dereferenced(case.flow.last.operation)
+    return not operands or any(map(case.flow.is_tested, operands))
+
+
+def only_forwards(case: Case) -> bool:
+    flow, path = case.flow, case.flow.entry.ref.path
+    outside = next((each.unit.ref for each in flow.hops if each.unit.ref.path != path), None)
+    if outside is None or not any(
+        o.public for o in case.program.outline(outside.path).units if o.ref == outside
+    ):
+        return False
+    for hop in (each for each in flow.hops if each.unit.ref.path == path):
+        if not isinstance(call := hop.operation, code.Call):
+            return False
+        given = [*call.arguments, *(value for _, value in call.keywords)]
+        values = (each.value if isinstance(each, code.Spread) else each for each in given)
+        if not all(flow.is_as_given(hop, value) for value in values):
+            return False
+    return not any(hop.unit.ref.path == path for hop, _ in flow.guards())
+
+
+def demands(wanted: Demand, case: Case) -> bool:
+    """In JavaScript a failed lookup gives undefined, and the failure comes where that is used."""
+    is_lookup = case.check.rule in _LOOKUPS
+    operations = [case.flow.last.operation] if is_lookup else []
+    operations += _absent_values(case) if case.conventions.plain_objects else []
+    return any(demand_of(case.program, case.flow, each) is wanted for each in operations)
+
+
+def has_callers_format(case: Case) -> bool:
+    match case.flow.last.operation:
+        case code.Call(code.Attribute(template, "format")):
+            return case.check.rule in _LOOKUPS and case.flow.is_from_caller(template)
+    return False
+
+
+def is_library_lookup(case: Case) -> bool:
+    """What a lookup such as `pwd.getpwuid` finds depends on the machine and the sandbox."""
+    match case.flow.last.operation:
+        case code.Call(code.Attribute(_, name) | code.Global(name) | code.Local(name)):
+            is_plain = name in (*case.conventions.lookups, "move_to_end")
+            return case.check.rule is Rule.MISSING_KEY and not is_plain
+    return False
+
+
+def has_odd_callback(case: Case) -> bool:
+    echoes = (part.echoes for part in parts(case.witness) if isinstance(part, Callback))
+    return case.check.rule is Rule.NULL_DEREFERENCE and any(each is not None for each in echoes)
+
+
+def reads_unset_field(case: Case) -> bool:
+    return any(_is_unset_field(case, value) for value in _absent_values(case))
+
+
+def reads_unset_variable(case: Case) -> bool:
+    operands = dereferenced(case.flow.last.operation) if _absent_values(case) else ()
+    return any(_is_unset_variable(case, operand) for operand in operands)
+
+
+def reads_untyped_item(case: Case) -> bool:
+    values = () if case.conventions.plain_objects else _absent_values(case)
+    return any(_is_untyped_item(case.flow, value) for value in values)
+
+
+def reads_untested_field(case: Case) -> bool:
+    values = _absent_values(case) if case.conventions.plain_objects else ()
+    return any(_is_missing_field(case.flow, value) for value in values)
+
+
+def _absent_values(case: Case) -> list[code.Expr]:
+    last = case.flow.last
+    operands = dereferenced(last.operation) if case.check.rule is Rule.NULL_DEREFERENCE else ()
+    return [last.declared.definition(operand) for operand in operands]
+
+
+def _is_untyped_item(flow: Flow, value: code.Expr) -> bool:
+    """An item of a receiver that is itself a container, as a subclass of `dict` is."""
+    if isinstance(value, code.Index):
+        return flow.name(flow.last, value.target) == RECEIVER
+    is_item = flow.name(flow.last, value) in flow.iterated
+    return (
+        is_item
+        and {name for name in flow.sources(value) if name[0] is None} <= _WHOLE_RECEIVER
+        and RECEIVER in flow.sources(value)
+    )
+
+
+def _is_unset_field(case: Case, value: code.Expr) -> bool:
+    """A field that another method sets up, as `connect` does a socket."""
+    flow = case.flow
+    name = flow.name(flow.last, value)
+    if name is None or name[0] is not None or name == RECEIVER or name in flow.assigned:
+        return False
+    is_tested = flow.is_tested(value) or any(name in flow.names(*test) for test in flow.guards())
+    cls = flow.last.unit.owner and case.program.class_(flow.last.unit.owner)
+    field = cls and cls.field(name[1].split(".")[1])
+    is_declared = bool(field and not field.guessed and types.is_optional(field.type))
+    return not (is_tested or is_declared)
+
+
+def _is_unset_variable(case: Case, value: code.Expr) -> bool:
+    """A factory's variables are the fields of the object that it returns."""
+    flow = case.flow
+    if not isinstance(value, code.Local) or not any(step.name for step in case.witness.then):
+        return False
+    is_state = value.name in flow.entry.function.variables and flow.last.unit is flow.entry
+    is_passed = value.name in flow.last.declared.parameters
+    is_tested = any((flow.entry.ref, value.name) in flow.names(*test) for test in flow.guards())
+    return is_state and not is_passed and not is_tested
+
+
+def _is_missing_field(flow: Flow, value: code.Expr) -> bool:
+    if not isinstance(value, code.Attribute) or not flow.is_from_caller(value):
+        return False
+    match flow.last.declared.definition(value.target):
+        case code.Attribute(_, "groups"):
+            return False  # The pattern, and not the caller, says which groups there are.
+    return Basic.ANY in types.options(flow.last.declared.of(value)) and not flow.is_tested(value)
+
+
+def is_parsers_refusal(case: Case) -> bool:
+    """Text that is pasted into a pattern should be escaped, but a whole pattern may be refused."""
+    flow = case.flow
+    if case.check.rule is not Rule.DOMAIN_ERROR or "SyntaxError" not in case.exceptions:
+        return False
+    call = flow.last.operation
+    pattern = call.arguments[0] if isinstance(call, code.Call) and call.arguments else None
+    is_pasted = pattern and isinstance(
+        flow.last.declared.definition(pattern), code.Template | code.Operator
+    )
+    return not is_pasted
+
+
+def demands_arity(case: Case) -> bool:
+    flow, operation = case.flow, case.flow.last.operation
+    is_demand = case.check.rule is Rule.UNPACK_MISMATCH and flow.is_from_caller(operation)
+    if isinstance(operation, code.Unpack):
+        is_first_item = operation.rest is not None and len(operation.names) == 2
+        is_demand &= not is_first_item and not flow.is_tested(operation.value)
+    return is_demand
+
+
+def demands_sign(case: Case) -> bool:
+    """Whether the failure takes a negative argument, and no guard looks at the operands."""
+    is_negative = case.check.rule in _ABOUT_NUMBERS and any(
+        number < 0 for number in numbers(case.witness)
+    )
+    operation = case.flow.last.operation
+    inner_tests = walk(operation.body) if isinstance(operation, code.Loop) else ()
+    is_expected = any(map(_tests_sign, inner_tests))
+    return (
+        is_negative
+        and not is_expected
+        and not any(map(case.flow.is_tested, limited_operands(operation)))
+    )
+
+
+def _tests_sign(node: object) -> bool:
+    match node:
+        case code.Operator("<" | "<=" | ">" | ">=", (_, code.Const(0))):
+            return True
+    return False
+
+
+def misuses_an_option(case: Case) -> bool:
+    """Whether an untyped optional argument is itself the divisor, the step or the separator."""
+    flow = case.flow
+    if case.check.calls or case.check.rule not in (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO):
+        return False
+    options = {
+        each.name
+        for each in flow.entry.function.parameters
+        if each.default is not None and (each.guessed or Basic.ANY in types.options(each.type))
+    }
+    given = options & bind(own_parameters(flow.entry.function), case.witness.arguments).keys()
+    operands = limited_operands(flow.last.operation)[-1:]
+    return any(access_path(each) in given and not flow.is_tested(each) for each in operands)
+
+
+def asserts_false_on_input(case: Case) -> bool:
+    flow, check = case.flow, case.flow.last.operation
+    if not isinstance(check, code.Check) or not isinstance(check.test, code.Const):
+        return False
+    parameters = flow.entry.function.parameters[1:]
+    is_typed = all(each.type is not Basic.ANY and not each.guessed for each in parameters)
+    return not (is_typed and flow.last.unit is flow.entry)
+
+
+def asserts_precondition(case: Case) -> bool:
+    flow, check = case.flow, case.flow.last.operation
+    if not isinstance(check, code.Check) or case.check.rule is not Rule.ASSERTION:
+        return False
+    read = (part for part in walk(check.test) if isinstance(part, code.Local | code.Attribute))
+    is_input = all(_is_unchanged_input(flow, part) for part in read)
+    return is_input and not _follows_a_change(flow, check) and flow.is_from_caller(check.test)
+
+
+def _is_unchanged_input(flow: Flow, expression: code.Expr) -> bool:
+    """A parameter or a field, as the entry got it or after a conversion such as `n = int(n)`."""
+    value = flow.last.declared.definition(expression)
+    name = flow.name(flow.last, value)
+    if name is None:
+        return isinstance(expression, code.Attribute) or access_path(expression).startswith("%")
+    if access_path(value).partition(".")[0] not in flow.last.declared.parameters:
+        return False
+    return all(
+        isinstance(new, code.Call) and [flow.name(hop, each) for each in new.arguments] == [name]
+        if hop is flow.last
+        else flow.is_as_given(hop, new)
+        for hop, new in flow.values[name]
+    )
+
+
+def _follows_a_change(flow: Flow, check: code.Check) -> bool:
+    names = flow.names(flow.last, check.test)
+    for node in walk(flow.last.unit.function.body):
+        if node is check:
+            break
+        match node:
+            case code.Evaluate(code.Call() as change) | code.Assign(code.Index() as change):
+                if not names.isdisjoint(flow.names(flow.last, change)):
+                    return True
+    return False
+
+
+def ends_by_callback(case: Case) -> bool:
+    has_callback = any(isinstance(part, Callback) for part in parts(case.witness))
+    return case.check.rule is Rule.NON_TERMINATION and has_callback
+
+
+def is_endless_on_purpose(case: Case) -> bool:
+    loop = case.flow.last.operation
+    if not isinstance(loop, code.Loop) or not isinstance(loop.test, code.Const):
+        return False
+    inside = list(walk(loop.body, into_closures=False))
+    has_exit = any(isinstance(node, code.Break | code.Return) for node in inside)
+    return not has_exit or any(isinstance(node, code.Suspend) for node in inside)
+
+
+def waits_for_other_code(case: Case) -> bool:
+    flow, loop = case.flow, case.flow.last.operation
+    if case.check.rule is not Rule.NON_TERMINATION or not isinstance(
+        loop, code.Loop | code.ForEach
+    ):
+        return False
+    changed = {flow.name(flow.last, n.target) for n in walk(loop) if isinstance(n, code.Assign)}
+    read = flow.names(flow.last, loop.test if isinstance(loop, code.Loop) else loop.iterable)
+    return RECEIVER in read and read.isdisjoint(changed)

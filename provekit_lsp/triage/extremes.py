@@ -1,0 +1,57 @@
+"""Tells ordinary arguments from those that only a test of limits would pass."""
+
+from provekit_lsp.ir import code
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.values import Value
+from provekit_lsp.ir.walk import walk
+from provekit_lsp.runs.search.anatomy import is_extreme, numbers
+from provekit_lsp.runs.search.signatures import bind, own_parameters
+from provekit_lsp.triage.case import Case
+
+_ABOUT_COUNTS = (
+    Rule.INDEX_OUT_OF_RANGE,
+    Rule.MISSING_KEY,
+    Rule.EMPTY_SEQUENCE,
+    Rule.NULL_DEREFERENCE,
+    Rule.NON_TERMINATION,
+    Rule.DOMAIN_ERROR,
+    Rule.DIVISION_BY_ZERO,
+    Rule.NON_EXHAUSTIVE,
+)
+_DEEPEST_RECURSION = 100
+
+
+def takes_extreme_number(case: Case) -> bool:
+    return any(map(is_extreme, _free_values(case)))
+
+
+def takes_fractional_count(case: Case) -> bool:
+    is_about_counts = case.conventions.counts_are_floats and case.check.rule in _ABOUT_COUNTS
+    found = (number for value in _free_values(case) for number in numbers(value))
+    return is_about_counts and any(each % 1 for each in found) and not _expects_fractions(case)
+
+
+def may_just_be_deep(case: Case) -> bool:
+    is_recursion = case.check.rule is Rule.NON_TERMINATION and bool(case.exceptions)
+    found = (number for value in _free_values(case) for number in numbers(value))
+    return is_recursion and any(abs(number) > _DEEPEST_RECURSION for number in found)
+
+
+def _free_values(case: Case) -> list[Value]:
+    """The receiver, and the arguments that no stated range admits."""
+    function = case.flow.entry.function
+    ranged = {node.name for node in walk(function.requires) if isinstance(node, code.Local)}
+    bound = bind(own_parameters(function), case.witness.arguments)
+    return [*(value for name, value in bound.items() if name not in ranged), case.witness.receiver]
+
+
+def _expects_fractions(case: Case) -> bool:
+    for node in walk(tuple(hop.unit.function.body for hop in case.flow.hops)):
+        match node:
+            case code.Const(float(value)) if value % 1:
+                return True
+            case code.Attribute(_, name) | code.Global(name) if (
+                name in case.conventions.for_measures
+            ):
+                return True
+    return False

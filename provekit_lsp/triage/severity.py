@@ -1,0 +1,59 @@
+"""Whether a real failure interrupts the user, and how loudly."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from provekit_lsp.ir import code
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.results.reports import Severity
+from provekit_lsp.triage import table
+from provekit_lsp.triage.case import Case
+
+_PROMISES = (Rule.POSTCONDITION, Rule.INVARIANT)
+_CONTRACTS = (Rule.ASSERTION, Rule.PRECONDITION)
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """`name` is that of the rule which keeps the severity from being higher, for `reason`."""
+
+    severity: Severity
+    name: str = ""
+    reason: str = ""
+
+
+def rule_on(case: Case, *, always: bool) -> Ruling:
+    """`always` says that every run which gets to the operation fails."""
+    rule = case.check.rule
+    if rule is Rule.SUGGESTED_CLAIM:
+        return Ruling(Severity.INFORMATION)
+    if found := _first([table.IN_A_TEST], case):
+        return found
+    if rule in _PROMISES:
+        return Ruling(Severity.ERROR)
+    excuse = _first(table.EXCUSES, case) if case.flow.hops else None
+    if not excuse and fails_whatever_the_input(case, always=always):
+        return Ruling(Severity.ERROR)
+    if found := _first([table.PRIVATE], case) or excuse:
+        return found
+    if rule in _CONTRACTS:
+        return Ruling(Severity.ERROR)
+    return _first(table.EXTREMES, case, Severity.INFORMATION) or Ruling(Severity.WARNING)
+
+
+def _first(
+    rules: Iterable[table.TriageRule], case: Case, severity: Severity = Severity.NONE
+) -> Ruling | None:
+    rule = next((each for each in rules if each.applies(case)), None)
+    return Ruling(severity, rule.name, rule.reason.format(name=case.name)) if rule else None
+
+
+def fails_whatever_the_input(case: Case, *, always: bool) -> bool:
+    if case.flow.entry.function.role is code.Role.MODULE:
+        return case.check.rule is not Rule.FALSY_DEFAULT
+    is_call = bool(case.check.calls) or case.check.rule is Rule.PRECONDITION
+    if not always or not is_call or not case.flow.hops:
+        return False
+    # `always` is about the operation, which a helper may reach for only some inputs.
+    call = case.flow.hops[0]
+    return case.flow.inputs.isdisjoint(case.flow.sources(call.operation, call))

@@ -1,0 +1,222 @@
+"""Every rule that keeps a real failure from alarming, in the order in which they are tried.
+
+A rule can only lower a severity. Each example is a project that the rule applies to, and is tested.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from provekit_lsp.triage import excuses, extremes
+from provekit_lsp.triage.case import Case
+from provekit_lsp.triage.lookups import Demand
+
+
+@dataclass(frozen=True, slots=True)
+class TriageRule:
+    """`{name}` in the reason is the function's."""
+
+    name: str
+    reason: str
+    applies: Callable[[Case], bool]
+    example: Mapping[str, str]
+
+
+IN_A_TEST = TriageRule(
+    "in-a-test",
+    "it is in a test",
+    lambda case: case.outline.is_test,
+    {"test_a.py": "def test_f(n: int): return 1 / n"},
+)
+PRIVATE = TriageRule(
+    "private-function",
+    "the function is private, so its needs go to its callers",
+    lambda case: not case.outline.public,
+    {"a.py": "def _f(n: int): return 1 / n"},
+)
+
+EXCUSES = (
+    TriageRule(
+        "documented",
+        "the function documents this exception",
+        excuses.is_documented,
+        {"a.py": 'def f(s: str):\n ":raises ZeroDivisionError: if empty"\n return 1 / len(s)'},
+    ),
+    TriageRule(
+        "protocol-refusal",
+        "{name} is expected to fail this way",
+        excuses.is_protocol_refusal,
+        {"a.py": "def pop(xs: list[int]): return xs[-1]"},
+    ),
+    TriageRule(
+        "passed-on-refusal",
+        "it wraps another {name}, and passes its refusal on",
+        excuses.passes_refusal_on,
+        {"a.py": "class A:\n def __init__(s): s.xs = [1]\n def index(s, x: int): s.xs.index(x)"},
+    ),
+    TriageRule(
+        "untested-sign",
+        "it demands a sign that the code never tests",
+        excuses.demands_sign,
+        {"a.py": "import math\ndef f(x: float): return math.sqrt(x)"},
+    ),
+    TriageRule(
+        "overridden-default",
+        "the caller overrides a safe default, and the code never tests the value",
+        excuses.misuses_an_option,
+        {"a.py": "def f(width=3): return 12 // width"},
+    ),
+    TriageRule(
+        "codec",
+        "a codec refuses the text",
+        lambda case: "UnicodeError" in case.exceptions,
+        {"a.py": "def f(s: str): return (s + 'é').encode('ascii')"},
+    ),
+    TriageRule(
+        "private-module",
+        "the module is private, so its needs go to its callers",
+        excuses.is_in_private_module,
+        {"_a.py": "def f(n: int): return 1 / n"},
+    ),
+    TriageRule(
+        "subclass",
+        "it fails in a subclass, which is checked in its own file",
+        excuses.is_in_subclass,
+        {
+            "a.py": "import abc, b\nclass A(abc.ABC):\n @abc.abstractmethod\n"
+            " def g(s, n): ...\n def f(s, n: int): return s.g(n)",
+            "b.py": "import a\nclass B(a.A):\n def g(s, n): return 1 / n",
+        },
+    ),
+    TriageRule(
+        "forwarding",
+        "it only passes its arguments on to a function that is checked in its own file",
+        excuses.only_forwards,
+        {"a.py": "import b\ndef f(n: int): return b.g(n)", "b.py": "def g(n): return 1 / n"},
+    ),
+    TriageRule(
+        "callback-result",
+        "the caller's function may not return what is expected of it",
+        excuses.has_odd_callback,
+        {"a.js": "export const f = (make, x = null) => make(x).a.b;"},
+    ),
+    TriageRule(
+        "unset-field",
+        "another method must set this field first",
+        excuses.reads_unset_field,
+        {"a.py": "class A:\n def __init__(s): s.x = None\n def f(s): return s.x.name"},
+    ),
+    TriageRule(
+        "unset-variable",
+        "another method must set this variable first",
+        excuses.reads_unset_variable,
+        {"a.js": "export function f() { let x; return { get() { return x.name; } }; }"},
+    ),
+    TriageRule(
+        "untyped-item",
+        "the caller stored None among items that have no type",
+        excuses.reads_untyped_item,
+        {"a.py": "class A(dict):\n def put(s, x=None): s[0] = x\n def f(s): return s[0] + 1"},
+    ),
+    TriageRule(
+        "untested-length",
+        "it demands a length that the code never tests",
+        partial(excuses.demands, Demand.LENGTH),
+        {"a.py": "def f(line: str): return line.split(':')[1]"},
+    ),
+    TriageRule(
+        "untested-key",
+        "it demands a key that the code never tests",
+        partial(excuses.demands, Demand.FIXED_KEY),
+        {"a.py": "def f(config: dict[str, int]): return config['port']"},
+    ),
+    TriageRule(
+        "chosen-key",
+        "the caller chooses the key, and the code never tests it",
+        partial(excuses.demands, Demand.CHOSEN_KEY),
+        {"a.py": "def f(table: dict[str, int], key: str): return table[key]"},
+    ),
+    TriageRule(
+        "callers-format",
+        "the caller's format string is refused",
+        excuses.has_callers_format,
+        {"a.py": "def f(template: str):\n if template == '{}': return template.format()"},
+    ),
+    TriageRule(
+        "library-key",
+        "a library refuses the key",
+        excuses.is_library_lookup,
+        {"a.py": "import unicodedata\ndef f(s: str):\n if s: return unicodedata.lookup(s)"},
+    ),
+    TriageRule(
+        "untested-field",
+        "it demands a field that the code never tests",
+        excuses.reads_untested_field,
+        {"a.ts": "export const f = (user: { team: any }) => user.team.name;"},
+    ),
+    TriageRule(
+        "untested-arity",
+        "it demands a number of items that the code never tests",
+        excuses.demands_arity,
+        {"a.py": "def f(pair: list[int]):\n a, b = pair"},
+    ),
+    TriageRule(
+        "parser",
+        "a parser refuses the text",
+        excuses.is_parsers_refusal,
+        {"a.ts": "export const f = (text: string) => (text === '(' ? new RegExp(text) : 0);"},
+    ),
+    TriageRule(
+        "refusing-assertion",
+        "the assertion refuses the input",
+        excuses.asserts_false_on_input,
+        {"a.py": "def f(a, kind):\n if kind == 1: return a\n assert False"},
+    ),
+    TriageRule(
+        "asserted-precondition",
+        "the assertion states what the function needs of its caller",
+        excuses.asserts_precondition,
+        {"a.py": "def f(n: int):\n m = 1\n assert n > 0"},
+    ),
+    TriageRule(
+        "callback-ends-it",
+        "the caller's function decides when it ends",
+        excuses.ends_by_callback,
+        {"a.py": "def f(done):\n while not done(): pass"},
+    ),
+    TriageRule(
+        "endless-on-purpose",
+        "the loop is endless on purpose",
+        excuses.is_endless_on_purpose,
+        {"a.js": "export function f(x) { while (true) { if (x) x = 1; } }"},
+    ),
+    TriageRule(
+        "waiting-loop",
+        "the loop waits for other code to end it",
+        excuses.waits_for_other_code,
+        {"a.py": "class A:\n def __init__(s): s.on = True\n def f(s):\n  while s.on: pass"},
+    ),
+)
+
+EXTREMES = (
+    TriageRule(
+        "extreme-number",
+        "it takes a number beyond 2^53 or below 1e-12",
+        extremes.takes_extreme_number,
+        {"a.py": "def f(n: int): return 1 / (n - 2**60)"},
+    ),
+    TriageRule(
+        "fractional-count",
+        "it takes a fractional count or index",
+        extremes.takes_fractional_count,
+        {"a.ts": "export const f = (n: number) => 1 / (2 * n - 1);"},
+    ),
+    TriageRule(
+        "deep-recursion",
+        "it takes a recursion that may just be deep",
+        extremes.may_just_be_deep,
+        {"a.py": "def f(n: int): return f(n - 1) + 1 if 5000 > n > 0 or n == 4999 else 0"},
+    ),
+)
+
+ALL = (IN_A_TEST, PRIVATE, *EXCUSES, *EXTREMES)

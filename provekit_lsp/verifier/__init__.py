@@ -1,0 +1,1 @@
+"""The trusted core, and the only maker of `proven`. It knows no language."""

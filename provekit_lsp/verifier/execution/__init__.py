@@ -1,0 +1,1 @@
+"""Symbolic execution: lowered code to a frozen `Procedure`."""

@@ -1,0 +1,1 @@
+"""The evaluation of expressions, statements and calls."""

@@ -1,0 +1,1 @@
+"""Operations on values that are already evaluated."""

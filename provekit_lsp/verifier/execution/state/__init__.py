@@ -1,0 +1,1 @@
+"""Where a symbolic run stands: values, paths, frames and the heap."""

@@ -1,0 +1,50 @@
+"""The types of fields, where what a class does says more than what it declares."""
+
+from provekit_lsp.ir import types
+from provekit_lsp.ir.program import Class, Field
+from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.verifier.execution.state.store import Store
+from provekit_lsp.verifier.execution.state.traits import Traits
+from provekit_lsp.verifier.execution.state.values import Value
+
+KEEPS_TYPE = "type of "
+"""Starts the inferred invariant that a field always has its `hoped_type`."""
+
+
+def hoped_type(traits: Traits, field: Field) -> Type:
+    """The guessed type, or a whole number for a private field that may be any number."""
+    counts = traits.one_number_type and field.private and field.type is Basic.FLOAT
+    return Basic.INT if counts and not field.guessed else field.type
+
+
+class FieldTypes:
+    """`writes` says of each field whether all that this run stored in it had its `hoped_type`."""
+
+    def __init__(self, m: Store) -> None:
+        self._m = m
+        self.writes: dict[str, bool] = {}
+
+    def type_of(self, cls: Class, field: Field) -> tuple[Type, bool]:
+        """A field's type, and whether that is a mere guess."""
+        m, hoped = self._m, hoped_type(self._m.traits, field)
+        if hoped is Basic.ANY or (hoped is field.type and not field.guessed):
+            return field.type, False
+        trusted, derived = m.options.trusted_fields, m.options.derived
+        if trusted is not None and cls.ref == m.entry.unit.owner:
+            kept = field.name in trusted
+        else:
+            kept = derived is not None and KEEPS_TYPE + field.name in derived.invariants(cls.ref)
+        if kept:
+            m.rely_on("fields keep the types that their class gives them")
+        return (hoped, False) if kept else (field.type, field.guessed)
+
+    def note_write(self, cls: Class, name: str, value: Value) -> None:
+        """A display has no item types, as it can later be given any, so it fits no such type."""
+        m, field = self._m, cls.field(name)
+        if field is None:
+            return
+        allowed = types.options(hoped_type(m.traits, field))
+        if m.traits.one_number_type and Basic.FLOAT in allowed:
+            allowed += (Basic.INT,)
+        fits = not m.state.guesses and all(case.shape in allowed for case in value)
+        self.writes[name] = fits and self.writes.get(name, True)

@@ -1,0 +1,1 @@
+"""Terms to SMT-LIB to verdicts, invariants and witnesses."""
