@@ -174,6 +174,7 @@ def _clauses(contract: Contract) -> list[str]:
     return [
         *(f"requires {text}" for text in contract.requires),
         *(f"ensures {text}" for text in contract.ensures),
+        *(f"raises {name}" for name in contract.raises),
         *(f"invariant {text}" for text in contract.invariants),
     ]
 

@@ -152,7 +152,7 @@ class Entries:
 
 @dataclass(frozen=True, slots=True)
 class Template:
-    """The parts as text, joined. A part with a format is an `Unknown` of type str."""
+    """The parts as text, joined. A part with a format is a call of `format`."""
 
     parts: tuple[Expr, ...]
 
@@ -425,11 +425,16 @@ Block: TypeAlias = tuple[Stmt, ...]
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """A condition in the user's language. `site` is where it is written."""
+    """A condition in the user's language. `site` is where it is written.
+
+    Breaking it raises `exception`. An invariant may have to hold after `each_write` of a field.
+    """
 
     text: str
     test: Expr
     site: Site = NO_SITE
+    exception: str = "AssertionError"
+    each_write: bool = False
 
 
 class Passing(StrEnum):

@@ -26,6 +26,7 @@ class Obligation:
     `certain` holds when no unknown call, which might not return, lies on the way. `guesses` are
     the guessed types and suggested assumptions used so far. `hopeless` gives the reason why there
     is no point in asking. `preconditions` are conditions on the parameters that may suffice.
+    An `assumed` goal is up to code from outside. For `latent`, see `CheckResult`.
     """
 
     id: CheckId
@@ -38,6 +39,8 @@ class Obligation:
     hopeless: str = ""
     shown: tuple[Condition, ...] = ()
     preconditions: tuple[Condition, ...] = ()
+    assumed: bool = False
+    latent: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +93,8 @@ class Procedure:
     an everyday input also meets, such as whole indexes. Of each group in `postconditions`,
     strongest first, the summary takes the first that holds on `exit`, given the guesses in
     `postconditions_if`. Recursive calls assume the stated postconditions if `induction` holds.
-    `followed` are the callees whose every call was checked in full.
+    `followed` are the callees whose every call was checked in full. `raises` pairs each exception
+    that the code raises on purpose with the condition under which it does.
     `cut` says that a loop or a `try` was approximated, so
     that unrolling may find better witnesses, if the unit `is_small` enough for that.
     """
@@ -112,6 +116,8 @@ class Procedure:
     postconditions_if: tuple[str, ...]
     induction: Term | None
     followed: tuple[Ref, ...]
+    raises: tuple[Condition, ...]
+    stated: tuple[str, ...]
     invariants: tuple[str, ...]
     pure: bool
     cut: bool

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol, TypeAlias
 
-from provekit_lsp.ir.code import Claim, Expr, Function
+from provekit_lsp.ir.code import Claim, Expr, Function, Parameter, Passing
 from provekit_lsp.ir.source import Ref, Site, Span
 from provekit_lsp.ir.types import Basic, Type
 
@@ -61,6 +61,7 @@ class Field:
     """`guessed` marks a type inferred from assignments. `private` means so by the language's rule.
 
     `default` belongs to a generated constructor, and `generated` says that it takes the field.
+    One that is `preset` is declared by the class itself, and not only by assignments in methods.
     """
 
     name: str
@@ -69,6 +70,14 @@ class Field:
     private: bool = False
     default: Expr | None = None
     generated: bool = False
+    preset: bool = False
+    keyword_only: bool = False
+    stored_elsewhere: bool = False
+
+    @property
+    def parameter(self) -> Parameter:
+        passing = Passing.KEYWORD if self.keyword_only else Passing.EITHER
+        return Parameter(self.name, self.type, self.guessed, self.default, passing)
 
 
 class ClassKind(StrEnum):
@@ -91,6 +100,8 @@ class Class:
     JavaScript's field initialisers and parameter properties are part of it. `constants` holds an
     enum's members, or class attributes that are never rebound or changed. Each invariant comes
     with the class that states it, and reads the receiver from the local `self` or `this`.
+    One that `takes_fields` has a library's constructor, which stores what it is given if that
+    meets the invariants.
     """
 
     ref: Ref
@@ -104,6 +115,7 @@ class Class:
     invariants: tuple[tuple[Ref, Claim], ...] = ()
     public: bool = True
     abstract: bool = False
+    takes_fields: bool = False
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
@@ -140,6 +152,7 @@ class VariableBinding:
 
     ref: Ref
     type: Type = Basic.ANY
+    may_be_unset: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,6 +197,9 @@ class Program(Protocol):
 
         None if something other than a method may: a field, or an assignment to the attribute.
         """
+
+    def accessors(self, name: str) -> tuple[Ref, ...]:
+        """The project's classes in which reading a member of this name runs code."""
 
     def claim(self, ref: Ref, text: str) -> Claim | None:
         """Lower a condition in the scope of a unit's parameters and result, if it can be read."""

@@ -1,4 +1,4 @@
-"""What the prover found out about a unit. This is evidence: `analysis` decides what is shown."""
+"""What the prover found out about a unit. This is evidence: `triage` decides what is shown."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -23,6 +23,9 @@ class Rule(StrEnum):
     FALSY_DEFAULT = "falsy-default"
     NON_EXHAUSTIVE = "non-exhaustive"
     NON_TERMINATION = "non-termination"
+    TYPE_ERROR = "type-error"
+    CHANGED_WHILE_ITERATING = "changed-while-iterating"
+    UNCHECKED = "unchecked-operation"
     SUGGESTED_CLAIM = "suggested-claim"
     VACUOUS_PROOF = "vacuous-proof"
     ENCODING_GAP = "encoding-gap"
@@ -76,8 +79,9 @@ class CheckResult:
 
     `requires` is a condition on the parameters under which the check is proven. `guessed` says
     that the result rests on a guessed type. `guards` are the tests that a proof leans on.
-    `always` says that every run which gets here fails. `vacuous` marks a proof whose premises
-    cannot hold.
+    `always` says that every run which gets here fails, and `inevitable` that every run also gets
+    here. `vacuous` marks a proof whose premises cannot hold. A `latent` failure is one that a run
+    does not show, as when an exception leaves an invariant broken.
     """
 
     id: CheckId
@@ -91,7 +95,9 @@ class CheckResult:
     assumptions: tuple[str, ...] = ()
     reason: str = ""
     always: bool = False
+    inevitable: bool = False
     vacuous: bool = False
+    latent: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,12 +105,16 @@ class Summary:
     """What a function needs and promises, as proven conditions in the user's language.
 
     `ensures` holds whenever the stated preconditions do. A `pure` function changes nothing that
-    its caller can see.
+    its caller can see. `raises` names what it may raise on purpose, and in a `safe` one nothing
+    else can fail while `requires` holds. All of this rests on `assumptions`.
     """
 
     requires: tuple[str, ...] = ()
     ensures: tuple[str, ...] = ()
     pure: bool = False
+    raises: tuple[str, ...] = ()
+    safe: bool = False
+    assumptions: tuple[str, ...] = ()
     cacheable: bool = True
 
 

@@ -35,8 +35,11 @@ class Exactly:
     of: Basic
 
 
-SequenceKind: TypeAlias = Literal["list", "tuple", "bytes", "deque", "sequence", "iterable"]
-"""A JavaScript array is a `list`. A `sequence` has a length and indexes; an `iterable` neither."""
+SequenceKind: TypeAlias = Literal[
+    "list", "tuple", "bytes", "deque", "mutable", "sequence", "iterable"
+]
+"""A JavaScript array is a `list`. A `sequence` has a length and indexes; an `iterable` neither.
+A `mutable` one is a `sequence` that can be changed, with no promise of what a change does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,7 @@ class Tuple:
     items: tuple[Type, ...]
 
 
-MapKind: TypeAlias = Literal["dict", "defaultdict", "mapping", "object"]
+MapKind: TypeAlias = Literal["dict", "ordered", "defaultdict", "mapping", "object"]
 """JavaScript's `Map` is a `dict`, and a type with an index signature is an `object`."""
 
 
@@ -66,6 +69,7 @@ class Map:
 @dataclass(frozen=True, slots=True)
 class Set:
     item: Type
+    frozen: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from provekit_lsp.ir import types
 from provekit_lsp.ir.code import Scalar
 from provekit_lsp.ir.source import Ref
 
@@ -15,12 +16,32 @@ class Collection:
     items: tuple[Value, ...]
 
 
+MappingKind: TypeAlias = Literal["dict", "object", "ordered", "of int", "of list", "of set"]
+
+
 @dataclass(frozen=True, slots=True)
 class Mapping:
-    """A `dict` is JavaScript's `Map`. An `object` is its plain object, or Python's namespace."""
+    """A `dict` is JavaScript's `Map`. An `object` is its plain object, or Python's namespace.
 
-    kind: Literal["dict", "object"]
+    An `ordered` one is an `OrderedDict`, and one `of int` a `defaultdict(int)`.
+    """
+
+    kind: MappingKind
     entries: tuple[tuple[Value, Value], ...]
+
+
+def mapping_kind(of: types.Map) -> MappingKind:
+    """A plain dict has to stand in for a `defaultdict` whose factory its type does not show."""
+    match of:
+        case types.Map(kind="object" | "ordered" as kind):
+            return kind
+        case types.Map(_, types.Basic.INT | types.Basic.FLOAT, "defaultdict"):
+            return "of int"
+        case types.Map(_, types.Sequence(kind="list"), "defaultdict"):
+            return "of list"
+        case types.Map(_, types.Set(), "defaultdict"):
+            return "of set"
+    return "dict"
 
 
 @dataclass(frozen=True, slots=True)

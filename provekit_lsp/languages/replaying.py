@@ -27,6 +27,9 @@ def replaying_of(language: Language) -> Replaying:
     return cast(Replaying, language.part("replay"))
 
 
+_SUBCLASS = re.compile(rb"^\s*class \w+\(", re.MULTILINE)
+
+
 @dataclass(frozen=True, slots=True)
 class Stated:
     """A claim and where it is written. An `inline` one is a leading assert, which runs anyway."""
@@ -34,6 +37,7 @@ class Stated:
     text: str
     span: Span
     inline: bool
+    exception: str = "AssertionError"
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +104,11 @@ class Declarations:
         text = self.sources.read(path) or b""
         suggested = dict(self.suggestions(path))
         found = []
-        for outline in self.project.outline(path).units if suggested or hint.search(text) else ():
+        may_have_any = suggested or hint.search(text) or _SUBCLASS.search(text)
+        for outline in self.project.outline(path).units if may_have_any else ():
             extra = suggested.get(outline.ref.name, ())
-            hinted = extra or hint.search(text, outline.span.start, outline.span.end)
+            hinted = bool(extra or hint.search(text, outline.span.start, outline.span.end))
+            hinted = hinted or self._may_inherit(outline.ref, hint)
             unit = (
                 self.project.unit(outline.ref)
                 if hinted and outline.ref.name != MODULE_UNIT
@@ -118,6 +124,15 @@ class Declarations:
             if requires or ensures:
                 found.append(Contract(outline.name_span, requires, ensures))
         return found
+
+    def _may_inherit(self, method: Ref, hint: re.Pattern[bytes]) -> bool:
+        owner, _, name = method.name.rpartition(".")
+        cls = self.project.class_(Ref(method.path, owner)) if owner else None
+        bases = (Ref(each.path, f"{each.name}.{name}") for each in cls.ancestors) if cls else ()
+        return any(
+            hint.search(self.sources.read(each.ref.path) or b"", each.span.start, each.span.end)
+            for each in filter(None, map(self._outline, bases))
+        )
 
     def suggestions(self, path: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
         suggested = self._suggested.items()
@@ -142,7 +157,7 @@ def _stated(
         return Stated(claim.text, outline.name_span, inline=False)
     span = unit.sites[claim.site].shifted(outline.span.start)
     line_start = text.rfind(b"\n", 0, span.start) + 1
-    return Stated(claim.text, span, inline.match(text, line_start) is not None)
+    return Stated(claim.text, span, inline.match(text, line_start) is not None, claim.exception)
 
 
 _MAY_BE_ABSENT = (types.Basic.ANY, types.Basic.GENERIC, types.Basic.NONE, types.Basic.UNDEFINED)

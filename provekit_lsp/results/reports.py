@@ -150,6 +150,7 @@ class Contract:
     ensures: tuple[str, ...] = ()
     invariants: tuple[str, ...] = ()
     pure: bool = False
+    raises: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -68,6 +68,7 @@ def lens_line(function: FunctionReport) -> str:
     if verdict is not Verdict.VIOLATED:
         parts += _clauses("requires", function.contract.requires)
         parts += _clauses("ensures", _ensures(function))
+        parts += _clauses("raises", function.contract.raises)
     if confidence := function.confidence:
         parts.append(f"confidence {confidence}")
     if judged := [check for check in function.checks if check.judge_note]:
@@ -97,6 +98,7 @@ def explain_function(function: FunctionReport) -> Explanation:
         Fact("Requires", code=contract.requires),
         Fact("Holds if", code=_other_conditions(function)),
         Fact("Ensures", code=_ensures(function)),
+        Fact("Raises", code=contract.raises),
         Fact("Invariant", code=contract.invariants),
         Fact("Effects", "changes nothing that its caller can see" if contract.pure else ""),
         Fact("Undecided", gave_up),

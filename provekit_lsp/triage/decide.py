@@ -1,7 +1,7 @@
 """Decides what is shown for the units of one file."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -27,7 +27,22 @@ def decide(project: Project, language: Language, units: Sequence[Examined]) -> F
     findings = {
         each.outline.ref: tuple(UnitFindings(project, language, each).all()) for each in units
     }
-    return _one_alarm_each(_with_helpers(project, units, findings))
+    return _one_alarm_each(_one_verdict_each(_with_helpers(project, units, findings)))
+
+
+def _one_verdict_each(findings: Findings) -> Findings:
+    """Where an operation can fail, a proof that it does not for one call moves to that call."""
+    everything = (each for unit in findings.values() for each in unit)
+    failing = {(it.mark, it.id.claim) for it in everything if it.verdict is Verdict.VIOLATED}
+
+    def placed(finding: Finding) -> Iterator[Finding]:
+        check = finding.id
+        if finding.verdict is not Verdict.PROVEN or (finding.mark, check.claim) not in failing:
+            yield finding
+        elif check.calls and (check.calls[0], check.claim) not in failing:
+            yield replace(finding, mark=check.calls[0])
+
+    return {ref: tuple(it for f in unit for it in placed(f)) for ref, unit in findings.items()}
 
 
 def _with_helpers(project: Project, units: Sequence[Examined], findings: Findings) -> Findings:

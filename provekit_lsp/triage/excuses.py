@@ -71,7 +71,9 @@ def only_forwards(case: Case) -> bool:
         values = (each.value if isinstance(each, code.Spread) else each for each in given)
         if not all(flow.is_as_given(hop, value) for value in values):
             return False
-    return not any(hop.unit.ref.path == path for hop, _ in flow.guards())
+    targets = (each.target for each in walk(flow.entry.function) if isinstance(each, code.Assign))
+    changes = any(isinstance(each, code.Attribute | code.Index) for each in targets)
+    return not changes and not any(hop.unit.ref.path == path for hop, _ in flow.guards())
 
 
 def demands(wanted: Demand, case: Case) -> bool:
@@ -85,7 +87,8 @@ def demands(wanted: Demand, case: Case) -> bool:
 def has_callers_format(case: Case) -> bool:
     match case.flow.last.operation:
         case code.Call(code.Attribute(template, "format")):
-            return case.check.rule in _LOOKUPS and case.flow.is_from_caller(template)
+            is_refusal = case.check.rule in (*_LOOKUPS, Rule.TYPE_ERROR)
+            return is_refusal and case.flow.is_from_caller(template)
     return False
 
 
@@ -104,6 +107,10 @@ def has_odd_callback(case: Case) -> bool:
 
 
 def reads_unset_field(case: Case) -> bool:
+    read = case.flow.last.operation
+    if case.check.rule is Rule.TYPE_ERROR and isinstance(read, code.Attribute):
+        is_own = case.flow.name(case.flow.last, read.target) == RECEIVER
+        return is_own and not _is_declared(case, read.name)
     return any(_is_unset_field(case, value) for value in _absent_values(case))
 
 
@@ -119,7 +126,7 @@ def reads_untyped_item(case: Case) -> bool:
 
 def reads_untested_field(case: Case) -> bool:
     values = _absent_values(case) if case.conventions.plain_objects else ()
-    return any(_is_missing_field(case.flow, value) for value in values)
+    return any(_is_missing_field(case, value) for value in values)
 
 
 def _absent_values(case: Case) -> list[code.Expr]:
@@ -147,10 +154,14 @@ def _is_unset_field(case: Case, value: code.Expr) -> bool:
     if name is None or name[0] is not None or name == RECEIVER or name in flow.assigned:
         return False
     is_tested = flow.is_tested(value) or any(name in flow.names(*test) for test in flow.guards())
-    cls = flow.last.unit.owner and case.program.class_(flow.last.unit.owner)
-    field = cls and cls.field(name[1].split(".")[1])
-    is_declared = bool(field and not field.guessed and types.is_optional(field.type))
-    return not (is_tested or is_declared)
+    return not (is_tested or _is_declared(case, name[1].split(".")[1]))
+
+
+def _is_declared(case: Case, name: str) -> bool:
+    owner = case.flow.last.unit.owner
+    cls = case.program.class_(owner) if owner else None
+    field = cls.field(name) if cls else None
+    return field is not None and not field.guessed and field.type is not Basic.ANY
 
 
 def _is_unset_variable(case: Case, value: code.Expr) -> bool:
@@ -164,26 +175,18 @@ def _is_unset_variable(case: Case, value: code.Expr) -> bool:
     return is_state and not is_passed and not is_tested
 
 
-def _is_missing_field(flow: Flow, value: code.Expr) -> bool:
+def _is_missing_field(case: Case, value: code.Expr) -> bool:
+    flow = case.flow
     if not isinstance(value, code.Attribute) or not flow.is_from_caller(value):
+        return False
+    holder = flow.last.declared.of(value.target)
+    cls = case.program.class_(holder.cls) if isinstance(holder, types.Instance) else None
+    if cls and cls.method(value.name):
         return False
     match flow.last.declared.definition(value.target):
         case code.Attribute(_, "groups"):
             return False  # The pattern, and not the caller, says which groups there are.
     return Basic.ANY in types.options(flow.last.declared.of(value)) and not flow.is_tested(value)
-
-
-def is_parsers_refusal(case: Case) -> bool:
-    """Text that is pasted into a pattern should be escaped, but a whole pattern may be refused."""
-    flow = case.flow
-    if case.check.rule is not Rule.DOMAIN_ERROR or "SyntaxError" not in case.exceptions:
-        return False
-    call = flow.last.operation
-    pattern = call.arguments[0] if isinstance(call, code.Call) and call.arguments else None
-    is_pasted = pattern and isinstance(
-        flow.last.declared.definition(pattern), code.Template | code.Operator
-    )
-    return not is_pasted
 
 
 def demands_arity(case: Case) -> bool:
@@ -197,6 +200,8 @@ def demands_arity(case: Case) -> bool:
 
 def demands_sign(case: Case) -> bool:
     """Whether the failure takes a negative argument, and no guard looks at the operands."""
+    if "OverflowError" in case.exceptions:
+        return False
     is_negative = case.check.rule in _ABOUT_NUMBERS and any(
         number < 0 for number in numbers(case.witness)
     )

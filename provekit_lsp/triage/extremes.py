@@ -18,7 +18,6 @@ _ABOUT_COUNTS = (
     Rule.DIVISION_BY_ZERO,
     Rule.NON_EXHAUSTIVE,
 )
-_DEEPEST_RECURSION = 100
 
 
 def takes_extreme_number(case: Case) -> bool:
@@ -29,12 +28,6 @@ def takes_fractional_count(case: Case) -> bool:
     is_about_counts = case.conventions.counts_are_floats and case.check.rule in _ABOUT_COUNTS
     found = (number for value in _free_values(case) for number in numbers(value))
     return is_about_counts and any(each % 1 for each in found) and not _expects_fractions(case)
-
-
-def may_just_be_deep(case: Case) -> bool:
-    is_recursion = case.check.rule is Rule.NON_TERMINATION and bool(case.exceptions)
-    found = (number for value in _free_values(case) for number in numbers(value))
-    return is_recursion and any(abs(number) > _DEEPEST_RECURSION for number in found)
 
 
 def _free_values(case: Case) -> list[Value]:

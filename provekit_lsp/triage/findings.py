@@ -44,11 +44,15 @@ class UnitFindings:
         for failure in self._evidence.failures:
             if failure.id not in known and not failure.flaky:
                 text = messages.failure_of(failure)
-                found = self._reproduced(
-                    CheckResult(failure.id, Verdict.UNKNOWN, "", text), failure
-                )
-                findings += [found] if found.verdict is Verdict.VIOLATED else []
-        return [self._with_confidence(finding) for finding in findings]
+                result = CheckResult(failure.id, Verdict.UNKNOWN, "", text)
+                found = self._reproduced(result, failure)
+                # An excused failure still keeps the function from its tick.
+                excused = f"Requires another input than one that {text}."
+                is_shown = found.verdict is Verdict.VIOLATED
+                findings.append(found if is_shown else replace(found, message=excused))
+        seen = {each.mark for each in findings if each.replay is Replay.REPRODUCED}
+        kept = (it for it in findings if it.rule != Rule.UNCHECKED or it.mark not in seen)
+        return [self._with_confidence(finding) for finding in kept]
 
     @cached_property
     def _unit(self) -> Unit:
@@ -147,7 +151,7 @@ class UnitFindings:
         if attempt is None:
             return finding
         finding = replace(finding, replay_note=f"The run {attempt.ending}.")
-        if not attempt.refuted:
+        if not attempt.refuted or result.latent:
             return finding
         finding = replace(finding, replay=Replay.NOT_REPRODUCED)
         if finding.severity is Severity.NONE:
@@ -177,7 +181,7 @@ class UnitFindings:
         case = Case(
             self._project, conventions, result.id, flow, witness, exceptions, self._examined.outline
         )
-        ruling = rule_on(case, always=result.always)
+        ruling = rule_on(case, result)
         is_module = self._unit.function.role is code.Role.MODULE
         text = "" if is_module else printer_of(self._language).witness(self._project, witness)
         shown = replace(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from provekit_lsp.ir import code
-from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.proofs import CheckResult, Rule
 from provekit_lsp.results.reports import Severity
 from provekit_lsp.triage import table
 from provekit_lsp.triage.case import Case
@@ -22,8 +22,7 @@ class Ruling:
     reason: str = ""
 
 
-def rule_on(case: Case, *, always: bool) -> Ruling:
-    """`always` says that every run which gets to the operation fails."""
+def rule_on(case: Case, result: CheckResult) -> Ruling:
     rule = case.check.rule
     if rule is Rule.SUGGESTED_CLAIM:
         return Ruling(Severity.INFORMATION)
@@ -32,7 +31,10 @@ def rule_on(case: Case, *, always: bool) -> Ruling:
     if rule in _PROMISES:
         return Ruling(Severity.ERROR)
     excuse = _first(table.EXCUSES, case) if case.flow.hops else None
-    if not excuse and fails_whatever_the_input(case, always=always):
+    if not excuse and fails_whatever_the_input(case, always=result.always):
+        return Ruling(Severity.ERROR)
+    # A lone `assert False` marks what is not written yet.
+    if not excuse and result.inevitable and rule is not Rule.ASSERTION:
         return Ruling(Severity.ERROR)
     if found := _first([table.PRIVATE], case) or excuse:
         return found

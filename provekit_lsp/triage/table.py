@@ -98,7 +98,7 @@ EXCUSES = (
         "callback-result",
         "the caller's function may not return what is expected of it",
         excuses.has_odd_callback,
-        {"a.js": "export const f = (make, x = null) => make(x).a.b;"},
+        {"a.js": "export const f = (make, x = null) => { const y = make(x); return y.a; };"},
     ),
     TriageRule(
         "unset-field",
@@ -152,19 +152,13 @@ EXCUSES = (
         "untested-field",
         "it demands a field that the code never tests",
         excuses.reads_untested_field,
-        {"a.ts": "export const f = (user: { team: any }) => user.team.name;"},
+        {"a.ts": "export const f = (user: { team?: any }) => user.team.name;"},
     ),
     TriageRule(
         "untested-arity",
         "it demands a number of items that the code never tests",
         excuses.demands_arity,
         {"a.py": "def f(pair: list[int]):\n a, b = pair"},
-    ),
-    TriageRule(
-        "parser",
-        "a parser refuses the text",
-        excuses.is_parsers_refusal,
-        {"a.ts": "export const f = (text: string) => (text === '(' ? new RegExp(text) : 0);"},
     ),
     TriageRule(
         "refusing-assertion",
@@ -210,12 +204,6 @@ EXTREMES = (
         "it takes a fractional count or index",
         extremes.takes_fractional_count,
         {"a.ts": "export const f = (n: number) => 1 / (2 * n - 1);"},
-    ),
-    TriageRule(
-        "deep-recursion",
-        "it takes a recursion that may just be deep",
-        extremes.may_just_be_deep,
-        {"a.py": "def f(n: int): return f(n - 1) + 1 if 5000 > n > 0 or n == 4999 else 0"},
     ),
 )
 

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from provekit_lsp.ir import printer, terms
 from provekit_lsp.ir.procedure import Procedure
 from provekit_lsp.ir.program import Program, Unit
-from provekit_lsp.ir.proofs import CheckId, Counterexample, Proof, Suggestions, Summary, Verdict
-from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.proofs import (
+    CheckId,
+    CheckResult,
+    Counterexample,
+    Proof,
+    Rule,
+    Suggestions,
+    Summary,
+    Verdict,
+)
+from provekit_lsp.ir.source import Node, Ref
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.verifier.execution import procedures
 from provekit_lsp.verifier.execution.class_invariants import ClassInvariants
 from provekit_lsp.verifier.execution.equivalence import compared
 from provekit_lsp.verifier.execution.semantics import Semantics
+from provekit_lsp.verifier.execution.state.assumptions import ORDINARY
 from provekit_lsp.verifier.execution.state.store import Derived, TooComplex
 from provekit_lsp.verifier.prover import Prover
 from provekit_lsp.verifier.solver import invariants
@@ -62,9 +72,27 @@ def prove_unit(
         return Proof(ref, gave_up=unit.broken if unit else "it is no longer there")
     try:
         with _prover(program, semantics, unit, derived, suggestions, effort) as prover:
-            return prover.proof()
+            proof = prover.proof()
+            ordinary = [each for each in prover.assumptions if each in ORDINARY]
     except TooComplex as error:
         return Proof(ref, gave_up=str(error))
+    has_tick = all(each.verdict is Verdict.PROVEN for each in proof.checks)
+    if has_tick and ordinary and not _is_safe_anyway(program, semantics, unit, derived, effort):
+        check = CheckId(Rule.UNCHECKED, Node(ref, unit.function.site))
+        condition = CheckResult(check, Verdict.REQUIRES, "; ".join(ordinary), "fails")
+        return replace(proof, checks=(*proof.checks, condition))
+    return proof
+
+
+def _is_safe_anyway(
+    program: Program, semantics: Semantics, unit: Unit, derived: Derived, effort: float
+) -> bool:
+    """With NaN for a float, say, or "toString" for a key."""
+    try:
+        with _prover(program, semantics, unit, derived, effort=effort, odd=True) as prover:
+            return prover.proves_all()
+    except TooComplex:
+        return False
 
 
 def summarize(program: Program, semantics: Semantics, ref: Ref) -> Summary:
@@ -150,10 +178,11 @@ def _prover(
     derived: Derived | None,
     suggestions: Suggestions = _NO_SUGGESTIONS,
     effort: float = 1.0,
+    odd: bool = False,
 ) -> Iterator[Prover]:
     def build(unroll: bool) -> Procedure:
         return procedures.execute_unit(
-            program, semantics, unit, derived, suggestions, unroll=unroll
+            program, semantics, unit, derived, suggestions, unroll=unroll, odd=odd
         )
 
     with terms.scope(), Prover(program, build, effort) as prover:

@@ -17,6 +17,7 @@ _NOT_PASSED_ON = (
     Rule.NON_EXHAUSTIVE,
     Rule.NON_TERMINATION,
     Rule.FALSY_DEFAULT,
+    Rule.UNCHECKED,
 )
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
+from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.procedure import Obligation, Procedure
 from provekit_lsp.ir.program import Program
 from provekit_lsp.ir.proofs import (
@@ -46,7 +47,7 @@ class Prover:
         self._program, self._execute, self._procedure = program, execute, procedure
         self._solver = solver = Solver(procedure.facts, effort)
         self._decider = Decider(solver, procedure)
-        self._checks = checks_of(procedure)
+        self._checks = _without_echoes(checks_of(procedure))
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +61,7 @@ class Prover:
         return Proof(
             procedure.unit,
             results,
-            contracts.summary_of(self._decider, results, preconditions),
+            contracts.summary_of(self._decider, results, preconditions, whole=True),
             tuple(self._samples(results)) if with_witnesses else (),
             procedure.followed,
             procedure.invariants,
@@ -68,11 +69,21 @@ class Prover:
         )
 
     def summary(self) -> Summary:
+        """Every check is tried only where that may show the function to be safe."""
+        checks = list(self._checks.values())
+        whole = not any(each.hopeless or each.guesses for each in self._procedure.obligations)
         with self._solver.spending(_SHARE_FOR_PRECONDITIONS):
-            results, preconditions = self._results(
-                filter(_concerns_callers, self._checks.values()), False
-            )
-        return contracts.summary_of(self._decider, results, preconditions)
+            wanted = checks if whole else filter(_concerns_callers, checks)
+            results, preconditions = self._results(wanted, False)
+        return contracts.summary_of(self._decider, results, preconditions, whole)
+
+    def proves_all(self) -> bool:
+        checks = (each for each in self._checks.values() if each.id.rule is not Rule.FALSY_DEFAULT)
+        return all(self._decider.decide(each)[0].verdict is Verdict.PROVEN for each in checks)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self._procedure.assumptions
 
     def counterexamples(self, check: CheckId) -> Iterator[Counterexample]:
         """From the unrolled procedure if there is one, since only those can be sure."""
@@ -145,7 +156,11 @@ class Prover:
         if found.exact:
             result = replace(result, verdict=Verdict.VIOLATED, reason="")
         may_pass = check.id.rule is Rule.NON_TERMINATION or self._decider.is_possible(check.passes)
-        return replace(result, counterexamples=(found,), always=not may_pass)
+        premises = self._procedure.premises
+        is_avoidable = may_pass or self._decider.is_possible(*premises, t.not_(check.fails))
+        return replace(
+            result, counterexamples=(found,), always=not may_pass, inevitable=not is_avoidable
+        )
 
     def _samples(self, results: Sequence[CheckResult]) -> Iterator[Witness]:
         """Inputs that reach the proven checks which took a solver to prove."""
@@ -161,6 +176,17 @@ class Prover:
             paths[-_MOST_SAMPLES:],
         )
         yield from dict.fromkeys(witness for witness in samples if witness is not None)
+
+
+def _without_echoes(checks: dict[CheckId, Check]) -> dict[CheckId, Check]:
+    """Where nothing is known of an operand, to say so once is enough."""
+    doubted = {
+        each.id.node
+        for each in checks.values()
+        if each.id.rule is not Rule.UNCHECKED and any(it.hopeless for it in each.obligations)
+    }
+    echoes = {CheckId(Rule.UNCHECKED, node) for node in doubted}
+    return {key: each for key, each in checks.items() if key not in echoes}
 
 
 def _concerns_callers(check: Check) -> bool:

@@ -27,7 +27,7 @@ def splitlines(self):
 def test_a_wrong_library_model_is_an_encoding_gap(tmp_path, monkeypatch):
     (tmp_path / "str.model").write_text(WRONG_MODEL)
     monkeypatch.setattr(
-        PYTHON.semantics(), "library", Library(PYTHON.front_end().open, ".py", tmp_path, ())
+        PYTHON.semantics(), "library", Library(PYTHON.front_end().open, ".py", tmp_path, (), ())
     )
     sources = TextSources({"a.py": SOURCE})
     project = PYTHON.front_end().open(sources)

@@ -99,7 +99,7 @@ PYTHON = {
 TYPESCRIPT = {
     "emptiness": (WARNING, "export const f = (xs: string[]) => xs[0].trim();"),
     "a map of its own that starts empty": (
-        WARNING,
+        ERROR,
         "export function f(k: string) { const m = new Map<string, number[]>(); m.get(k)!.push(1) }",
     ),
     "what an async callback gives": (

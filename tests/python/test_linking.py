@@ -143,7 +143,7 @@ def test_a_class_folds_in_its_ancestors_in_resolution_order():
         "C.p",
         "C.p#2",
     ]
-    assert cls.constants == (("LIMIT", code.Const(3)),)
+    assert cls.constants == (), "a base from outside may make a field of any attribute"
     assert cls.foreign == ("builtins.dict", "__getattr__")
     assert opened.project.overrides(Ref("base.py", "A"), "m") == (Ref("m.py", "D.m"),)
     assert opened.project.overrides(Ref("base.py", "A"), "n") == ()

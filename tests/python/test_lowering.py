@@ -110,7 +110,8 @@ def test_a_context_manager_may_swallow_unless_it_plainly_does_not():
         return [handler.catches for handler in opened.nodes(code.Handler)]
 
     assert catches("p") == catches("self.block") == catches("self.timer") == [("?",)]
-    assert catches("open(p) as file") == catches("self._lock") == catches("p.open()") == []
+    assert catches("open(p) as file") == []
+    assert catches("self._lock") == catches("p.open()") == [("?",)]
 
 
 def test_any_clause_of_an_exception_group_may_run_after_another():

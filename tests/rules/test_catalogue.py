@@ -33,7 +33,8 @@ def test_the_fixed_example_is_silent(rule, example):
 
 
 def test_every_rule_that_code_can_break_has_an_example():
-    assert [each.rule for each in entries() if not each.examples] == [Rule.ENCODING_GAP]
+    without = [each.rule for each in entries() if not each.examples]
+    assert without == [Rule.UNCHECKED, Rule.ENCODING_GAP]
 
 
 def test_a_principle_has_no_entry():

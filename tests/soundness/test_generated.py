@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from provekit_lsp.ir.proofs import Proof, Summary, Verdict
 from provekit_lsp.ir.values import Arguments
-from tests.soundness import driver, python_programs
+from tests.soundness import driver, projects, python_programs
 
 
 def test_no_proven_python_check_fails_and_every_exact_witness_does():
@@ -34,3 +34,14 @@ def test_the_driver_catches_a_false_derived_contract(monkeypatch):
     program = driver.Program("f", "def f(n: int):\n    return n\n", [Arguments((0,))])
     (fault,) = driver.examine("generated.py", "", [program], driver.Tally()).faults
     assert fault.startswith("False proof of the derived contract result > 0, but f(0) fails")
+
+
+def test_no_function_with_a_tick_raises_in_a_project_of_classes():
+    counts, faults = projects.examine_seeds(range(25))
+    assert faults == []
+    assert min(counts["ticks"], counts["failures"]) > 20
+
+
+def test_a_false_tick_in_a_project_is_caught(monkeypatch):
+    monkeypatch.setattr(projects, "verdict_of", lambda _: Verdict.PROVEN)
+    assert projects.examine_seeds(range(3))[1]

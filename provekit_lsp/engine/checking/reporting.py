@@ -162,7 +162,9 @@ def _function(
         name_location=placer.location(outline.ref.path, outline.name_span),
         public=outline.public,
         checks=checks,
-        contract=Contract(summary.requires, summary.ensures, proof.invariants, summary.pure),
+        contract=Contract(
+            summary.requires, summary.ensures, proof.invariants, summary.pure, summary.raises
+        ),
         status=failure.status if failure else Status.CHECKED,
         reason=proof.gave_up,
         digest=result.unit.digest if result.unit else "",

@@ -7,7 +7,7 @@ from provekit_lsp.features.review.assumptions import flaw_in_assumption, unknown
 from provekit_lsp.features.review.consultation import Consultation
 from provekit_lsp.features.review.subject import Checked
 from provekit_lsp.ir.advice import Judgement
-from provekit_lsp.ir.proofs import CheckId, Verdict
+from provekit_lsp.ir.proofs import CheckId, Rule, Verdict
 from provekit_lsp.llm.roles.refine import RefineBrief, Refinement, refine_witness
 from provekit_lsp.llm.text import shorten
 
@@ -37,7 +37,8 @@ def add_assumptions(consultation: Consultation) -> None:
 
 
 def _is_refinable(check: Checked) -> bool:
-    return check.is_open and check.finding.verdict is Verdict.UNKNOWN
+    finding = check.finding
+    return check.is_open and finding.verdict is Verdict.UNKNOWN and finding.rule != Rule.UNCHECKED
 
 
 def _adopt(consultation: Consultation, check: Checked, reply: Refinement) -> str:

@@ -44,6 +44,8 @@ def create() -> Conventions:
             Rule.MISSING_KEY: ("KeyError", "LookupError"),
             Rule.UNPACK_MISMATCH: ("ValueError",),
             Rule.DOMAIN_ERROR: ("ValueError",),
+            Rule.TYPE_ERROR: ("TypeError",),
+            Rule.CHANGED_WHILE_ITERATING: ("RuntimeError",),
         },
         sizes=(),
         type_tests=("isinstance", "callable", "hasattr", "type"),
@@ -63,7 +65,7 @@ def create() -> Conventions:
             "bisect_right",
         ),
         refusals={
-            r"pop(left|item)?(_|$)|^remove$|^__(del|set)item__$": _LOOKUPS,
+            r"^(pop(left|item)?|remove|__(del|set)item__)$": _LOOKUPS,
             r"^__[ri]?(truediv|floordiv|mod|divmod)__$": (Rule.DIVISION_BY_ZERO,),
         },
     )

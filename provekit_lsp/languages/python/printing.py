@@ -119,6 +119,11 @@ class Script:
                 return self._collection(value)
             case Mapping("object", entries):
                 return self._namespace(entries)
+            case Mapping(kind, entries) if kind != "dict":
+                made = "OrderedDict" if kind == "ordered" else "defaultdict"
+                factory = [] if kind == "ordered" else [kind.removeprefix("of ")]
+                given = [self.value(Mapping("dict", entries))] if entries else []
+                return f"{self._library('collections', made)}({', '.join(factory + given)})"
             case Mapping(_, entries):
                 return (
                     "{" + ", ".join(f"{self.value(k)}: {self.value(v)}" for k, v in entries) + "}"

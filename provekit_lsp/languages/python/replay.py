@@ -82,4 +82,9 @@ class PythonProgram(Declarations):
 
 def _claim(path: str, claim: Stated) -> dict[str, object]:
     place = [path, claim.span.start, claim.span.end]
-    return {"text": claim.text, "place": place, "inline": claim.inline}
+    return {
+        "text": claim.text,
+        "place": place,
+        "inline": claim.inline,
+        "exception": claim.exception,
+    }

@@ -18,6 +18,8 @@ _SELDOM_INTENDED = (
     Rule.DOMAIN_ERROR,
     Rule.EMPTY_SEQUENCE,
     Rule.FALSY_DEFAULT,
+    Rule.TYPE_ERROR,
+    Rule.CHANGED_WHILE_ITERATING,
 )
 _SHRINKING_OPERATORS = ("/", "//", ">>", "/=", "//=", ">>=")
 
@@ -88,7 +90,9 @@ def _is_open(check: CheckResult) -> bool:
 
 def _is_promising(check: CheckResult) -> bool:
     """Nearly every use of an unknown value is unproven, and nearly none of them can fail."""
-    return check.id.rule is not Rule.NULL_DEREFERENCE or bool(check.counterexamples)
+    return check.id.rule not in (Rule.NULL_DEREFERENCE, Rule.UNCHECKED) or bool(
+        check.counterexamples
+    )
 
 
 def _may_hide_failures(unit: Unit) -> bool:

@@ -118,9 +118,11 @@ class Search:
 
     def is_trusted(self, trial: Trial) -> bool:
         """Whether the types are right: the code shows them, or like values got this far and on."""
+        outcome = trial.run.outcome
+        if isinstance(outcome, Failed) and outcome.rule is Rule.TYPE_ERROR:
+            return trial.fit is Fit.DECLARED and not trial.shape
         if trial.fit >= Fit.GUESSED:
             return True
-        outcome = trial.run.outcome
         lacks_a_value = isinstance(outcome, Failed) and outcome.rule is Rule.NULL_DEREFERENCE
         if lacks_a_value and any(kind == MADE_UP for _, kind in trial.shape):
             return False

@@ -18,6 +18,7 @@ from provekit_lsp.ir.values import (
     Step,
     Value,
     Witness,
+    mapping_kind,
 )
 from provekit_lsp.runs.search.anatomy import receiver_of, with_steps
 from provekit_lsp.runs.search.scalars import Scalars
@@ -31,10 +32,10 @@ from provekit_lsp.runs.search.signatures import (
 )
 
 ENUMS = (ClassKind.ENUM, ClassKind.VALUE_ENUM)
+_AS_INTS = (3, 5, 7, 10)
 _DEEPEST = 4
 _LENGTHS = (0, 1, 1, 2, 2, 3, 4)
 _STEP_COUNTS = (0, 0, 1, 1, 2, 3, 5, 7)
-_MOST_SUBCLASSES = 24
 _LIKELIEST_KEYS = 6
 
 
@@ -122,7 +123,7 @@ class Generator:
                 return Collection("tuple", tuple(self.value(each, depth + 1) for each in members))
             case types.Map(key, item, kind):
                 entries = {each: self.value(item, depth + 1) for each in self._keys(key, depth)}
-                return Mapping("object" if kind == "object" else "dict", tuple(entries.items()))
+                return Mapping(mapping_kind(of), tuple(entries.items()))
             case types.Record(fields):
                 return self._record(fields, depth)
             case types.Instance(cls):
@@ -156,7 +157,10 @@ class Generator:
             return "abc"[position % 3] if self._plain else self.scalars.string()
         if of is Basic.INT:
             return position % 3 + 1 if self._plain else self.scalars.integer()
-        return position % 3 + 1.0 if self._plain else self.scalars.number()
+        number = position % 3 + 1.0 if self._plain else self.scalars.number()
+        # Callers pass ints for floats all the time.
+        is_int = not self._plain and number in _AS_INTS
+        return int(number) if is_int else number
 
     def _loose_type(self, of: Basic, depth: int) -> Type:
         if of is Basic.GENERIC or depth > 1:
@@ -210,7 +214,10 @@ class Generator:
             return EnumMember(ref, self.random.choice(cls.constants)[0])
         if cls.abstract:
             self.find_subclasses(ref)
-        ref = self.random.choice(self.subclasses.get(ref) or [ref])
+        heirs = self.subclasses.get(ref)
+        if not heirs and not self._plain and self.random.random() < 0.3 and depth <= 1:
+            heirs = self.signatures.stand_ins(ref)
+        ref = self.random.choice(heirs or [ref])
         arguments = self.arguments(self.signatures.of(ref), depth)
         wants_step = depth == 1 and not self._plain and self.random.random() < 0.2
         step = self.step(ref, depth + 1) if wants_step else None
@@ -218,18 +225,8 @@ class Generator:
 
     def find_subclasses(self, ref: Ref, keeping: Ref | None = None) -> None:
         """From now on, build subclasses in place of a class: those that inherit `keeping`."""
-        program = self.signatures.program
-        cls = program.class_(ref)
-        if cls is None or ref in self.subclasses:
-            return
-        methods = (found for name, _ in cls.methods for found in program.overrides(ref, name) or ())
-        owners = dict.fromkeys(unit.owner for each in methods if (unit := program.unit(each)))
-        classes = (found for owner in owners if owner and (found := program.class_(owner)))
-        self.subclasses[ref] = [
-            each.ref
-            for each in classes
-            if not each.abstract and (keeping is None or keeping in dict(each.methods).values())
-        ][:_MOST_SUBCLASSES]
+        if ref not in self.subclasses:
+            self.subclasses[ref] = self.signatures.stand_ins(ref, keeping)
 
 
 def needs_receiver(unit: Unit) -> bool:

@@ -31,6 +31,9 @@ class Method:
     signature: Signature
 
 
+_MOST_SUBCLASSES = 24
+
+
 class Signatures:
     """Reads signatures on demand. `classes` gives those that an untyped parameter may be one of."""
 
@@ -64,7 +67,24 @@ class Signatures:
         if cls and cls.constructor:
             return self.of(cls.constructor)
         fields = [field for field in cls.fields if field.generated] if cls else []
-        return tuple(Parameter(f.name, f.type, f.guessed, f.default) for f in fields)
+        return tuple(field.parameter for field in fields)
+
+    def stand_ins(self, ref: Ref, keeping: Ref | None = None) -> list[Ref]:
+        """The classes that may be given for this one and behave otherwise."""
+        program = self.program
+        cls = program.class_(ref)
+        if cls is None:
+            return []
+        methods = (found for name, _ in cls.methods for found in program.overrides(ref, name) or ())
+        owners = [unit.owner for each in methods if (unit := program.unit(each))]
+        computing = (program.class_(it) for f in cls.fields for it in program.accessors(f.name))
+        owners += [each.ref for each in computing if each and ref in each.ancestors]
+        classes = (program.class_(owner) for owner in dict.fromkeys(owners) if owner)
+        return [
+            each.ref
+            for each in filter(None, classes)
+            if not each.abstract and (keeping is None or keeping in dict(each.methods).values())
+        ][:_MOST_SUBCLASSES]
 
     def _of_function(self, unit: Unit, function: Function) -> Signature:
         neighbours = Neighbours(self._classes, partial(self._of_callee, unit), self.conventions)

@@ -122,7 +122,9 @@ class WellTyped:
                 return self._all(((each, item) for each in items), place + "[]")
             case types.Tuple(members), Collection(_, items) if len(members) == len(items):
                 return self._all(zip(items, members, strict=True), place + "[]")
-            case types.Map(key, item), Mapping(_, entries):
+            case types.Map(key, item, wanted), Mapping(made, entries):
+                if wanted in ("ordered", "defaultdict") and made == "dict":
+                    return self._undescribed(value, of, place)
                 keys = self._all(((each, key) for each, _ in entries), place + "{key}")
                 return min(keys, self._all(((each, item) for _, each in entries), place + "{}"))
             case types.Record(fields), Mapping(_, entries):
@@ -191,7 +193,8 @@ class WellTyped:
 
     def _is_a(self, cls: Ref, base: Ref) -> bool:
         found = self._signatures.program.class_(cls)
-        return cls == base or (found is not None and base in found.ancestors)
+        is_heir = found is not None and base in found.ancestors
+        return cls == base or is_heir or cls in self._signatures.stand_ins(base)
 
 
 def is_argument(kind: Kind) -> bool:

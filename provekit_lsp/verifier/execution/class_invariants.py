@@ -5,22 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from provekit_lsp.ir import code, printer, types
+from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.assignment import surely_set_fields
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.procedure import Procedure
 from provekit_lsp.ir.program import ClassKind, Field, Program, Unit
 from provekit_lsp.ir.source import NO_SITE, Ref
-from provekit_lsp.ir.terms import FALSE, Term
+from provekit_lsp.ir.terms import FALSE, Sort, Term
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.verifier.execution import procedures
+from provekit_lsp.verifier.execution import ownership, procedures
 from provekit_lsp.verifier.execution.contracts import is_sized
 from provekit_lsp.verifier.execution.evaluation import claims
 from provekit_lsp.verifier.execution.evaluation.executor import Executor
 from provekit_lsp.verifier.execution.machine import Catcher, Machine
-from provekit_lsp.verifier.execution.obligations import FOR_VALUE
+from provekit_lsp.verifier.execution.obligations import FOR_VALUE, Handover
 from provekit_lsp.verifier.execution.semantics import Semantics, comparison
 from provekit_lsp.verifier.execution.state.fields import KEEPS_TYPE, hoped_type
+from provekit_lsp.verifier.execution.state.paths import State
 from provekit_lsp.verifier.execution.state.store import Options
 
 _MOST_METHODS = 20
@@ -51,7 +53,8 @@ class ClassInvariants:
         hoped = (
             f for f in self._fields if f.guessed or hoped_type(self.semantics.traits, f) != f.type
         )
-        typed = [f.name for f in hoped if f.type is not Basic.ANY and not self._may_be_unset(f)]
+        own = (f for f in hoped if f.type is not Basic.ANY and not f.stored_elsewhere)
+        typed = [f.name for f in own if not self._may_be_unset(f)]
         # A write inside a closure, or by a function with no receiver, is not followed.
         for unit in self._units if typed else ():
             closures = [node for node in walk(unit.function) if isinstance(node, code.Closure)]
@@ -78,13 +81,14 @@ class ClassInvariants:
         by_statics = _assigned_fields(
             [each for each in functions if each.role not in _ON_INSTANCES]
         )
-        private = (f for f in self._fields if f.private and f.name not in by_statics)
+        unseen = by_statics.union(*map(ownership.fields_of_others, functions))
+        private = (f for f in self._fields if f.private and f.name not in unseen)
         own = [f for f in private if not f.guessed or f.name in typed]
         if not own or not self._is_closed():
             return []
         fields = [(code.Attribute(receiver, f.name, NO_SITE), f.type) for f in own[:_MOST_FIELDS]]
         amounts: list[code.Expr] = [expr for expr, of in fields if of in (Basic.INT, Basic.FLOAT)]
-        shared = {name for each in functions for name in _shared_fields(each)}
+        shared = {name for each in functions for name in ownership.shared_fields(each)}
         sizes = [
             self.semantics.length(expr)
             for expr, of in fields
@@ -112,10 +116,7 @@ class ClassInvariants:
             m = self._start(unit, interruptible=False)
             before = [claims.meaning(m, each) for each in candidates]
             on_entry = dict(m.state.variables)
-            m.catchers.append(Catcher(()))
-            procedures.run(m)
-            raised = [state for state, _ in m.catchers.pop().raised]
-            m.join_states([m.state, *(() if role is Role.CONSTRUCTOR else raised)])
+            m.join_states(_visible_states(m))
             m.state.variables.update(on_entry)
             m.out.exit = m.state.path
             after = [claims.meaning(m, each) for each in candidates]
@@ -174,34 +175,25 @@ class ClassInvariants:
         return m
 
 
-def _shared_fields(function: code.Function) -> Iterator[str]:
-    """The fields whose very object a caller hands in or is handed, and so can change later."""
-    parameters = {each.name for each in function.parameters}
-    for node in walk(function.body):
-        match node:
-            case code.Assign(code.Attribute(_, name), value) if any(
-                isinstance(each, code.Local) and each.name in parameters for each in _held(value)
-            ):
-                yield name
-            case code.Return(value) if value is not None:
-                yield from (each.name for each in _held(value) if isinstance(each, code.Attribute))
+def _visible_states(m: Machine) -> list[State]:
+    """Run a method. Other code sees its receiver when it ends, and whenever it calls out."""
+    is_new = m.entry.function.role is Role.CONSTRUCTOR
+    receiver = m.state.variables[m.entry.variable(m.entry.function.parameters[0].name)]
+    leaving, calling = Catcher(()), Catcher(())
 
+    def call_out(how: Handover) -> None:
+        has_escaped = all(case.term in m.memory.heap.escaped_at for case in receiver)
+        if how is not Handover.RAISE and (has_escaped or not is_new):
+            looks = m.symbol(Sort.BOOL, "")
+            calling.raised.append((m.state.fork(looks), ""))
+            m.assume(t.not_(looks))
 
-def _held(value: code.Expr) -> Iterator[code.Expr]:
-    """The expressions whose objects a value may be, or may hold."""
-    inner: tuple[code.Expr, ...] = ()
-    match value:
-        case code.Logical(_, first, second) | code.Conditional(_, first, second):
-            inner = (first, second)
-        case code.Declared(last) | code.Sequenced(_, last):
-            inner = (last,)
-        case code.Entries(entries):
-            inner = tuple(item for _, item in entries)
-        case code.Items("tuple", items):
-            inner = items
-    yield value
-    for each in inner:
-        yield from _held(each)
+    m.catchers += [calling, leaving]
+    m.on_handover = call_out
+    procedures.run(m)
+    m.on_handover, m.catchers = None, []
+    others = calling.raised + ([] if is_new else leaving.raised)
+    return [m.state, *(state for state, _ in others)]
 
 
 def _is_tuple(of: types.Type) -> bool:

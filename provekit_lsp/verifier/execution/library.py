@@ -20,12 +20,13 @@ SUFFIX = ".model"
 @dataclass
 class Library:
     """The models in a folder. `pure` holds the dotted prefixes of functions that, with or without
-    a model, change nothing but may call what they are given."""
+    a model, change nothing but may call what they are given. Those in `total` never raise."""
 
     open: Callable[[Sources], Program]
     suffix: str
     folder: Path
     pure: tuple[str, ...]
+    total: tuple[str, ...]
     _overloads: dict[str, tuple[Unit, ...]] = field(default_factory=dict)
 
     @cached_property

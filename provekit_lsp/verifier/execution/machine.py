@@ -10,15 +10,18 @@ from typing import Final
 
 from provekit_lsp.ir import code, printer
 from provekit_lsp.ir import terms as t
+from provekit_lsp.ir.procedure import Condition
 from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.proofs import CheckId, Rule
 from provekit_lsp.ir.source import NO_SITE, Ref, Site
 from provekit_lsp.ir.terms import FALSE, TRUE, Sort, Term
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
+from provekit_lsp.verifier.execution import handlers
 from provekit_lsp.verifier.execution.obligations import (
     AS_PROGRAM,
     AsClaim,
+    Handover,
     Hazard,
     Ledger,
     Plain,
@@ -35,6 +38,9 @@ from provekit_lsp.verifier.execution.state.store import Options, Store
 from provekit_lsp.verifier.execution.state.values import Case, Value
 
 _MAKE_NAN = (Rule.DIVISION_BY_ZERO, Rule.DOMAIN_ERROR)
+_UNGUARDED_IN_MODELS = (Rule.NULL_DEREFERENCE, Rule.TYPE_ERROR, Rule.CHANGED_WHILE_ITERATING)
+"""A model guards its own operations against all else."""
+_ANY_ERROR = "Exception"
 
 
 @dataclass(slots=True)
@@ -45,8 +51,21 @@ class Catcher:
     raised: list[tuple[State, str]] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class RecursiveCall:
+    """`falls` says of each proposed measure that the call lowers it. The prover defines `cut`,
+    as it does a loop's invariant, and `ends` holds if one measure falls at every such call."""
+
+    falls: tuple[Term, ...]
+    cut: Term
+    ends: Term
+
+
 class Machine(Store):
-    """Control flow and checks. `evaluation.executor` supplies the abstract methods."""
+    """Control flow and checks. `evaluation.executor` supplies the abstract methods.
+
+    `on_handover` is told whenever an exception leaves the entry, or other code is about to run.
+    """
 
     def __init__(
         self,
@@ -62,6 +81,9 @@ class Machine(Store):
         self.quantifiers: Final = Quantifiers(self)
         self.ledger: Final = Ledger()
         self.catchers: list[Catcher] = []
+        self.on_handover: Callable[[Handover], None] | None = None
+        self.on_entry: State | None = None
+        self.recursion: Final[list[RecursiveCall]] = []
         self._purpose = purpose
 
     @abstractmethod
@@ -157,31 +179,123 @@ class Machine(Store):
 
     def throw(self, exception: str) -> Value:
         """Raise an exception of this class, or of an unknown one if the name is empty."""
-        if self.catchers and not self.state.dead:
-            self.catchers[-1].raised.append((self.state, exception))
+        self.pass_on([(self.state, exception)])
         return self.stop()
+
+    def pass_on(self, raised: Iterable[tuple[State, str]]) -> None:
+        """Send exceptions to the nearest open `try`, or else out of the entry."""
+        for state, exception in (each for each in raised if not each[0].dead):
+            if self.catchers:
+                self.catchers[-1].raised.append((state, exception))
+            elif self.on_handover:
+                with self.aside(state):
+                    self.hand_over(Handover.RAISE)
+
+    def hand_over(self, how: Handover) -> None:
+        watcher, self.on_handover = self.on_handover, None
+        if watcher and not self.state.dead:
+            watcher(how)
+        self.on_handover = watcher
+
+    def note_raise(self, exception: str) -> None:
+        """The code raises this on purpose, so it joins the derived contract unless it is caught."""
+        is_entrys = self._purpose is AS_PROGRAM and self.frame.callers()[-1] is self.entry
+        if is_entrys and not self._is_swallowed(exception):
+            name = exception or "an exception"
+            self.out.raises.append(Condition(name, t.and_(*self.state.path)))
 
     def throw_unless(self, condition: Term, exception: str) -> None:
         if self.catchers and not (failing := self.state.fork(t.not_(condition))).dead:
             self.catchers[-1].raised.append((failing, exception))
         self.assume(condition)
 
-    def may_throw(self, exception: str = "") -> None:
+    def may_throw(self, exception: str = "", what: str = "", *, assumed: bool = False) -> None:
+        """The operation in hand has no model that says when it fails. `what` may name it."""
+        self.unchecked(what and f"{what} does not raise", exception, assumed=assumed)
+        if not self.catchers:
+            self.hand_over(Handover.MAYBE)
+        self.may_end(exception)
+
+    def may_end(self, exception: str = "") -> None:
+        """Something may be raised here that is accounted for elsewhere."""
         self.state.certain = FALSE
         if self.catchers:
             self.throw_unless(self.symbol(Sort.BOOL, "an exception"), exception)
 
-    def unknown_call(self, reason: str, given: Iterable[Value], result: Type = Basic.ANY) -> Value:
+    def unchecked(self, goal: str = "", exception: str = "", *, assumed: bool = False) -> None:
+        """Keep the entry from its tick. Within a callee, this is said of the entry's call."""
+        frame = self._users_frame
+        if self._purpose is not AS_PROGRAM or self.state.dead:
+            return
+        if not self.is_intended(exception or _ANY_ERROR, frame):
+            site = frame.function.site if frame.at is None else site_of(frame.at)
+            check = CheckId(Rule.UNCHECKED, frame.calls[0] if frame.calls else frame.node(site))
+            goal = goal or f"{self._operation_text} does not fail"
+            goal = f"{goal}, in {frame.unit.function.name}" if frame.calls else goal
+            reason = "it is not modelled"
+            self.ledger.add(self, check, FALSE, (goal, "fails"), reason, assumed=assumed)
+
+    def refuse(self, failure: str, exception: str = "TypeError") -> Value:
+        """The operation in hand rejects values of these types."""
+        if self.state.guesses:
+            # More likely the guess is wrong than the code.
+            self.unchecked(exception=exception)
+        else:
+            goal = f"{self._operation_text} gets values that it accepts"
+            failure, goal = (_literally(text) for text in (failure, goal))
+            self.check(
+                FALSE, self.site, Hazard(Rule.TYPE_ERROR, failure, (), None, goal, exception)
+            )
+        return self.throw(exception)
+
+    @property
+    def site(self) -> Site:
+        """Of the operation in hand. A model has none of its own."""
+        frame = self.frame
+        if frame.is_model:
+            return NO_SITE
+        return frame.function.site if frame.at is None else site_of(frame.at)
+
+    @property
+    def _users_frame(self) -> Frame:
+        return next((each for each in self.frame.callers() if not each.is_model), self.entry)
+
+    @property
+    def _operation_text(self) -> str:
+        frame = self._users_frame
+        at = getattr(frame.at, "iterable", frame.at)
+        if not isinstance(at, code.Expr):
+            return "this statement"
+        return f"`{printer.show(frame.in_user_terms(at), self.semantics.dialect)}`"
+
+    def unknown_call(
+        self,
+        reason: str,
+        given: Iterable[Value],
+        result: Type = Basic.ANY,
+        how: Handover = Handover.MAYBE,
+    ) -> Value:
         """Code that may raise, and may change everything that it can reach."""
+        self.unchecked(f"{reason} does not raise", assumed=True)
+        self.run_other_code(reason, given, how)
+        return self.unknown(reason, result)
+
+    def run_other_code(self, reason: str, given: Iterable[Value], how: Handover) -> None:
         for value in given:
             self.memory.escape(value)
+        self.hand_over(how)
         self.memory.havoc(reason)
-        self.may_throw()
-        return self.unknown(reason, result)
+        self.may_end()
 
     def require(self, goal: Term, site: Site, hazard: Hazard, hopeless: str = "") -> None:
         """Check a condition whose failure raises."""
         self.check(goal, site, hazard, hopeless)
+        if (
+            self.on_handover
+            and not self.catchers
+            and self.is_intended(hazard.exception, self.frame)
+        ):
+            self.pass_on([(self.state.fork(t.not_(goal)), hazard.exception)])
         self.throw_unless(goal, hazard.exception)
 
     def check(self, goal: Term, site: Site, hazard: Hazard, hopeless: str = "") -> None:
@@ -194,16 +308,29 @@ class Machine(Store):
                 check = CheckId(hazard.rule, self.frame.node(site), self.frame.calls)
                 if not hazard.exception and hazard.rule in _MAKE_NAN:
                     self.ledger.silent.add(check)
-                self.ledger.add(self, check, goal, self._words(hazard), hopeless, hazard.need)
+                self._add(check, goal, hazard, hopeless)
+
+    def _add(self, check: CheckId, goal: Term, hazard: Hazard, hopeless: str) -> None:
+        takers = self._handlers_of(hazard.exception) if hazard.exception else []
+        certain = self.state.certain
+        if not all(map(handlers.always_raises, takers)):
+            self.state.certain = FALSE
+        words = self._words(hazard)
+        self.ledger.add(self, check, goal, words, hopeless, hazard.need, latent=bool(takers))
+        self.state.certain = certain
 
     def _is_reported(self, goal: Term, site: Site, hazard: Hazard) -> bool:
         """Not if it is made up, holds plainly in a callee, or is meant to fail."""
         frame = self.frame
-        is_users = frame.node(site).site != NO_SITE and (site == NO_SITE or not frame.is_model)
+        is_models = frame.is_model and site != NO_SITE
+        if is_models and (hazard.rule not in _UNGUARDED_IN_MODELS or goal is TRUE):
+            return False
+        if frame.node(site).site == NO_SITE:
+            return False
         is_plain = goal is TRUE and (
             bool(frame.calls) or (frame.is_model and self._is_constant(hazard.need))
         )
-        return is_users and not is_plain and not self.is_intended(hazard.exception, frame)
+        return not is_plain and not self.is_intended(hazard.exception, frame)
 
     def _words(self, hazard: Hazard) -> tuple[str, str]:
         about, need = [self.show(expr) for expr in hazard.about], hazard.need
@@ -236,15 +363,37 @@ class Machine(Store):
             self._purpose = outer
 
     def is_intended(self, exception: str, where: Frame) -> bool:
-        """Whether the code catches or documents this exception."""
+        """Whether the code deals with this exception, or documents it."""
         if not exception:
             return False
-        clauses = [handler.catches for catcher in self.catchers for handler in catcher.handlers]
-        for frame in where.callers():
-            if raises := frame.function.raises:
-                clauses.append(() if "*" in raises else raises)
-        return any(self.semantics.catches(clause, exception) for clause in clauses)
+        documented = (frame.function.raises for frame in where.callers())
+        return self._is_swallowed(exception) or any(
+            self.semantics.catches(() if "*" in raises else raises, exception)
+            for raises in documented
+            if raises
+        )
+
+    def _is_swallowed(self, exception: str) -> bool:
+        return not all(map(handlers.lets_failure_out, self._handlers_of(exception or _ANY_ERROR)))
+
+    def _handlers_of(self, exception: str) -> list[code.Handler]:
+        """Of each open `try`, the first handler that is sure to take the exception."""
+        catches = self.semantics.catches
+        firsts = (
+            next((each for each in catcher.handlers if catches(each.catches, exception)), None)
+            for catcher in self.catchers
+        )
+        return [each for each in firsts if each]
 
     def _is_constant(self, need: code.Expr | None) -> bool:
         nodes = walk(self.frame.in_user_terms(need) if need else ())
         return not any(isinstance(node, code.Local) for node in nodes)
+
+
+def site_of(node: code.Expr | code.Stmt) -> Site:
+    site: Site = getattr(node, "site", NO_SITE)
+    return site
+
+
+def _literally(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")

@@ -60,13 +60,25 @@ class Ledger:
         texts: tuple[str, str],
         hopeless: str = "",
         need: code.Expr | None = None,
+        *,
+        assumed: bool = False,
+        latent: bool = False,
     ) -> None:
         """`texts` are the goal and the failure in words."""
-        state, shown = m.state, () if goal is TRUE else _values_in_scope(m)
+        state, shown = m.state, () if goal is TRUE or hopeless else _values_in_scope(m)
+        place = (check, state.path, goal, state.certain)
         obligation = Obligation(
-            check, state.path, goal, state.certain, *texts, state.guesses, hopeless, shown
+            *place, *texts, state.guesses, hopeless, shown, assumed=assumed, latent=latent
         )
         self.pending.append(Pending(obligation, need, m.frame))
+
+
+class Handover(Enum):
+    """How control passes to code that may look at the objects in use."""
+
+    RAISE = "raises"
+    CALLBACK = "calls back or waits"
+    MAYBE = "runs code that may raise or call back"
 
 
 class Plain(Enum):

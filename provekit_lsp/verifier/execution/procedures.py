@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.code import Passing, Role
-from provekit_lsp.ir.procedure import Input, Procedure
+from provekit_lsp.ir.procedure import Input, Obligation, Procedure
 from provekit_lsp.ir.program import Class, ClassKind, Program, Unit
 from provekit_lsp.ir.proofs import CheckId, Rule, Suggestions
-from provekit_lsp.ir.source import Node, Ref
+from provekit_lsp.ir.source import Node
 from provekit_lsp.ir.terms import FALSE, Sort
 from provekit_lsp.ir.types import Basic
-from provekit_lsp.verifier.execution import contracts
+from provekit_lsp.verifier.execution import contracts, stated_invariants
 from provekit_lsp.verifier.execution.evaluation import (
     claims,
     construction,
     effects,
     inlining,
+    objects,
+    recursion,
 )
 from provekit_lsp.verifier.execution.evaluation.executor import Executor
 from provekit_lsp.verifier.execution.machine import Machine
@@ -48,25 +49,41 @@ def execute_unit(
     suggestions: Suggestions = _NO_SUGGESTIONS,
     *,
     unroll: bool = False,
+    odd: bool = False,
 ) -> Procedure:
     allowance = min(share(unroll), _SHARE_FOR_A_SUMMARY if derived is None else 1.0)
-    m = Executor(program, semantics, unit, Options(derived, suggestions, unroll, True, allowance))
+    options = Options(derived, suggestions, unroll, allowance=allowance, odd=odd)
+    m = Executor(program, semantics, unit, options)
     function = unit.function
     cls = _receiver_class(m, unit)
     enter(m)
-    if cls is not None and function.role is not Role.CONSTRUCTOR:
+    receiver = m.state.variables[m.entry.variable(function.parameters[0].name)] if cls else ()
+    if not function.private:
         _assume_invariants(m, cls)
     for claim in function.requires:
         claims.assume(m, claim.test)
         m.rely_on(claim.text)
     m.out.premises = m.state.path
-    on_entry = m.state.fork()
+    m.out.stated = tuple(claim.text for claim in function.requires)
+    m.on_entry = on_entry = m.state.fork()
     m.entry.branching = closures.set_in_branches(function) if m.traits.unbound_variables else set()
+    watch = stated_invariants.Watch(m, receiver[0] if len(receiver) == 1 else None, cls)
+    m.on_handover = watch.at_handover
     result = run(m)
+    m.on_handover = None
     m.out.pure = effects.are_private(m, on_entry)
     if not m.state.dead:
-        _leave(m, cls, on_entry, result)
-    return finish(m, None if unroll else contracts.Preconditions(m, on_entry))
+        _leave(m, watch, on_entry, result)
+    _own_up_to_guesses(m, on_entry)
+    m.out.loops += recursion.cuts(m)
+    return finish(m, None if unroll or odd else contracts.Preconditions(m, on_entry))
+
+
+def _own_up_to_guesses(m: Machine, on_entry: State) -> None:
+    """An operation may need no check only because of a guessed type."""
+    if m.out.guesses and not any(each.obligation.guesses for each in m.ledger.pending):
+        with m.aside(on_entry):
+            m.unchecked(", ".join(m.out.guesses), "a wrong type", assumed=True)
 
 
 def share(unroll: bool) -> float:
@@ -83,13 +100,17 @@ def finish(m: Machine, preconditions: contracts.Preconditions | None = None) -> 
         each = pending.obligation
         if each.id in m.ledger.silent:
             each = replace(each, certain=t.and_(each.certain, escapes))
-        if preconditions and each.goal is not t.TRUE and not (each.hopeless and each.goal.newest):
+        if preconditions and each.goal is not t.TRUE and not _is_beyond_help(each):
             each = replace(each, preconditions=preconditions.propose(pending.need, pending.frame))
         if each.id not in m.ledger.excused:
             obligations.append(each)
     # What the proposed preconditions test or assume is no part of the code.
     m.out.guards, m.out.assumptions = guards, assumptions
     return m.out.freeze(m.entry.unit.ref, obligations, utf16=m.traits.utf16, is_small=is_small)
+
+
+def _is_beyond_help(obligation: Obligation) -> bool:
+    return bool(obligation.hopeless) and (obligation.goal is FALSE or bool(obligation.goal.newest))
 
 
 def _receiver_class(m: Machine, unit: Unit) -> Class | None:
@@ -125,7 +146,7 @@ def _input(m: Machine, parameter: code.Parameter, name: str) -> tuple[Input, Val
         m.out.cut = True
         if m.unroll and name.count("_") < 2 and (built := _constructed(m, cls, name)):
             return Input(parameter, handle, built[0]), built[1]
-    return Input(parameter, handle), m.memory.view(handle, of)
+    return Input(parameter, handle), m.memory.given(handle, of)
 
 
 def _needs_constructor(cls: Class) -> bool:
@@ -152,26 +173,28 @@ def _constructed(m: Machine, cls: Class, name: str) -> tuple[tuple[Input, ...], 
     return tuple(made for made, _ in inputs), value
 
 
-def _assume_invariants(m: Machine, cls: Class) -> None:
-    if m.entry.function.private or m.unroll:
+def _assume_invariants(m: Machine, cls: Class | None) -> None:
+    function = m.entry.function
+    is_new = function.role is Role.CONSTRUCTOR
+    for parameter in function.parameters[is_new:]:
+        given = m.state.variables[m.entry.variable(parameter.name)]
+        stating = objects.class_of(m, given[0]) if len(given) == 1 else None
+        if stating is not None and not parameter.guessed and given[0].term not in m.memory.blank:
+            stated_invariants.assume(m, given[0], stating)
+    if (
+        cls is None
+        or is_new
+        or m.unroll
+        or not m.options.derived
+        or not any(f.private for f in cls.fields)
+    ):
         return
-    for owner, claim in cls.invariants:
-        with _in_class_scope(m, owner):
-            claims.assume(m, claim.test)
-        m.rely_on(claim.text)
-    has_private = any(field.private for field in cls.fields)
-    inferred = m.options.derived.invariants(cls.ref) if m.options.derived and has_private else ()
+    inferred = m.options.derived.invariants(cls.ref)
     m.out.invariants = tuple(text for text in inferred if not text.startswith(KEEPS_TYPE))
     for text in m.out.invariants:
         if (read := m.program.claim(m.entry.unit.ref, text)) is not None:
             claims.assume(m, read.test)
-            m.rely_on("private fields change only in the class's methods, and none is running")
-
-
-def _in_class_scope(m: Machine, owner: Ref) -> AbstractContextManager[None]:
-    """An invariant sees the receiver, and the names of the file that states it."""
-    receiver = m.state.variables[m.entry.variable(m.entry.function.parameters[0].name)]
-    return claims.scope(m, owner, {m.traits.receiver: receiver})
+            m.rely_on("private fields change only in the class's methods")
 
 
 def run(m: Machine) -> Value:
@@ -205,13 +228,18 @@ def _check_exhaustive(m: Machine, frame: Frame) -> None:
             m.check(goal, function.site, hazard, hazards.never_tested(m, value, goal))
 
 
-def _leave(m: Machine, cls: Class | None, on_entry: State, result: Value) -> None:
+def _leave(m: Machine, watch: stated_invariants.Watch, on_entry: State, result: Value) -> None:
     unit, function = m.entry.unit, m.entry.function
     m.memory.escape(result)
     m.state.variables.update(on_entry.variables)
     m.state.variables[m.entry.variable(code.RESULT)] = result
     m.out.exit = m.state.path
+    watch.at_return()
+    if function.role is Role.CONSTRUCTOR and unit.owner:
+        construction.check_inherited_fields(m, unit.owner)
     if function.is_generator:
+        for claim in function.ensures:
+            m.unchecked(f"what it yields meets {claim.text}", claim.exception)
         return
     here = Node(unit.ref, function.site)
     with claims.remembering(m, on_entry):
@@ -222,10 +250,6 @@ def _leave(m: Machine, cls: Class | None, on_entry: State, result: Value) -> Non
             if (suggested := m.program.claim(unit.ref, text)) is not None:
                 check = CheckId(Rule.SUGGESTED_CLAIM, here, (), text)
                 claims.check(m, suggested, check, f"breaks the suggested claim {text}")
-    for owner, claim in cls.invariants if cls and not function.private else ():
-        with _in_class_scope(m, owner):
-            check = CheckId(Rule.INVARIANT, here, (), claim.text)
-            claims.check(m, claim, check, f"breaks the invariant {claim.text}")
     if not m.unroll and function.role is not Role.MODULE and not function.ensures:
         m.out.postconditions, m.out.postconditions_if = (
             contracts.postconditions(m, result),

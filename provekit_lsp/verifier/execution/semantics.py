@@ -63,6 +63,13 @@ class Semantics(ABC):
     def native(self, m: Machine, name: str, arguments: Arguments) -> Value | None:
         """Call a built-in that inspects types, which no library model can do. None if it is not."""
 
+    def check_key(self, m: Machine, key: Case) -> None:  # noqa: B027
+        """A value is used as the key of a map or set. In most languages any value can be."""
+
+    def is_undefined(self, name: str) -> bool:
+        """Whether an outside name is neither imported nor built in."""
+        return False
+
     @abstractmethod
     def catches(self, handler: tuple[str, ...], exception: str) -> bool | None:
         """None when it cannot be told."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.procedure import Obligation
 from provekit_lsp.ir.proofs import CheckResult, Rule, Summary, Verdict
-from provekit_lsp.ir.terms import FALSE, TRUE
+from provekit_lsp.ir.terms import FALSE, TRUE, Term
 from provekit_lsp.verifier.solver.checks import Check, atoms, is_precise
 from provekit_lsp.verifier.solver.decide import Decider
 from provekit_lsp.verifier.solver.invariants import always_true
@@ -36,23 +36,38 @@ def precondition_of(decider: Decider, check: Check, obligation: Obligation) -> s
 
 
 def summary_of(
-    decider: Decider, results: Sequence[CheckResult], preconditions: Iterable[str]
+    decider: Decider, results: Sequence[CheckResult], preconditions: Iterable[str], whole: bool
 ) -> Summary:
+    """`whole` says that there is a result for every check."""
     procedure = decider.procedure
     if not decider.is_possible(*procedure.premises):
         return Summary()
     proven = (each.id for each in results if each.verdict is Verdict.PROVEN)
     stated = (each.claim for each in proven if each.rule is Rule.POSTCONDITION)
     postconditions = _postconditions(decider)
+    needs = list(dict.fromkeys(preconditions))[:_MOST_PRECONDITIONS]
     return Summary(
-        (
-            *list(dict.fromkeys(preconditions))[:_MOST_PRECONDITIONS],
-            *(procedure.postconditions_if if postconditions else ()),
-        ),
+        (*needs, *(procedure.postconditions_if if postconditions else ())),
         tuple(dict.fromkeys([*stated, *postconditions])),
         procedure.pure,
+        _raises(decider),
+        whole and all(_holds_given(each, needs) for each in results),
+        tuple(each for each in procedure.assumptions if each not in procedure.stated),
         cacheable=not decider.solver.timed_out,
     )
+
+
+def _holds_given(result: CheckResult, needs: list[str]) -> bool:
+    if result.id.rule in (Rule.FALSY_DEFAULT, Rule.SUGGESTED_CLAIM):
+        return True
+    return not result.guessed and (result.verdict is Verdict.PROVEN or result.requires in needs)
+
+
+def _raises(decider: Decider) -> tuple[str, ...]:
+    ways: dict[str, list[Term]] = {}
+    for each in decider.procedure.raises:
+        ways.setdefault(each.text, []).append(each.term)
+    return tuple(name for name, paths in ways.items() if decider.is_possible(t.or_(*paths)))
 
 
 def _postconditions(decider: Decider) -> list[str]:

@@ -148,12 +148,14 @@ class Decider:
         if answer.status is Status.UNKNOWN:
             return "the solver's budget"
         if obligation.id.rule is Rule.NON_TERMINATION:
-            return "no measure was found that each round lowers"
+            return "no measure was found that each step lowers"
         reasons = self.procedure.reasons
         for roots in ([obligation.goal], obligation.path):
             named = (term for term in t.subterms(roots) if term.free and reasons.get(term.op))
             if latest := max(named, key=lambda term: term.stamp, default=None):
                 return reasons[latest.op]
+        if obligation.certain is FALSE and obligation.id.rule is Rule.NULL_DEREFERENCE:
+            return "it may be missing, though no run is known to fail"
         if obligation.certain is not TRUE:
             return "code on the way that may not return"
         return "no input was found that is sure to fail"
@@ -164,14 +166,20 @@ def _is_plain(obligation: Obligation) -> bool:
 
 
 def _unknown(obligation: Obligation, reason: str) -> CheckResult:
+    texts = obligation.goal_text, obligation.failure_text
     return CheckResult(
-        obligation.id, Verdict.UNKNOWN, obligation.goal_text, obligation.failure_text, reason=reason
+        obligation.id, Verdict.UNKNOWN, *texts, reason=reason, latent=obligation.latent
     )
 
 
 def _without_asking(check: Check, obligation: Obligation) -> CheckResult:
     """A goal about an untyped parameter is itself what the function requires."""
     result = _unknown(obligation, obligation.hopeless)
+    if check.id.rule is Rule.UNCHECKED:
+        doubted = next((each for each in check.obligations if not each.assumed), None)
+        if doubted is not None:
+            return _unknown(doubted, doubted.hopeless)
+        return replace(result, verdict=Verdict.REQUIRES, reason="")
     if obligation.goal.newest or not all(
         each.goal in (TRUE, obligation.goal) for each in check.obligations
     ):

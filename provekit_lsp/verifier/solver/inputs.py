@@ -241,7 +241,7 @@ class Reader:
                 entries = tuple(
                     (each, part(slot, term, concrete, value)) for each, term, concrete in keys
                 )
-                return v.Mapping("object" if plain else "dict", entries)
+                return v.Mapping(v.mapping_kind(of), entries)
             case types.Record(members):
                 plain = self._procedure.utf16
                 slots = (Slot.HAS_FIELD, Slot.FIELD) if plain else (Slot.HAS, Slot.ENTRY)
@@ -254,12 +254,8 @@ class Reader:
                 return v.Mapping("object" if plain else "dict", tuple(kept))
         if cls is None or cls.abstract:
             raise Unbuildable
-        if (
-            cls.constructor
-            or cls.foreign
-            or cls.method("__post_init__")
-            or cls.kind is ClassKind.PLAIN
-        ):
+        has_code = cls.foreign or cls.method("__post_init__") or cls.kind is ClassKind.PLAIN
+        if cls.constructor or (has_code and not cls.takes_fields):
             self.faithful = False
         fields = (field for field in cls.fields if field.generated)
         return v.Constructed(

@@ -139,7 +139,7 @@ def _neutral(of: Type) -> str | None:
             return "None"
         case types.Sequence(_, kind):
             return {"tuple": "()", "bytes": 'b""', "deque": None}.get(kind, "[]")
-        case types.Map(kind="dict" | "mapping"):
+        case types.Map(kind="dict" | "ordered" | "mapping"):
             return "{}"
         case types.Set():
             return "set()"

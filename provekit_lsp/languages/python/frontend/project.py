@@ -1,6 +1,7 @@
 """One view of a project's Python files. It reads, links and lowers only what it is asked about."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -34,7 +35,7 @@ from provekit_lsp.languages.python.frontend.linking.hierarchy import (
 )
 from provekit_lsp.languages.python.frontend.linking.modules import Modules
 from provekit_lsp.languages.python.frontend.linking.names import Defined, Meaning, Resolver
-from provekit_lsp.languages.python.frontend.linking.outlines import outline_of
+from provekit_lsp.languages.python.frontend.linking.outlines import is_test_path, outline_of
 from provekit_lsp.languages.python.frontend.linking.overrides import overrides_of
 from provekit_lsp.languages.python.frontend.lowering.context import Context, Question
 from provekit_lsp.languages.python.frontend.lowering.units import (
@@ -76,6 +77,7 @@ class PythonProject:
         self._units: dict[Ref, Unit | None] = {}
         self._classes: dict[Ref, Class | None] = {}
         self._bindings: dict[Ref, Binding] = {}
+        self._accessors: dict[str, tuple[Ref, ...]] = {}
 
     def outline(self, path: str) -> FileOutline:
         if path not in self._outlines:
@@ -109,6 +111,21 @@ class PythonProject:
 
     def overrides(self, cls: Ref, name: str) -> tuple[Ref, ...] | None:
         return overrides_of(self.modules, self.hierarchy, self.class_, cls, name)
+
+    def accessors(self, name: str) -> tuple[Ref, ...]:
+        if name not in self._accessors:
+            defines = re.compile(rb"def\s+%b\b" % re.escape(name.encode()))
+            paths = (each for each in self.modules.mentioning(name) if not is_test_path(each))
+            files = (
+                self.modules.file(each) for each in paths if self.modules.search(defines, each)
+            )
+            self._accessors[name] = tuple(
+                Ref(file.path, cls.name)
+                for file in filter(None, files)
+                for cls in file.symbols.classes.values()
+                if any(isinstance(it, FunctionSymbol) for it in cls.members.symbols.get(name, ()))
+            )
+        return self._accessors[name]
 
     def claim(self, ref: Ref, text: str) -> Claim | None:
         unit = self.unit(ref)
@@ -185,6 +202,8 @@ class PythonProject:
         )
         if value is not None and self.constants.is_constant(meaning):
             return ConstantBinding(ref, lower_constant(self.context(where), value), declared)
+        if file is not None and not file.symbols.module.symbols.get(ref.name):
+            return VariableBinding(ref, declared, may_be_unset=True)
         if declared is not Basic.ANY:
             starts_absent = file is not None and file.symbols.module.is_set_to_none(ref.name)
             return VariableBinding(

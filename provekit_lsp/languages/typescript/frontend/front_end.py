@@ -20,7 +20,10 @@ from provekit_lsp.languages.frontend.protocol import FileOutline, Project
 from provekit_lsp.languages.typescript.frontend.bindings import Bindings
 from provekit_lsp.languages.typescript.frontend.classes.description import describe_class
 from provekit_lsp.languages.typescript.frontend.classes.lineage import lineage_of
-from provekit_lsp.languages.typescript.frontend.classes.overrides import find_overrides
+from provekit_lsp.languages.typescript.frontend.classes.overrides import (
+    find_accessors,
+    find_overrides,
+)
 from provekit_lsp.languages.typescript.frontend.lowering import units
 from provekit_lsp.languages.typescript.frontend.lowering.context import UNDEFINED
 from provekit_lsp.languages.typescript.frontend.lowering.surroundings import Question, Surroundings
@@ -57,6 +60,7 @@ class _Project:
         self._bindings = Bindings(files, self._origins, self._around)
         self._answers: dict[tuple[str, Question], object] = {}
         self._classes: dict[Ref, Class | None] = {}
+        self._accessors: dict[str, tuple[Ref, ...]] = {}
         self._overrides: dict[tuple[Ref, str], tuple[Ref, ...] | None] = {}
 
     def outline(self, path: str) -> FileOutline:
@@ -115,6 +119,11 @@ class _Project:
                 found = None
             self._overrides[cls, name] = found
         return self._overrides.get((cls, name))
+
+    def accessors(self, name: str) -> tuple[Ref, ...]:
+        if name not in self._accessors:
+            self._accessors[name] = find_accessors(name, self._files)
+        return self._accessors[name]
 
     def claim(self, ref: Ref, text: str) -> code.Claim | None:
         module, unit = self._files.module(ref.path), self.unit(ref)

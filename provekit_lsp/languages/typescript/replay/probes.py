@@ -1,6 +1,6 @@
 """Erase types, and have the code report its steps, calls, decisions and silent faults.
 
-The names that start with `$$` are defined by the JavaScript engine in `replay/guest`. In every
+The names that start with `$$` are defined by the JavaScript engine in `runs/guest`. In every
 function, `$$d` is the depth of the call, by which the engine keeps a stack of call sites.
 """
 

@@ -25,7 +25,9 @@ function ruleOf(error) {
   if (error instanceof ReferenceError) return "unbound-variable";
   if (!(error instanceof TypeError)) return null;
   if (/empty array/i.test(error.message)) return "empty-sequence";
-  return /\b(null|undefined)\b|convert to object/i.test(error.message) ? "null-dereference" : null;
+  if (/\b(null|undefined)\b|convert to object/i.test(error.message)) return "null-dereference";
+  // With the declared types in hand, a missing function is one that this engine lacks.
+  return /not a (function|constructor)/.test(error.message) ? null : "type-error";
 }
 
 function describe(error) {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections import deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from itertools import islice
 from types import SimpleNamespace
@@ -23,6 +23,15 @@ _COLLECTIONS: dict[str, Callable[[list[Any]], object]] = {
     "set": set,
     "deque": deque,
     "iterator": iter,
+}
+
+_MAPPINGS: dict[str, Callable[[dict[Any, Any]], object]] = {
+    "dict": dict,
+    "object": lambda entries: SimpleNamespace(**entries),
+    "ordered": OrderedDict,
+    "of int": lambda entries: defaultdict(int, entries),
+    "of list": lambda entries: defaultdict(list, entries),
+    "of set": lambda entries: defaultdict(set, entries),
 }
 
 
@@ -133,9 +142,9 @@ class Call:
         tag, *parts = value
         if tag in _COLLECTIONS:
             return _COLLECTIONS[tag]([self._value(item) for item in parts[0]])
-        if tag in ("dict", "object"):
+        if tag in _MAPPINGS:
             entries = {self._value(key): self._value(item) for key, item in parts[0]}
-            return entries if tag == "dict" else SimpleNamespace(**entries)
+            return _MAPPINGS[tag](entries)
         if tag == "shared":
             if parts[0] not in self._shared:
                 self._shared[parts[0]] = self._value(parts[1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import copy
 import functools
 import inspect
@@ -17,6 +18,10 @@ from .snapshots import values_in
 
 _RESULT_NAMES = ("__return__", "_", "result")
 
+_WORDS: dict[str, Any] = {
+    "forall": lambda items, test=bool: all(map(test, items)),
+    "exists": lambda items, test=bool: any(map(test, items)),
+}
 enabled = True
 """Off while a claim is evaluated, since it may call the very function that it is about."""
 
@@ -69,6 +74,9 @@ def check_invariant(text: str, namespace: dict[str, Any], receiver: object, plac
 def _require(claim: Json, rule: str, scope: dict[str, Any], place: Json) -> None:
     text = claim["text"]
     if not _evaluate(text, _compiled(text)[0], scope, bool):
+        if rule == "precondition" and claim["exception"] != "AssertionError":
+            # The contract names its own refusal, which a caller may catch.
+            raise getattr(builtins, claim["exception"], ValueError)(text)
         raise probes.halt(Broken(rule, text, place, values_in(text, scope)))
 
 
@@ -81,7 +89,7 @@ def _evaluate(text: str, code: CodeType, scope: dict[str, Any], use: Callable[[A
     global enabled
     enabled = False
     try:
-        return use(eval(code, scope))
+        return use(eval(code, {**_WORDS, **scope}))
     except Exception as error:
         detail = f"the contract `{text}` raised {type(error).__name__}"
         raise probes.halt(Stop("declined", detail)) from None

@@ -21,7 +21,7 @@ from .world import Refused
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 _MOST_CALLS = 16
 _NO_SUCH_DATE = re.compile(r"^(month|day|hour|minute|second) .*(must be in|out of range)")
-_CALENDAR_ARITHMETIC = re.compile(r"\.(year|month|day|hour|minute|second) *[-+]")
+_CALENDAR_ARITHMETIC = re.compile(r"\.(year|month|day|hour|minute|second) *[-+]|\.replace\(year=")
 
 _RULES: tuple[tuple[type[BaseException], str, str], ...] = (
     (ZeroDivisionError, "", "division-by-zero"),
@@ -47,6 +47,12 @@ _RULES: tuple[tuple[type[BaseException], str, str], ...] = (
         "domain-error",
     ),
     (ArithmeticError, "DivisionUndefined", "division-by-zero"),
+    (OverflowError, "", "domain-error"),
+    (RuntimeError, "changed (size )?during iteration|mutated during", "changed-while-iterating"),
+    (ValueError, "format code|format specifier|unsupported format", "type-error"),
+    # A set stands in for a frozenset, which could be a key.
+    (TypeError, "^(?!unhashable type: 'set')", "type-error"),
+    (AttributeError, "", "type-error"),
 )
 
 
@@ -165,7 +171,12 @@ def _rule(error: BaseException, site: Site, library: str) -> str | None:
     if library and isinstance(error, (KeyError, StopIteration)) and "collections" not in library:
         return None
     if isinstance(error, KeyError) and re.search(r"\.format(_map)?\(", site.text):
-        return None
+        return "type-error"
+    if isinstance(error, AssertionError) and message.startswith("Expected code to be unreachable"):
+        return "assertion"
+    if isinstance(error, ValueError) and library.endswith("enum.py"):
+        # As with a date, a value that was handed in is refused, and a computed one is a fault.
+        return "domain-error" if re.search(r"[-+*]", site.text) else None
     if isinstance(error, ValueError) and _NO_SUCH_DATE.search(message):
         # A date that was handed in piece by piece is refused, as text is by a parser.
         return "domain-error" if _CALENDAR_ARITHMETIC.search(site.text) else None

@@ -19,10 +19,11 @@ from provekit_lsp.verifier.execution.evaluation import (
     objects,
     summaries,
 )
+from provekit_lsp.verifier.execution.evaluation.models import Reading
 from provekit_lsp.verifier.execution.intrinsics import knowledge
 from provekit_lsp.verifier.execution.intrinsics.table import TABLE
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.obligations import AS_PROGRAM
+from provekit_lsp.verifier.execution.obligations import AS_PROGRAM, FOR_VALUE, Handover
 from provekit_lsp.verifier.execution.operations import hazards, sequences
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
@@ -30,8 +31,6 @@ from provekit_lsp.verifier.execution.state.values import Case, Shape, Value
 
 _LONGEST_SPREAD = 8
 _PROMISE = types.Opaque("Promise")
-_LOGGERS = ("log", "logger", "logging", "console")
-_LOG_LEVELS = ("debug", "info", "warn", "warning", "error", "exception", "critical", "log", "trace")
 
 
 def evaluate_expecting(m: Machine, expr: code.Expr, of: Type | None) -> Value:
@@ -45,38 +44,38 @@ def evaluate_expecting(m: Machine, expr: code.Expr, of: Type | None) -> Value:
 def evaluate_exception(m: Machine, expr: code.Expr) -> Value:
     """Making the exception that is about to be raised has no effects worth following."""
     if isinstance(expr, code.Call) and isinstance(expr.callee, code.Global):
-        for value in _arguments(m, expr, consumed=False).values():
+        for value in _arguments(m, expr, ()).values():
             m.memory.escape(value)
         binding = m.evaluate(expr.callee)
         if not all(isinstance(c.shape, statics.External | statics.ProjectClass) for c in binding):
             m.memory.havoc(f"the call to `{m.show(expr.callee)}`")
         return ()
-    return m.evaluate(expr)
+    value = m.evaluate(expr)
+    if not m.traits.throws_anything and value and all(case.is_scalar for case in value):
+        return m.refuse("raises what is not an exception")
+    return value
 
 
 def evaluate_call(m: Machine, node: code.Call, *, awaited: bool = False) -> Value:
     this = None
-    if _is_logging(node.callee):
-        return _log(m, node)
     if isinstance(node.callee, code.Attribute):
         holder = m.evaluate(node.callee.target)
         callee = objects.attribute(m, node.callee, holder, called=True)
         this = Argument(m.memory.narrow(holder), node.callee.target)
     else:
         callee = m.evaluate(node.callee)
-    consumed = all(models.has_model(m, case.shape) for case in callee)
-    arguments = replace(_arguments(m, node, consumed), this=this, awaited=awaited)
+    arguments = replace(_arguments(m, node, callee), this=this, awaited=awaited)
     if any(case.is_absent for case in callee) or not isinstance(node.callee, code.Attribute):
         callee = hazards.present(m, callee, node.callee, node.site, "calls it")
     return m.memory.narrow(call(m, callee, arguments))
 
 
-def _arguments(m: Machine, node: code.Call, consumed: bool) -> Arguments:
+def _arguments(m: Machine, node: code.Call, callee: Value) -> Arguments:
     positional: list[Argument] = []
     spread: Argument | None = None
     for index, expr in enumerate(node.arguments):
         if not isinstance(expr, code.Spread):
-            positional.append(Argument(_single(m, node, expr, consumed), expr))
+            positional.append(Argument(_single(m, expr, callee), expr))
             continue
         value = expressions.spread_value(m, expr, node.site)
         later = node.arguments[index + 1 :]
@@ -110,11 +109,28 @@ def _arguments(m: Machine, node: code.Call, consumed: bool) -> Arguments:
     )
 
 
-def _single(m: Machine, node: code.Call, expr: code.Expr, consumed: bool) -> Value:
-    """A generator expression is only followed when it is `consumed` by this very call."""
-    if consumed and isinstance(expr, code.Comprehension) and expr.kind == "generator":
-        return comprehensions.gathered(m, expr, not models.reads_everything(node.callee))
-    return m.evaluate(expr)
+def _single(m: Machine, expr: code.Expr, callee: Value) -> Value:
+    """A generator expression is only followed when this very call consumes it."""
+    if not (callee and isinstance(expr, code.Comprehension) and expr.kind == "generator"):
+        return m.evaluate(expr)
+    readings = {models.reading_of(m, case.shape) for case in callee}
+    if Reading.LATER in readings or (Reading.WHILE_WRITING in readings and _reads_objects(m, expr)):
+        return m.evaluate(expr)
+    return comprehensions.gathered(m, expr, Reading.PARTLY in readings)
+
+
+def _reads_objects(m: Machine, generator: code.Comprehension) -> bool:
+    """Whether its items may depend on what its consumer has done with the earlier ones."""
+    with m.aside(purpose=FOR_VALUE):
+        for node in walk(generator.body):
+            value: Value = ()
+            if isinstance(node, code.Local):
+                value = m.state.variables.get(m.frame.variable(node.name), ())
+            elif isinstance(node, code.Global):
+                value = m.evaluate(node)
+            if not all(c.is_scalar or isinstance(c.shape, statics.External) for c in value):
+                return True
+    return False
 
 
 def _known_items(m: Machine, value: Value) -> list[Value] | None:
@@ -141,7 +157,9 @@ def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
             if result is None:
                 result = models.call(m, name, replace(arguments, this=None))
         case statics.Method(str(name), receiver):
-            result = models.call(m, name, arguments.after(receiver))
+            result = m.semantics.native(m, name, arguments.after(receiver))
+            if result is None:
+                result = models.call(m, name, arguments.after(receiver))
         case statics.Method(Ref() as ref, receiver):
             return call_unit(m, ref, arguments.after(receiver))
         case statics.ProjectFunction(ref) if not arguments.construct:
@@ -149,14 +167,21 @@ def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
         case statics.ModelHelper(ref):
             result = models.call_helper(m, ref, arguments)
         case statics.ProjectClass(ref):
+            if m.traits.has_undefined and not arguments.construct:
+                m.may_throw("TypeError", "calling a class without `new`")
             return construction.construct(m, ref, arguments)
         case statics.BaseView():
             return construction.construct_base(m, shape, arguments)
         case statics.Closure() if not arguments.construct:
             result = inlining.call_closure(m, shape, arguments)
+            m.frame.has_coroutine = arguments.awaited and shape.function.is_async
     if result is not None:
         return result
-    return claims.call_unknown(m, arguments, _declared_result(shape, arguments), callee.value)
+    if callee.is_scalar:
+        return m.refuse(f"calls {m.show(arguments.callee)}, which is not a function")
+    how = Handover.CALLBACK if isinstance(shape, types.Callable) else Handover.MAYBE
+    returns = _declared_result(shape, arguments)
+    return claims.call_unknown(m, arguments, returns, callee.value, how)
 
 
 def _declared_result(callee: Shape, arguments: Arguments) -> Type:
@@ -170,25 +195,7 @@ def call_unit(m: Machine, ref: Ref, arguments: Arguments) -> Value:
     if unit is None:
         return claims.call_unknown(m, arguments)
     result = inlining.call_unit(m, unit, arguments)
+    m.frame.has_coroutine = arguments.awaited and unit.function.is_async
     checked = result is not None and m.purpose is AS_PROGRAM
     m.out.followed[ref] = checked and m.out.followed.get(ref, True)
     return summaries.call(m, unit, arguments) if result is None else result
-
-
-def _is_logging(callee: code.Expr) -> bool:
-    match callee:
-        case code.Attribute(code.Local(name) | code.Global(name) | code.Attribute(_, name), level):
-            return level in _LOG_LEVELS and name.strip("_").lower() in _LOGGERS
-    return False
-
-
-def _log(m: Machine, node: code.Call) -> Value:
-    assert isinstance(node.callee, code.Attribute)
-    logger = node.callee.target
-    if not isinstance(logger, code.Global):
-        use = f"calls .{node.callee.name}()"
-        hazards.present(m, m.evaluate(logger), logger, node.callee.site, use)
-    for value in _arguments(m, node, consumed=False).values():
-        m.memory.escape(value)
-    m.rely_on("logging has no effect on the program")
-    return m.unknown("the result of logging")

@@ -14,7 +14,12 @@ from provekit_lsp.ir.terms import Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.obligations import ASSERTION_ERROR, FOR_VALUE, AsClaim
+from provekit_lsp.verifier.execution.obligations import (
+    ASSERTION_ERROR,
+    FOR_VALUE,
+    AsClaim,
+    Handover,
+)
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Arguments
 from provekit_lsp.verifier.execution.state.frames import Frame
@@ -37,17 +42,24 @@ def assume(m: Machine, claim: code.Expr) -> None:
     m.assume(meaning(m, claim))
 
 
-def check(m: Machine, claim: code.Claim, check_id: CheckId, failure: str) -> None:
+def check(
+    m: Machine, claim: code.Claim, check_id: CheckId, failure: str, *, latent: bool = False
+) -> None:
     outer = m.purpose
     if outer is FOR_VALUE or m.state.dead or check_id.node.site == NO_SITE:
         return
     owner = outer if isinstance(outer, AsClaim) else AsClaim(check_id, (claim.text, failure))
     with m.aside(purpose=owner):
-        m.ledger.add(m, owner.check, m.test(claim.test), owner.texts, need=claim.test)
+        holds = m.test(claim.test)
+        m.ledger.add(m, owner.check, holds, owner.texts, need=claim.test, latent=latent)
 
 
 def check_preconditions(
-    m: Machine, requires: Iterable[code.Claim], arguments: Arguments, stated: bool = True
+    m: Machine,
+    requires: Iterable[code.Claim],
+    arguments: Arguments,
+    stated: bool = True,
+    latent: bool = False,
 ) -> None:
     """The current frame is the callee's."""
     caller = m.frame.caller
@@ -55,8 +67,10 @@ def check_preconditions(
     for claim in requires:
         check_id = CheckId(Rule.PRECONDITION, caller.node(arguments.site), caller.calls, claim.text)
         verb = "requires" if stated else "needs"
-        if not m.is_intended(ASSERTION_ERROR, caller):
-            check(m, claim, check_id, f"calls {m.frame.function.name}, which {verb} {claim.text}")
+        # What a derived need guards against may raise anything.
+        if not m.is_intended(claim.exception if stated else "Exception", caller):
+            failure = f"calls {m.frame.function.name}, which {verb} {claim.text}"
+            check(m, claim, check_id, failure, latent=latent or claim.exception != ASSERTION_ERROR)
         if stated:
             holds = meaning(m, claim.test)
             if m.catchers:
@@ -65,10 +79,14 @@ def check_preconditions(
 
 
 def call_unknown(
-    m: Machine, arguments: Arguments, returns: Type = Basic.ANY, callee: Value = ()
+    m: Machine,
+    arguments: Arguments,
+    returns: Type = Basic.ANY,
+    callee: Value = (),
+    how: Handover = Handover.MAYBE,
 ) -> Value:
     name = m.show(arguments.callee)
-    result = m.unknown_call(f"the call to `{name}`", [callee, *arguments.values()], returns)
+    result = m.unknown_call(f"the call to `{name}`", [callee, *arguments.values()], returns, how)
     return assume_suggested(m, name, result)
 
 
@@ -137,20 +155,22 @@ def _snapshot(m: Machine, value: Value, version: Version) -> Value:
 
 
 def describe_guess(m: Machine, about: code.Expr, of: Type) -> str:
-    return f"{m.show(about)} is {_describe(m, of)}"
+    return f"{m.show(about)} is {describe(m, of)}"
 
 
-def _describe(m: Machine, of: Type) -> str:
+def describe(m: Machine, of: Type) -> str:
     word = m.semantics.dialect.word
     match of:
         case types.Union(options):
-            return " or ".join(dict.fromkeys(_describe(m, option) for option in options))
+            return " or ".join(dict.fromkeys(describe(m, option) for option in options))
+        case types.Sequence(_, "mutable") | types.Map(_, _, "ordered"):
+            return "a sequence" if isinstance(of, types.Sequence) else "a dict"
         case types.Sequence(_, kind) | types.Map(_, _, kind):
             return word(f"an {kind}" if kind[0] in "io" else f"a {kind}")
         case types.Instance(cls):
             return f"a {cls.name}"
         case types.Exactly(_, base):
-            return _describe(m, base)
+            return describe(m, base)
         case types.Opaque(name):
             return f"a {name}"
         case Basic():

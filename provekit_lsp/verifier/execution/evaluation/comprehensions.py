@@ -199,6 +199,8 @@ def distinct(m: Machine, items: Case, *, pairs: bool) -> Case:
     index = m.symbol(Sort.INT, _REASON)
     with m.aside():
         key, value = parts(index)
+        m.assume(t.within(ZERO, index, size))
+        maps.key_of(m, key)
     key_type, value_type = v.type_of(key), v.type_of(value)
     made = maps.arbitrary(
         m, types.Map(key_type, value_type) if pairs else types.Set(key_type), shape, _REASON

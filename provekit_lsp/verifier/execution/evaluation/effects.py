@@ -37,6 +37,8 @@ class Checkpoint:
         self._lists: list[list[Any]] = [
             m.ledger.pending,
             m.out.loops,
+            m.out.raises,
+            m.recursion,
             m.quantifiers.universals,
             m.memory.closures.escapes,
             frame.returns,

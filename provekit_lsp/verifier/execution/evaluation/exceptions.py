@@ -72,8 +72,7 @@ def _handle(m: Machine, statement: code.Try) -> None:
             )
         m.execute(handler.body)
         ends.append(m.state)
-    if m.catchers:
-        m.catchers[-1].raised += pending
+    m.pass_on(pending)
     m.join_states(reversed(ends))
 
 

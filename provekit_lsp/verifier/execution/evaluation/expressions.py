@@ -16,8 +16,16 @@ from provekit_lsp.verifier.execution.evaluation import (
     names,
     objects,
 )
-from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import defaults, hazards, maps, sequences, slices
+from provekit_lsp.verifier.execution.machine import Machine, site_of
+from provekit_lsp.verifier.execution.obligations import Handover
+from provekit_lsp.verifier.execution.operations import (
+    declared,
+    defaults,
+    hazards,
+    maps,
+    sequences,
+    slices,
+)
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.statics import BaseView, Closure, Pattern
 from provekit_lsp.verifier.execution.state.values import Case, Value
@@ -34,6 +42,17 @@ def evaluate(m: Machine, expr: code.Expr) -> Value:
             return names.read_local(m, expr)
         case code.Const(value):
             return _constant(m, value)
+    frame = m.frame
+    outer = frame.at
+    if site_of(expr) != NO_SITE:
+        frame.at = expr
+    result = _operate(m, expr)
+    frame.at = outer
+    return result
+
+
+def _operate(m: Machine, expr: code.Expr) -> Value:
+    match expr:
         case code.Global(name):
             return names.read_global(m, name)
         case code.Attribute():
@@ -77,7 +96,10 @@ def _evaluate_rarer(m: Machine, expr: code.Expr) -> Value:
             m.execute(steps)
             return evaluate(m, value)
         case code.Declared(value, of):
-            return m.memory.declare(calls.evaluate_expecting(m, value, of), of)
+            found = calls.evaluate_expecting(m, value, of)
+            if not m.frame.is_model:
+                declared.check(m, found, of, f"`{m.show(value)}`", contents_only=True)
+            return m.memory.declare(found, of)
         case code.Regex(pattern, flags):
             return v.of(Pattern(pattern, flags))
         case code.Super(receiver):
@@ -168,6 +190,8 @@ def _logical(m: Machine, expr: code.Logical) -> Value:
         return m.memory.narrow(cases)
 
     result = m.branch(stays, kept, evaluate_right)
+    if expr.name != "and" and any(case.is_absent for case in left):
+        m.memory.earn(result)
     if expr.name == "or" and rights:
         defaults.check_default(m, expr.left, expr.site, left, rights[0], result)
     flag = v.sole(result, Basic.BOOL)
@@ -201,7 +225,7 @@ def _items(m: Machine, expr: code.Items) -> Value:
         made = sequences.display(m, sequences.LIST, [])
         extend(m, made, expr.items)
         if expr.kind == "set":
-            return m.unknown("a set with a spread", maps.SET)
+            return comprehensions.distinct(m, made, pairs=False).value
         return v.of(sequences.LIST if expr.kind == "list" else sequences.TUPLE, made.term)
     items = [evaluate(m, item) for item in expr.items]
     if expr.kind == "set":
@@ -215,7 +239,7 @@ def extend(m: Machine, made: Case, items: Iterable[code.Expr], call: Site | None
     for item in items:
         end = m.memory.size(made)
         if isinstance(item, code.Spread):
-            value = spread_value(m, item, _site_of(item.value) if call is None else call)
+            value = spread_value(m, item, site_of(item.value) if call is None else call)
             sequences.splice(m, made, end, t.ZERO, comprehensions.listed(m, value))
         else:
             sequences.append(m, made, evaluate(m, item))
@@ -225,11 +249,6 @@ def extend(m: Machine, made: Case, items: Iterable[code.Expr], call: Site | None
 
 def spread_value(m: Machine, spread: code.Spread, site: Site) -> Value:
     return hazards.present(m, evaluate(m, spread.value), spread.value, site, "spreads it")
-
-
-def _site_of(expr: code.Expr) -> Site:
-    site: Site = getattr(expr, "site", NO_SITE)
-    return site
 
 
 def _template(m: Machine, parts: tuple[code.Expr, ...]) -> Value:
@@ -244,17 +263,25 @@ def _template(m: Machine, parts: tuple[code.Expr, ...]) -> Value:
 
 def _suspend(m: Machine, expr: code.Suspend) -> Value:
     reason = f"whatever runs during `{expr.kind}`"
+    m.frame.has_coroutine = False
     if expr.kind == "await" and isinstance(expr.value, code.Call):
         value = calls.evaluate_call(m, expr.value, awaited=True)
     else:
         value = evaluate(m, _unspread(expr.value))
+    promised = m.frame.function.result
+    if expr.kind == "yield" and isinstance(promised, types.Sequence):
+        of = promised if isinstance(expr.value, code.Spread) else promised.item
+        declared.check(m, value, of, "what it yields")
     certain = m.state.certain
-    settled = expr.kind == "await" and not any(_may_be_pending(case) for case in value)
-    result = m.unknown_call(reason, [value])
-    if settled or (expr.kind == "yield" and not isinstance(expr.value, code.Spread)):
-        # A run that only waits for this function goes on from here for sure.
-        m.state.certain = certain
-    return value if settled else result
+    # Python refuses to await what is not a coroutine.
+    is_awaitable = m.traits.has_undefined or m.frame.has_coroutine or expr.site == NO_SITE
+    settled = expr.kind == "await" and is_awaitable and not any(map(_may_be_pending, value))
+    if not settled and (expr.kind == "await" or isinstance(expr.value, code.Spread)):
+        return m.unknown_call(reason, [value], how=Handover.CALLBACK)
+    m.run_other_code(reason, [value], Handover.CALLBACK)
+    # A run that only waits for this function goes on from here for sure.
+    m.state.certain = certain
+    return value if settled else m.unknown(reason)
 
 
 def _may_be_pending(case: Case) -> bool:

@@ -19,7 +19,7 @@ from provekit_lsp.verifier.execution.evaluation import (
 )
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import FOR_VALUE
-from provekit_lsp.verifier.execution.operations import hazards, maps, sequences
+from provekit_lsp.verifier.execution.operations import declared, hazards, maps, sequences
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Arguments, Matched, match
 from provekit_lsp.verifier.execution.state.frames import Frame
@@ -159,8 +159,8 @@ def run_body(m: Machine) -> Value:
     return m.join([*frame.returns, (m.state, m.semantics.nothing)])
 
 
-def bind(m: Machine, matched: Matched) -> Value:
-    """Give the current frame its parameters."""
+def bind(m: Machine, matched: Matched, *, is_followed: bool = True) -> Value:
+    """Give the current frame its parameters. A body that `is_followed` sees their real values."""
     frame = m.frame
     for parameter in frame.function.parameters:
         given = matched.named.get(parameter.name)
@@ -178,9 +178,20 @@ def bind(m: Machine, matched: Matched) -> Value:
         elif parameter.passing is Passing.REST and matched.spread and frame.caller:
             frame.definitions[parameter.name] = (matched.spread.expr, frame.caller)
         if not parameter.guessed and not frame.is_model:
+            _check_given(m, parameter, value, is_followed=is_followed)
             value = m.memory.declare(value, parameter.type)
         names.assign_local(m, parameter.name, value)
     return v.NONE
+
+
+def _check_given(m: Machine, parameter: code.Parameter, value: Value, is_followed: bool) -> None:
+    callee = m.frame
+    m.frame = callee.caller or callee
+    what = f"the argument `{parameter.name.lstrip('%')}` of {callee.function.name}"
+    declared.check(m, value, parameter.type, what, contents_only=is_followed)
+    if not is_followed:
+        declared.check_callable(m, value, parameter.type, what)
+    m.frame = callee
 
 
 def bind_entry(m: Machine, parameter: code.Parameter, value: Value) -> None:

@@ -135,6 +135,9 @@ def iterate(
     if view.finite and len(set(sizes)) == 1:
         with m.aside(entry):
             m.check(TRUE, site, _ENDS)
+    elif view.finite and sizes and site != NO_SITE and not m.unroll:
+        with m.aside(entry):
+            m.unchecked("what the loop runs over does not keep growing", "a hang", assumed=True)
     m.state.variables.pop(counter, None)
     return found
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from enum import Enum, auto
 from itertools import takewhile
 
 from provekit_lsp.ir import code, types
@@ -11,6 +13,7 @@ from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.terms import Sort
 from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.verifier.execution.evaluation import inlining
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import FOR_VALUE
@@ -21,19 +24,30 @@ from provekit_lsp.verifier.execution.state.arguments import Arguments, Matched, 
 from provekit_lsp.verifier.execution.state.values import Case, Shape, Value
 
 _MOST_REENTRIES = 2
+_OPTIONS = (Basic.STR, Basic.BOOL)
+_ABSENT = (code.Const(None), code.Const(code.UNDEFINED))
 _STOP_EARLY = ("any", "all", "next", "zip", "iter", "enumerate", "map", "filter", "islice")
+_WRITE_AS_THEY_READ = ("extend", "update")
 
 
-def has_model(m: Machine, callee: Shape) -> bool:
+class Reading(Enum):
+    """How a callee reads an iterator that it is given."""
+
+    WHOLLY = auto()
+    PARTLY = auto()
+    WHILE_WRITING = auto()
+    LATER = auto()
+
+
+def reading_of(m: Machine, callee: Shape) -> Reading:
     match callee:
         case statics.External(name) | statics.Method(str(name)):
-            return bool(m.semantics.library.overloads(name))
-    return False
-
-
-def reads_everything(callee: code.Expr) -> bool:
-    name = callee.name if isinstance(callee, code.Global | code.Attribute) else ""
-    return name not in _STOP_EARLY
+            last = name.rpartition(".")[2]
+            if m.semantics.library.overloads(name):
+                if last in _WRITE_AS_THEY_READ:
+                    return Reading.WHILE_WRITING
+                return Reading.PARTLY if last in _STOP_EARLY else Reading.WHOLLY
+    return Reading.LATER
 
 
 def call(m: Machine, name: str, arguments: Arguments) -> Value | None:
@@ -58,11 +72,27 @@ def _call_overloads(
     for unit in overloads:
         matched = match(unit.function.parameters, arguments, strict=True)
         if matched is not None and _fits(m, unit.function, matched) and not _recurs(m, unit):
-            return inlining.call_model(m, unit, arguments, matched)
+            result = inlining.call_model(m, unit, arguments, matched)
+            return m.memory.earn(result) if _may_find_nothing(unit.function) else result
     mixed = next((at for at, each in enumerate(arguments.positional) if len(each.value) > 1), None)
     if mixed is None:
         return None
     return m.dispatch(arguments[mixed], lambda case: _retry(m, name, arguments, mixed, case))
+
+
+def _may_find_nothing(model: code.Function) -> bool:
+    """As `get` or `find` may. A model that merely tests for an absent argument does not count."""
+    given = (each.value for each in walk(model.body) if isinstance(each, code.Return))
+    arms = [arm for value in given for arm in _arms(value)]
+    optional = {each.name for each in model.parameters if each.default in _ABSENT}
+    return any(arm in _ABSENT or getattr(arm, "name", None) in optional for arm in arms)
+
+
+def _arms(value: code.Expr | None) -> Iterator[code.Expr | None]:
+    if isinstance(value, code.Conditional):
+        yield from (*_arms(value.then), *_arms(value.otherwise))
+    else:
+        yield value
 
 
 def _recurs(m: Machine, unit: Unit) -> bool:
@@ -93,8 +123,15 @@ def _call_pure(m: Machine, name: str, arguments: Arguments) -> Value | None:
     if may_run or not f"{name}.".startswith(m.semantics.library.pure):
         return None
     m.memory.escape(tuple(given))
-    m.may_throw()
-    return m.unknown(f"the call to `{m.show(arguments.callee)}`")
+    reason = f"the call to `{m.show(arguments.callee)}`"
+    options = (case for each in arguments.keywords.values() for case in each.value)
+    is_plain = not arguments.untracked and all(each.shape in _OPTIONS for each in options)
+    if not (is_plain and f"{name}.".startswith(m.semantics.library.total)):
+        m.may_throw(what=reason, assumed=True)
+    else:
+        for case in given:
+            m.semantics.to_text(m, case)
+    return m.unknown(reason)
 
 
 def _fits(m: Machine, function: code.Function, matched: Matched) -> bool:
@@ -113,6 +150,17 @@ def _fits(m: Machine, function: code.Function, matched: Matched) -> bool:
         if not all(conforms(m, case, wanted) for value in given for case in value):
             return False
     return True
+
+
+def parameters_conform(m: Machine) -> bool:
+    """Whether the current frame was given values of the types that its function is proven for."""
+    frame = m.frame
+    return all(
+        conforms(m, case, parameter.type)
+        or (parameter.type is Basic.FLOAT and case.shape is Basic.INT)
+        for parameter in frame.function.parameters
+        for case in m.state.variables.get(frame.variable(parameter.name), ())
+    )
 
 
 def conforms(m: Machine, case: Case, wanted: Type) -> bool:

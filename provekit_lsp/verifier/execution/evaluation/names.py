@@ -12,7 +12,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.intrinsics.table import TABLE
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import FOR_VALUE, Hazard
-from provekit_lsp.verifier.execution.operations import sequences
+from provekit_lsp.verifier.execution.operations import declared, sequences
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.frames import Frame
@@ -67,6 +67,8 @@ def read_global(m: Machine, name: str) -> Value:
     if m.frame.is_model and name in TABLE:
         return v.of(statics.Intrinsic(name))
     binding = m.frame.program.binding(m.frame.unit.ref.path, name)
+    if isinstance(binding, program.ExternalBinding) and m.semantics.is_undefined(binding.name):
+        m.unchecked(f"`{name}` is defined", "NameError")
     return bound_value(m, binding, m.frame.program)
 
 
@@ -85,7 +87,9 @@ def bound_value(
             return external_value(m, name)
         case program.ConstantBinding(ref, value, of):
             return constant(m, ref, value, of, source or m.program)
-        case program.VariableBinding(ref, of):
+        case program.VariableBinding(ref, of, may_be_unset):
+            if may_be_unset:
+                m.unchecked(f"`{ref.name}` has been set", "NameError", assumed=True)
             return m.memory.narrow(m.memory.read(Slot.FIELD, *_cell(m, ref), of))
 
 
@@ -98,6 +102,7 @@ def external_value(m: Machine, name: str) -> Value:
 
 def assign_bound(m: Machine, binding: program.Binding, value: Value | None) -> None:
     if isinstance(binding, program.VariableBinding) and value is not None:
+        declared.check(m, value, binding.type, f"`{binding.ref.name}`")
         m.memory.write(Slot.FIELD, *_cell(m, binding.ref), storable(m, value))
     else:
         m.unknown_call("a change to a module", [value or ()])

@@ -5,17 +5,19 @@ from __future__ import annotations
 from provekit_lsp.ir import code, theory, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.code import Role
-from provekit_lsp.ir.program import Class, ClassKind
+from provekit_lsp.ir.program import Class, ClassKind, Field
 from provekit_lsp.ir.source import NO_SITE, Ref, Site
 from provekit_lsp.ir.terms import Sort, Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
+from provekit_lsp.verifier.execution import stated_invariants
 from provekit_lsp.verifier.execution.evaluation import claims, names
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import hazards, sequences
+from provekit_lsp.verifier.execution.operations import declared, hazards, maps, sequences
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
+from provekit_lsp.verifier.execution.state.assumptions import NOMINAL
 from provekit_lsp.verifier.execution.state.values import Case, Value
 
 _MOST_OVERRIDES = 3
@@ -26,8 +28,8 @@ def field_key(name: str) -> Term:
     return theory.string_key(t.string(name))
 
 
-def read_field(m: Machine, target: Case, name: str, declared: Type = Basic.ANY) -> Value:
-    return m.memory.read(Slot.FIELD, target, field_key(name), declared)
+def read_field(m: Machine, target: Case, name: str, of: Type = Basic.ANY) -> Value:
+    return m.memory.read(Slot.FIELD, target, field_key(name), of)
 
 
 def write_field(m: Machine, target: Case, name: str, value: Value) -> None:
@@ -81,6 +83,9 @@ def _class_attribute(m: Machine, node: code.Attribute, cls: Class | None) -> Val
     )
     if unit and unit.function.role in unbound:
         return v.of(statics.ProjectFunction(unit.ref))
+    is_known = cls and (unit or name in dict(cls.constants) or cls.field(name))
+    if not (is_known or m.traits.has_undefined):
+        m.may_throw("AttributeError", f"reading `.{name}`", assumed=True)
     return m.memory.stable((cls and cls.ref, name), f"`{m.show(node)}`")
 
 
@@ -147,19 +152,55 @@ def _instance_attribute(
             and _implementations(m, case, cls, name) == ()
         ):
             return class_constant(m, cls, name, expr)
+        if not (m.traits.has_undefined or called):
+            m.may_throw("AttributeError", f"reading `.{name}`", assumed=bool(cls.foreign))
+        if is_computed(m, case, name):
+            return m.unknown_call(f"the getter `{name}`", [case.value])
         return read_unknown_field(m, case, name) if cls.foreign else read_field(m, case, name)
+    if is_computed(m, case, name):
+        return m.unknown_call(f"the getter `{name}`", [case.value], field.type)
     if cls.foreign:
         m.rely_on(_PLAIN_FIELDS)
+    _check_is_set(m, node, case, cls, field)
     of, is_guess = m.memory.fields.type_of(cls, field)
     # A guess plays no part if this run set the field.
     is_guess &= Basic.ANY not in types.options(of)
     if is_guess and any(each.is_any for each in read_field(m, case, name)):
         m.guess(claims.describe_guess(m, node, of))
     value = read_field(m, case, name, of)
+    if not all(each.is_scalar for each in value):
+        stated_invariants.touch(m, case, cls)
     if of is not field.type and (whole := v.sole(value, Basic.INT)) and whole.free:
         # However large, it is a float, so rounding never carries a result past it.
         m.fact(whole, t.eq(theory.rounded(whole, may_underflow=False), whole))
     return value
+
+
+def is_computed(m: Machine, case: Case, name: str) -> bool:
+    """Whether a class of the project may answer for this field of an object with a getter."""
+    if case.term.is_literal and (case.term in m.memory.exact or case.term not in m.memory.blank):
+        return False
+    shape = case.shape
+    if m.traits.has_undefined:
+        # Any class of the right form passes for an interface, or for another class.
+        return bool(m.program.accessors(name))
+    classes = (m.program.class_(ref) for ref in m.program.accessors(name))
+    return isinstance(shape, types.Instance) and any(
+        each and shape.cls in each.ancestors for each in classes
+    )
+
+
+def _check_is_set(m: Machine, node: code.Attribute, case: Case, cls: Class, field: Field) -> None:
+    """Python has no value for a field until it is assigned."""
+    if m.traits.has_undefined or field.preset or field.generated:
+        return
+    is_late = m.memory.fields.may_be_unset(cls, field)
+    if is_late or case.term in m.memory.blank:
+        of = Basic.BOOL if is_late else maps.ALWAYS
+        is_set = m.memory.read(Slot.HAS_FIELD, case, field_key(field.name), of)
+        with m.aside():
+            m.assume(t.not_(v.term_of(is_set)))
+            m.unchecked(f"`{m.show(node)}` has been set", "AttributeError", assumed=True)
 
 
 def _enum_attribute(m: Machine, case: Case, cls: Class, name: str) -> Value:
@@ -233,6 +274,15 @@ def call_special(m: Machine, case: Case, name: str, site: Site, *given: Value) -
     return m.call(method(m, case, name, arguments), arguments)
 
 
+def may_call_special(m: Machine, case: Case, *names: str) -> None:
+    """An operation is taken to be harmless, unless the project's own code gives it its meaning."""
+    cls = class_of(m, case)
+    for name in names if cls else ():
+        if cls and (cls.method(name) or m.program.overrides(cls.ref, name)):
+            m.unchecked(f"`{cls.ref.name}.{name}` does not raise", assumed=True)
+            return
+
+
 def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Value | None) -> None:
     use = f"sets .{node.name}"
     holder = hazards.present(m, holder, node.target, node.site, use, m.traits.attribute_error)
@@ -250,19 +300,34 @@ def assign_attribute(m: Machine, node: code.Attribute, holder: Value, value: Val
                 Arguments((Argument(value),), this=this, site=node.site, callee=node),
             )
         elif cls and cls.kind in (ClassKind.FROZEN_DATA, ClassKind.NAMED_TUPLE):
-            m.throw("AttributeError")
+            m.refuse(f"sets .{node.name} of a {cls.ref.name}, which is frozen", "AttributeError")
         elif isinstance(case.shape, v.Static) or (
-            cls and (value is None or _intercepts(cls, node.name))
+            cls
+            and (value is None or _intercepts(cls, node.name) or is_computed(m, case, node.name))
         ):
             m.unknown_call(f"the change to `{m.show(node)}`", [case.value, value or ()])
         elif cls and value is not None:
-            m.memory.fields.note_write(cls, node.name, value)
-            write_field(m, case, node.name, value)
+            _assign_field(m, node, case, cls, value)
         else:
             m.semantics.set_attribute(m, node.name, case, value)
         return v.NONE
 
     m.dispatch(holder, store)
+
+
+def _assign_field(m: Machine, node: code.Attribute, case: Case, cls: Class, value: Value) -> None:
+    field = cls.field(node.name)
+    if field is not None and not field.guessed:
+        declared.check(m, value, field.type, f"`{m.show(node)}`")
+        declared.check_callable(m, value, field.type, f"`{m.show(node)}`")
+    m.memory.fields.note_write(cls, node.name, value)
+    write_field(m, case, node.name, value)
+    if field and not (m.traits.has_undefined or field.preset or field.generated):
+        is_watched = case.term in m.memory.blank or m.memory.fields.may_be_unset(cls, field)
+        if is_watched:
+            m.memory.write(Slot.HAS_FIELD, case, field_key(node.name), v.boolean(t.TRUE))
+    stated_invariants.touch(m, case, cls)
+    stated_invariants.after_write(m, case, cls)
 
 
 def _intercepts(cls: Class, name: str) -> bool:
@@ -289,6 +354,11 @@ def is_instance(m: Machine, case: Case, ref: Ref) -> Term:
     if wanted is None or isinstance(case.shape, v.Static):
         return m.symbol(Sort.BOOL, "a test of a class")
     if actual is not None and ref in (actual.ref, *actual.ancestors):
+        # In TypeScript any object of the right form has the type of a class with nothing private.
+        is_given = m.traits.has_undefined and not case.term.is_literal
+        is_open = is_given and not any(field.private for field in actual.fields)
+        if is_open and not m.ordinarily(NOMINAL):
+            return m.symbol(Sort.BOOL, "a test of a class")
         return t.TRUE
     nominal = not wanted.foreign and not wanted.abstract
     if nominal and actual is not None and actual.ref not in wanted.ancestors:

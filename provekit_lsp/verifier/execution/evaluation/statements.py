@@ -14,9 +14,9 @@ from provekit_lsp.verifier.execution.evaluation import (
     names,
     objects,
 )
-from provekit_lsp.verifier.execution.machine import Machine
+from provekit_lsp.verifier.execution.machine import Machine, site_of
 from provekit_lsp.verifier.execution.obligations import ASSERTION_ERROR, Hazard
-from provekit_lsp.verifier.execution.operations import hazards, sequences
+from provekit_lsp.verifier.execution.operations import declared, hazards, sequences
 from provekit_lsp.verifier.execution.semantics import comparison
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.paths import UNSET
@@ -28,8 +28,22 @@ def execute(m: Machine, block: code.Block) -> Value:
         if m.state.dead:
             break
         exceptions.allow_interruption(m)
+        frame = m.frame
+        outer, frame.at = frame.at, _operation(statement) or frame.at
         _execute(m, statement)
+        frame.at = outer
     return v.NONE
+
+
+def _operation(statement: code.Stmt) -> code.Expr | code.Stmt | None:
+    """What is blamed for a failure that no expression within the statement answers for."""
+    parts: tuple[code.Expr | code.Stmt, ...] = (statement,)
+    match statement:
+        case code.Assign(target, value):
+            parts = (target, value)
+        case code.Delete(target):
+            parts = (target,)
+    return next((each for each in parts if site_of(each) != NO_SITE), None)
 
 
 def _execute(m: Machine, statement: code.Stmt) -> None:
@@ -50,6 +64,7 @@ def _execute(m: Machine, statement: code.Stmt) -> None:
         case code.Raise(value, exception):
             if value is not None:
                 m.memory.escape(calls.evaluate_exception(m, value))
+            m.note_raise(exception)
             m.throw(exception)
         case code.Check():
             _assert(m, statement)
@@ -75,8 +90,16 @@ def _execute(m: Machine, statement: code.Stmt) -> None:
 
 
 def _return(m: Machine, expr: code.Expr | None) -> None:
-    declared = m.frame.function.result
-    value = m.semantics.nothing if expr is None else calls.evaluate_expecting(m, expr, declared)
+    of = m.frame.function.result
+    value = m.semantics.nothing if expr is None else calls.evaluate_expecting(m, expr, of)
+    if of is not None and not m.frame.is_model and not m.frame.function.is_generator:
+        # An inlined callee's result is followed as it is, and the entry's has a rule of its own.
+        is_followed = m.frame.caller is not None or m.frame is m.entry
+        declared.check(m, value, of, "the result", contents_only=is_followed)
+        declared.check_callable(m, value, of, "the result")
+    is_init = m.frame.function.role is code.Role.CONSTRUCTOR and m.traits.strict_arity
+    if is_init and any(not (case.is_absent or case.is_any) for case in value):
+        m.may_throw("TypeError", "returning a value from `__init__`")
     if not m.state.dead:
         m.frame.returns.append((m.state, value))
         m.stop()

@@ -7,48 +7,87 @@ from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import Summary
 from provekit_lsp.ir.terms import FALSE, Sort
 from provekit_lsp.ir.types import Basic, Type
-from provekit_lsp.verifier.execution.evaluation import claims, inlining, models
+from provekit_lsp.verifier.execution.evaluation import claims, inlining, models, recursion
 from provekit_lsp.verifier.execution.machine import Machine
+from provekit_lsp.verifier.execution.obligations import Handover
 from provekit_lsp.verifier.execution.operations import sequences
 from provekit_lsp.verifier.execution.state import values as v
-from provekit_lsp.verifier.execution.state.arguments import Arguments, match
+from provekit_lsp.verifier.execution.state.arguments import Arguments, Matched, match
+from provekit_lsp.verifier.execution.state.assumptions import ORDINARY
+from provekit_lsp.verifier.execution.state.frames import Frame
 from provekit_lsp.verifier.execution.state.values import Value
 
 
 def call(m: Machine, unit: Unit, arguments: Arguments) -> Value:
     function = unit.function
     matched = match(function.parameters, arguments, m.traits.strict_arity)
-    if function.wrapped or unit.broken:
-        return claims.call_unknown(m, arguments)
-    returns = _result_type(function, arguments)
-    if matched is None or function.is_generator or (function.is_async and not arguments.awaited):
+    is_plain = not (function.wrapped or unit.broken)
+    returns = _result_type(function, arguments) if is_plain else Basic.ANY
+    if matched is None:
+        is_counted = arguments.spread is None and not arguments.untracked
+        if is_plain and is_counted and m.traits.strict_arity and not function.stub:
+            return m.refuse(f"calls {function.name} with arguments that do not fit its parameters")
         return claims.call_unknown(m, arguments, returns)
     name, frame = m.show(arguments.callee), inlining.callee_frame(m, unit, arguments)
-    reason = f"the call to `{name}`"
+    if not is_plain or function.is_generator or (function.is_async and not arguments.awaited):
+        _check_ahead(m, frame, matched, arguments)
+        return claims.call_unknown(m, arguments, returns)
+    result = inlining.within(m, frame, lambda: _summarised(m, matched, arguments, returns, name))
+    return claims.assume_suggested(m, name, result)
 
-    def run() -> Value:
-        inlining.bind(m, matched)
-        claims.check_preconditions(m, function.requires, arguments)
-        summary = _summary(m, unit)
-        _check_derived_preconditions(m, unit, summary, arguments)
-        before = m.state.fork()
-        for value in arguments.values():
-            m.memory.escape(value)
-        if not summary.pure or m.catchers:
-            # Purity is only known of the runs that return.
-            m.memory.havoc(reason)
-        m.may_throw()
-        result = m.unknown(reason, returns)
-        m.state.variables[frame.variable(code.RESULT)] = result
-        promised = [claim for text in summary.ensures if (claim := m.program.claim(unit.ref, text))]
-        with claims.remembering(m, before):
-            for claim in promised:
-                claims.assume(m, claim.test)
-            if unit.ref == m.entry.unit.ref:
-                _assume_inductively(m, function)
-        return m.memory.narrow(result)
 
-    return claims.assume_suggested(m, name, inlining.within(m, frame, run))
+def _check_ahead(m: Machine, frame: Frame, matched: Matched, arguments: Arguments) -> None:
+    """The body runs later, or through a decorator, and still counts on its preconditions."""
+    with m.aside():
+        m.frame = frame
+        if frame.function.wrapped:
+            m.state.certain = FALSE
+        inlining.bind(m, matched, is_followed=False)
+        claims.check_preconditions(m, frame.function.requires, arguments, latent=True)
+
+
+def _summarised(
+    m: Machine, matched: Matched, arguments: Arguments, returns: Type, name: str
+) -> Value:
+    frame, reason = m.frame, f"the call to `{name}`"
+    unit, function = frame.unit, frame.function
+    inlining.bind(m, matched, is_followed=False)
+    claims.check_preconditions(m, function.requires, arguments)
+    summary = _summary(m, unit)
+    _check_derived_preconditions(m, unit, summary, arguments)
+    before = m.state.fork()
+    is_safe = recursion.check(m) if unit.ref == m.entry.unit.ref else summary.safe
+    m.frame = frame.caller or frame
+    _run(m, summary, arguments, reason, is_safe=is_safe)
+    m.frame = frame
+    result = m.unknown(reason, returns)
+    m.state.variables[frame.variable(code.RESULT)] = result
+    promised = [claim for text in summary.ensures if (claim := m.program.claim(unit.ref, text))]
+    with claims.remembering(m, before):
+        for claim in promised:
+            claims.assume(m, claim.test)
+        if unit.ref == m.entry.unit.ref:
+            _assume_inductively(m, function)
+    return m.memory.narrow(result)
+
+
+def _run(m: Machine, summary: Summary, arguments: Arguments, reason: str, is_safe: bool) -> None:
+    for text in summary.assumptions if summary.ensures or is_safe else ():
+        m.rely_on(text)
+        is_safe &= text not in ORDINARY or m.ordinarily(text)
+    if not is_safe:
+        m.unchecked(f"{reason} does not fail", assumed=True)
+    for exception in summary.raises:
+        m.note_raise(exception)
+    # Purity is only known of the runs that return.
+    if not summary.pure or m.catchers:
+        m.run_other_code(reason, arguments.values(), Handover.MAYBE)
+        return
+    for value in arguments.values():
+        m.memory.escape(value)
+    if summary.raises or not is_safe:
+        m.hand_over(Handover.MAYBE)
+    m.may_end()
 
 
 def _result_type(function: code.Function, arguments: Arguments) -> Type:
@@ -65,11 +104,7 @@ def _summary(m: Machine, unit: Unit) -> Summary:
     """What was proven for certain parameter types says nothing about other arguments."""
     if m.options.derived is None or unit.function.stub or unit.ref == m.entry.unit.ref:
         return Summary()
-    for parameter in unit.function.parameters:
-        value = m.state.variables.get(m.frame.variable(parameter.name), ())
-        if not all(models.conforms(m, case, parameter.type) for case in value):
-            return Summary()
-    return m.options.derived.summary(unit.ref)
+    return m.options.derived.summary(unit.ref) if models.parameters_conform(m) else Summary()
 
 
 def _check_derived_preconditions(

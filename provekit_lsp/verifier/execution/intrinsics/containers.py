@@ -7,7 +7,7 @@ from functools import reduce
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir import theory, types
 from provekit_lsp.ir.source import NO_SITE
-from provekit_lsp.ir.terms import ONE, ZERO, Term
+from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.verifier.execution.evaluation import comprehensions, loops, names
 from provekit_lsp.verifier.execution.intrinsics.table import (
@@ -152,6 +152,8 @@ def _numbered(m: Machine, arguments: Arguments) -> Value:
 
 @on_cases
 def _backwards(m: Machine, source: Case) -> Value:
+    if isinstance(source.shape, types.Set) or getattr(source.shape, "kind", "") == "iterable":
+        m.may_throw("TypeError")
     view = sequences.view_of(m, source)
     size = view.size()
 
@@ -169,6 +171,43 @@ def _backwards(m: Machine, source: Case) -> Value:
         return view.item(place)
 
     return v.of(View(remaining, item, (source.value,), finite=view.finite))
+
+
+@intrinsic
+def _while_unchanged(m: Machine, arguments: Arguments) -> Value:
+    """`while_unchanged(found, *sources)`: an iterator that reads its sources only when asked."""
+    found, *sources = (each.value for each in arguments.positional)
+    return v.of(sequences.while_unchanged(m, found[0], sources)) if found else ()
+
+
+@on_cases
+def _all_are(m: Machine, items: Case, kind: Case) -> Value:
+    """Whether the types of a list's items show them to be all "text", "numbers" or "ordered"."""
+    kinds = _kinds(m, items)
+    wanted = kind.term.value
+    return v.boolean(t.boolean(kinds <= {wanted} or (wanted == "ordered" and _is_one(kinds))))
+
+
+def _kinds(m: Machine, items: Case) -> set[object]:
+    def kind_of(case: Case, is_nested: bool = False) -> object:
+        if isinstance(case.shape, types.Tuple) and not is_nested:
+            parts = (sequences.item(m, case, t.integer(at)) for at in range(len(case.shape.items)))
+            kinds = [{kind_of(each, is_nested=True) for each in part} for part in parts]
+            return tuple(each.pop() for each in kinds) if all(map(_is_one, kinds)) else None
+        is_number = case.shape in (Basic.BOOL, *numbers.NUMERIC)
+        return "numbers" if is_number else "text" if case.shape is Basic.STR else None
+
+    if m.memory.size(items) is ZERO:
+        return set()
+    with m.aside():
+        index = m.symbol(Sort.INT, "")
+        sample = sequences.item(m, items, index)
+        del m.quantifiers.indexes[index]
+        return {kind_of(case) for case in sample}
+
+
+def _is_one(kinds: set[object]) -> bool:
+    return len(kinds) == 1 and None not in kinds
 
 
 @on_cases

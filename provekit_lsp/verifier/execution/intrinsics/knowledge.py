@@ -115,6 +115,12 @@ def _may_raise(m: Machine, arguments: Arguments) -> Value:
 
 
 @intrinsic
+def _refuse(m: Machine, arguments: Arguments) -> Value:
+    """`refuse(failure)`: the call cannot work with values of these types."""
+    return m.refuse(_text(arguments[0]))
+
+
+@intrinsic
 def _unmodelled(m: Machine, arguments: Arguments) -> Value:
     return m.unknown_call(result_of(m), arguments.values())
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+import warnings
+
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir import theory, types
 from provekit_lsp.ir.terms import FALSE
@@ -75,11 +78,22 @@ def _text_find(m: Machine, text: Case, part: Case) -> Value:
 def _pattern(m: Machine, source: Case, flags: Case) -> Value:
     """A regular expression. The flags are letters, as in JavaScript, with `a` for ASCII."""
     if source.term.is_literal and flags.term.is_literal:
+        if not _compiles(source.term.value, flags.term.value):
+            m.may_throw()
         return v.of(Pattern(source.term.value, flags.term.value))
     m.may_throw()
     return m.unknown(
         "a pattern that is not constant", types.Opaque(m.semantics.dialect.word("re.Pattern"))
     )
+
+
+def _compiles(source: str, flags: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(source, re.VERBOSE if "x" in flags else 0)
+    except (re.error, RecursionError, OverflowError):
+        return False
+    return True
 
 
 @on_cases

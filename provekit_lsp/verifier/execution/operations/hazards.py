@@ -42,7 +42,7 @@ def present(
     `use` says what is done with it, as in "reads .name".
     """
     goal = t.not_(is_absent(m, value))
-    if goal is TRUE and _plainly_present(m, value, expr):
+    if goal is TRUE and not _is_earned(m, value, expr):
         return value
     words = [
         m.semantics.dialect.word("None") if c.shape is Basic.NONE else "undefined"
@@ -76,12 +76,17 @@ def absences(m: Machine, expr: code.Expr) -> Value:
     return tuple(c for c in m.state.variables.get(m.frame.variable(expr.name), ()) if c.is_absent)
 
 
-def _plainly_present(m: Machine, value: Value, expr: code.Expr) -> bool:
-    """Nobody wants to be told that a module, a literal or the receiver is there."""
-    if isinstance(expr, code.Local) and expr.name == m.traits.receiver:
-        return True
+def _is_earned(m: Machine, value: Value, expr: code.Expr) -> bool:
+    """That a value is there because its type says so is no proof."""
     variable = isinstance(expr, code.Local | code.Attribute | code.Index | code.Call | code.Logical)
-    return not variable or all(isinstance(case.shape, Static) for case in value)
+    earned = any(
+        case.term in m.memory.earned for case in value if not isinstance(case.shape, Static)
+    )
+    is_named = not (isinstance(expr, code.Local) and expr.name == m.traits.receiver)
+    is_guessed = (
+        is_named and m.state.guesses and not all(isinstance(c.shape, Static) for c in value)
+    )
+    return variable and bool(earned or is_guessed or absences(m, expr))
 
 
 def never_tested(m: Machine, value: Value, goal: Term) -> str:

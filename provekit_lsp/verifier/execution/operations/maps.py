@@ -8,6 +8,7 @@ from provekit_lsp.ir.terms import FALSE, ONE, TRUE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.machine import Machine
+from provekit_lsp.verifier.execution.operations import declared
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.heap import Havoc, Version
 from provekit_lsp.verifier.execution.state.values import Case, Static, Value
@@ -57,6 +58,7 @@ def arbitrary(m: Machine, contents: Type, shape: Type, reason: str) -> Case:
 
 
 def clear(m: Machine, target: Case) -> None:
+    _check_removable(m, target, None)
     for slot, content in _EMPTY.items():
         m.memory.write(slot, target, None, content)
 
@@ -73,6 +75,8 @@ def copy(m: Machine, source: Case, shape: Type, version: Version | None = None) 
 
 def key_of(m: Machine, value: Value) -> Term:
     """Equal values have equal keys, and unequal ones different keys."""
+    if any(case.is_object for case in value):
+        m.each_case(value, lambda case: m.semantics.check_key(m, case))
     cases = tuple(Case(case.guard, Basic.ANY, _key(m, case)) for case in value)
     return v.term_of(cases, theory.other_key(ZERO))
 
@@ -107,27 +111,30 @@ def member(shape: object, key: Term) -> types.Member | None:
 
 def has(m: Machine, target: Case, key: Term, version: Version | None = None) -> Term:
     named = member(target.shape, key)
-    declared = ALWAYS if named and not named.optional else Basic.BOOL
-    return v.term_of(m.memory.read(Slot.HAS, target, key, declared, version), FALSE)
+    of = ALWAYS if named and not named.optional else Basic.BOOL
+    return v.term_of(m.memory.read(Slot.HAS, target, key, of, version), FALSE)
 
 
 def entry(m: Machine, target: Case, key: Term, version: Version | None = None) -> Value:
     """The key must be there."""
     shape, named = target.shape, member(target.shape, key)
-    declared = shape.value if isinstance(shape, types.Map) else named.type if named else Basic.ANY
-    return m.memory.read(Slot.ENTRY, target, key, declared, version)
+    of = shape.value if isinstance(shape, types.Map) else named.type if named else Basic.ANY
+    return m.memory.read(Slot.ENTRY, target, key, of, version)
 
 
 def key_at(m: Machine, target: Case, key: Term, version: Version | None = None) -> Value:
     shape = target.shape
-    declared = shape.key if isinstance(shape, types.Map) else Basic.ANY
+    of = shape.key if isinstance(shape, types.Map) else Basic.ANY
     if isinstance(shape, types.Set):
-        declared = shape.item
-    return m.memory.read(Slot.KEY, target, key, declared, version)
+        of = shape.item
+    return m.memory.read(Slot.KEY, target, key, of, version)
 
 
 def store(m: Machine, target: Case, key: Value, value: Value) -> None:
     place = key_of(m, key)
+    if named := member(target.shape, place):
+        declared.check(m, value, named.type, f"`{named.name}`")
+    declared.check_item(m, target, key if isinstance(target.shape, types.Set) else value)
     present = m.state.decide(has(m, target, place))
     if present is not TRUE:
         size = t.add(m.memory.size(target), t.ite(present, ZERO, ONE))
@@ -139,7 +146,14 @@ def store(m: Machine, target: Case, key: Value, value: Value) -> None:
     m.memory.write(Slot.ENTRY, target, place, value)
 
 
+def _check_removable(m: Machine, target: Case, key: Term | None) -> None:
+    named = member(target.shape, key) if key else None
+    if isinstance(target.shape, types.Record) and not (named and named.optional):
+        m.unchecked("it keeps every key that its type promises", "a missing key", assumed=True)
+
+
 def remove(m: Machine, target: Case, key: Term) -> None:
+    _check_removable(m, target, key)
     size = t.sub(m.memory.size(target), t.ite(has(m, target, key), ONE, ZERO))
     m.memory.write(Slot.SIZE, target, None, v.integer(size))
     m.memory.write(Slot.HAS, target, key, v.boolean(FALSE))

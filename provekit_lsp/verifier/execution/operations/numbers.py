@@ -13,20 +13,31 @@ from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Hazard
 from provekit_lsp.verifier.execution.semantics import comparison
 from provekit_lsp.verifier.execution.state import values as v
+from provekit_lsp.verifier.execution.state.assumptions import FINITE
 from provekit_lsp.verifier.execution.state.values import Case, Value
 
 ANY_FLOAT = types.Union((Basic.FLOAT, Basic.NON_FINITE))
 NUMERIC = (Basic.INT, Basic.FLOAT, Basic.NON_FINITE)
 ORDERINGS = ("<", "<=", ">", ">=")
-FINITE = "floats are finite on entry, and do not overflow"
+_LARGEST = t.real(1e308)
 
 
 def arithmetic(m: Machine, name: str, left: Case, right: Case) -> Value:
     """`+`, `-`, `*` or `/` on floats. Whole operands give a whole result, except by division."""
     if Basic.NON_FINITE in (left.shape, right.shape):
         return _non_finite(m, name, left, right)
-    m.rely_on(FINITE)
-    a, b = left.term, right.term
+    return overflowing(m, _finite(name, left.term, right.term))
+
+
+def overflowing(m: Machine, result: Value) -> Value:
+    number = v.term_of(result)
+    if m.ordinarily(FINITE) or (number.sort is Sort.INT and magnitude(number) <= theory.SAFE):
+        return result
+    infinity = v.of(Basic.NON_FINITE, t.ite(t.lt(number, ZERO), t.neg(ONE), ONE))
+    return v.choose(t.le(t.abs_(number), _LARGEST), result, infinity)
+
+
+def _finite(name: str, a: Term, b: Term) -> Value:
     if name in ("+", "-"):
         exact = t.add(a, b) if name == "+" else t.sub(a, b)
         is_exact = a.value == 0 or b.value == 0

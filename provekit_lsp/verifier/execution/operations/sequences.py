@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir import theory, types
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import maps
+from provekit_lsp.verifier.execution.obligations import Hazard
+from provekit_lsp.verifier.execution.operations import declared, maps
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.heap import Content, Place, Version
 from provekit_lsp.verifier.execution.state.quantifiers import Skolem
@@ -21,6 +23,12 @@ LIST = types.Sequence(Basic.ANY)
 TUPLE = types.Sequence(Basic.ANY, "tuple")
 ITERATOR = types.Sequence(Basic.ANY, "iterable")
 _LONGEST_DISPLAY = 64
+_CHANGED = Hazard(
+    Rule.CHANGED_WHILE_ITERATING,
+    "changes the size of what this loop runs over",
+    goal="the loop leaves the size of what it runs over alone",
+    exception="RuntimeError",
+)
 
 
 def is_sequence(case: Case) -> bool:
@@ -89,20 +97,19 @@ def item(m: Machine, target: Case, index: Term, version: Version | None = None) 
     shape = target.shape
     m.quantifiers.indexes[index] = None
     if not isinstance(shape, types.Tuple):
-        declared = shape.item if isinstance(shape, types.Sequence) else Basic.ANY
-        return m.memory.read(Slot.ITEM, target, index, declared, version)
+        of = shape.item if isinstance(shape, types.Sequence) else Basic.ANY
+        return m.memory.read(Slot.ITEM, target, index, of, version)
     result: Value = () if m.traits.immutable_tuples else m.memory.read(Slot.ITEM, target, index)
-    for position, declared in reversed(list(enumerate(shape.items))):
+    for position, of in reversed(list(enumerate(shape.items))):
         here = t.integer(position)
         if (hit := t.eq(index, here)) is not t.FALSE:
-            result = v.choose(
-                hit, m.memory.read(Slot.ITEM, target, here, declared, version), result
-            )
+            result = v.choose(hit, m.memory.read(Slot.ITEM, target, here, of, version), result)
     return result
 
 
 def splice(m: Machine, target: Case, start: Term, count: Term, added: Case) -> None:
     """Put the items of `added` in place of `count` items from `start`, all within range."""
+    declared.check_items(m, target, added)
     before = m.state.heap
     size, extra = m.memory.size(target), m.memory.size(added)
 
@@ -121,6 +128,7 @@ def splice(m: Machine, target: Case, start: Term, count: Term, added: Case) -> N
 
 
 def append(m: Machine, target: Case, value: Value) -> None:
+    declared.check_item(m, target, value)
     size = m.memory.size(target)
     m.memory.write(Slot.ITEM, target, size, value)
     m.memory.write(Slot.SIZE, target, None, v.integer(t.add(size, ONE)))
@@ -160,8 +168,12 @@ def map_view(m: Machine, target: Case, what: str) -> View:
     other_size = some_size(m, "a map that changes in its loop")
 
     def count() -> Term:
-        unchanged = m.memory.size(target) is size and maps.has(m, target, probe) is keys
-        return size if unchanged else other_size
+        now = m.memory.size(target)
+        if now is size and maps.has(m, target, probe) is keys:
+            return size
+        if not m.traits.maps_grow_in_loops:
+            _check_unchanged(m, now, size)
+        return other_size
 
     def nth(index: Term) -> Value:
         key = t.free(order.op, Sort.KEY, index, stamp=order.stamp)
@@ -175,6 +187,14 @@ def map_view(m: Machine, target: Case, what: str) -> View:
         return value if what == "values" else display(m, TUPLE, [found, value]).value
 
     return View(count, nth, (target.value,))
+
+
+def _check_unchanged(m: Machine, now: Term, size: Term) -> None:
+    """Keys that are replaced one for one leave the size alone, and may still end the loop."""
+    is_up_to_other_code = now.free and now.stamp > size.newest and now.op == Slot.SIZE.at(now.stamp)
+    if now is not size and not is_up_to_other_code:
+        m.require(t.eq(now, size), m.site, _CHANGED)
+    m.unchecked("the keys stay as they are during the loop", "RuntimeError", assumed=True)
 
 
 def _characters(m: Machine, text: Term) -> View:
@@ -203,7 +223,7 @@ def _unknown_view(m: Machine, case: Case) -> View:
 
     def size() -> Term:
         if passed_in and not case.term.is_literal:
-            m.rely_on("iterating over an argument has no side effects")
+            m.rely_on("iterating over an argument has no side effects, and does not raise")
         else:
             m.unknown_call(reason, ())
         return count
@@ -240,6 +260,24 @@ def rearranged(m: Machine, source: Case, shape: Type, count: Term, reason: str) 
         return item(m, source, place, version)
 
     return create(m, shape, count, picked)
+
+
+def while_unchanged(m: Machine, found: Case, sources: list[Value]) -> View:
+    """An iterator that gives the items `found` in its sources, unless those change meanwhile."""
+    probe, cases = m.symbol(Sort.INT, ""), [case for value in sources for case in value]
+    views = [(case, view_of(m, case)) for case in cases]
+
+    def marks() -> list[Term]:
+        items = (m.memory.read(Slot.ITEM, case, probe) for case in cases if is_sequence(case))
+        return [*(view.size() for _, view in views), *(c.term for each in items for c in each)]
+
+    reason, first = "an iterator over items that change", marks()
+    size, other_size = m.memory.size(found), some_size(m, reason)
+
+    def nth(index: Term) -> Value:
+        return item(m, found, index) if marks() == first else m.unknown(reason)
+
+    return View(lambda: size if marks() == first else other_size, nth, tuple(sources))
 
 
 def exists(m: Machine, holder: Case, test: Callable[[Value], Term]) -> Term:

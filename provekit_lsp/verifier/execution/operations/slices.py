@@ -15,6 +15,7 @@ from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.values import Case, Value
 
 _REASON = "a slice with a step"
+_WHOLE = (Basic.INT, Basic.BOOL)
 
 
 def read(m: Machine, node: code.Slice) -> Value:
@@ -25,6 +26,9 @@ def read(m: Machine, node: code.Slice) -> Value:
     target = hazards.present(m, target, node.target, node.site, "takes a slice")
 
     def of_case(case: Case) -> Value:
+        are_whole = all(c.is_absent or c.shape in _WHOLE for c in (*start, *stop, *step))
+        if not are_whole or getattr(case.shape, "kind", "") in ("deque", "mutable"):
+            m.may_throw("TypeError")
         if case.shape is not Basic.STR and not sequences.is_sequence(case):
             m.memory.escape(case.value)
             m.may_throw()

@@ -25,16 +25,18 @@ class Draft:
     postconditions_if: tuple[str, ...] = ()
     induction: Term | None = None
     followed: dict[Ref, bool] = field(default_factory=dict)
+    raises: list[Condition] = field(default_factory=list)
+    stated: tuple[str, ...] = ()
     invariants: tuple[str, ...] = ()
     pure: bool = False
     cut: bool = False
-    has_guessed: bool = False
+    guesses: dict[str, None] = field(default_factory=dict)
 
     def freeze(
         self, unit: Ref, obligations: Iterable[Obligation], *, utf16: bool, is_small: bool
     ) -> Procedure:
         # A check that folds away under a guess would pass for proven.
-        followed = (ref for ref, whole in self.followed.items() if whole and not self.has_guessed)
+        followed = (ref for ref, whole in self.followed.items() if whole and not self.guesses)
         return Procedure(
             unit=unit,
             utf16=utf16,
@@ -53,6 +55,8 @@ class Draft:
             postconditions_if=self.postconditions_if,
             induction=self.induction,
             followed=tuple(followed),
+            raises=tuple(self.raises),
+            stated=self.stated,
             invariants=self.invariants,
             pure=self.pure,
             cut=self.cut,

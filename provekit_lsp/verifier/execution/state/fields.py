@@ -1,11 +1,14 @@
 """The types of fields, where what a class does says more than what it declares."""
 
-from provekit_lsp.ir import types
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.assignment import surely_set_fields
 from provekit_lsp.ir.program import Class, Field
+from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.terms import Term
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.state.store import Store
 from provekit_lsp.verifier.execution.state.traits import Traits
-from provekit_lsp.verifier.execution.state.values import Value
+from provekit_lsp.verifier.execution.state.values import Case, Value
 
 KEEPS_TYPE = "type of "
 """Starts the inferred invariant that a field always has its `hoped_type`."""
@@ -18,11 +21,40 @@ def hoped_type(traits: Traits, field: Field) -> Type:
 
 
 class FieldTypes:
-    """`writes` says of each field whether all that this run stored in it had its `hoped_type`."""
+    """`writes` says of each field whether all that this run stored in it had its `hoped_type`.
+
+    `touched` has the instances with invariants that this run may have changed from outside.
+    """
 
     def __init__(self, m: Store) -> None:
         self._m = m
         self.writes: dict[str, bool] = {}
+        self.touched: dict[Term, Case] = {}
+        self._set_up: dict[Ref, set[str]] = {}
+
+    def may_be_unset(self, cls: Class, field: Field) -> bool:
+        """Whether a finished instance may lack a field, so that reading it raises."""
+        if self._m.traits.has_undefined or field.preset or field.generated:
+            return False
+        if cls.ref not in self._set_up:
+            self._set_up[cls.ref] = self._set_by(cls, cls.constructor, ())
+        return field.name not in self._set_up[cls.ref]
+
+    def _set_by(self, cls: Class, method: Ref | None, seen: tuple[Ref, ...]) -> set[str]:
+        program = self._m.program
+        unit = program.unit(method) if method and method not in seen else None
+        if unit is None:
+            return set()
+
+        def set_by_call(callee: code.Attribute) -> set[str]:
+            owner = program.class_(unit.owner) if unit.owner else None
+            inherited = owner.ancestors[0] if owner and owner.ancestors else None
+            holder = cls if isinstance(callee.target, code.Local) else None
+            holder = holder or (program.class_(inherited) if inherited else None)
+            called = holder.method(callee.name) if holder else None
+            return self._set_by(cls, called, (*seen, unit.ref))
+
+        return surely_set_fields(unit.function, set_by_call)
 
     def type_of(self, cls: Class, field: Field) -> tuple[Type, bool]:
         """A field's type, and whether that is a mere guess."""

@@ -26,7 +26,8 @@ class Frame:
     variable got, which is only a hint for wording. `made` holds a model's unknown results.
     `branching` names the variables set in a branch, whose first read is worth a check.
     `guessed` describes the parameters whose types are guesses. `emit` takes what a comprehension
-    gives, and `old` is the state that a postcondition looks back at.
+    gives, and `old` is the state that a postcondition looks back at. `at` is the operation in hand,
+    and `has_coroutine` says that the call which it awaits is of an async function.
     """
 
     number: int
@@ -43,9 +44,11 @@ class Frame:
     made: list[Term] = field(default_factory=list)
     branching: set[str] = field(default_factory=set)
     captured: bool = False
+    has_coroutine: bool = False
     guessed: dict[str, str] = field(default_factory=dict)
     emit: Callable[[Value], None] | None = None
     old: State | None = None
+    at: code.Expr | code.Stmt | None = None
 
     @property
     def is_model(self) -> bool:

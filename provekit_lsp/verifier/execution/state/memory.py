@@ -12,10 +12,11 @@ from provekit_lsp.ir.terms import FALSE, TRUE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Kind, Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.state import values as v
+from provekit_lsp.verifier.execution.state.assumptions import FINITE
 from provekit_lsp.verifier.execution.state.closures import Closures
 from provekit_lsp.verifier.execution.state.fields import FieldTypes
 from provekit_lsp.verifier.execution.state.heap import Content, Havoc, Heap, Place, Version, Write
-from provekit_lsp.verifier.execution.state.statics import Closure
+from provekit_lsp.verifier.execution.state.statics import Closure, Method, ProjectFunction
 from provekit_lsp.verifier.execution.state.store import Store
 from provekit_lsp.verifier.execution.state.values import Case, Shape, Static, Value
 
@@ -27,7 +28,8 @@ _MOST_CASES = 8
 
 class Memory:
     """`exact` gives the class of the instances made in this run, and `refinements` the type that
-    a handle has when a test of it holds."""
+    a handle has when a test of it holds. `blank` has the instances whose constructors ran here.
+    `earned` has the values that are there because of what the code did, and not by their type."""
 
     def __init__(self, m: Store) -> None:
         self.m = m
@@ -37,6 +39,8 @@ class Memory:
         self.allocated: list[Term] = []
         self.non_finite_escapes: list[Term] = []
         self.exact: dict[Term, Ref] = {}
+        self.blank: set[Term] = set()
+        self.earned: set[Term] = set()
         self.refinements: dict[Term, dict[Term, Type]] = {}
         self.constants: dict[object, Value] = {}
         self.group_names: dict[Term, dict[str, int]] = {}
@@ -68,6 +72,16 @@ class Memory:
             return _select(theory.member_index(handle), members)
         return v.of(of, handle)
 
+    def given(self, handle: Term, of: Type) -> Value:
+        """The `view` of a value that comes from outside this run."""
+        if Basic.FLOAT in types.options(of) and not self.m.ordinarily(FINITE):
+            of = types.union((of, Basic.NON_FINITE))
+        return self.view(handle, of)
+
+    def earn(self, value: Value) -> Value:
+        self.earned.update(case.term for case in value if not case.is_absent)
+        return value
+
     def constant(self, value: bool | int | float | str) -> Value:
         if isinstance(value, str):
             return v.text(t.string(self.m.traits.string_literal(value)))
@@ -89,6 +103,8 @@ class Memory:
         if len(value) > 1:
             live = tuple(case for case in value if state.decide(case.guard) is not FALSE)
             if len(live) < len(value):
+                if any(case.is_absent for case in value):
+                    self.earn(live)
                 value = live[0].value if len(live) == 1 else live
         sharpened = [self._sharpen(case) for case in value]
         if not any(sharpened):
@@ -106,7 +122,7 @@ class Memory:
         if case.term in self.refinements and not case.is_scalar:
             for test, of in reversed(self.refinements[case.term].items()):
                 if test in known and of != case.shape:
-                    return self._retyped(case.term, of)
+                    return self.earn(self._retyped(case.term, of))
         return None
 
     def _retyped(self, handle: Term, of: Type) -> Value:
@@ -229,6 +245,10 @@ class Memory:
             if isinstance(case.shape, Closure):
                 self.closures.escape(case.shape)
             elif isinstance(case.shape, Static):
+                if isinstance(called := case.shape, ProjectFunction):
+                    self.m.out.followed[called.ref] = False
+                elif isinstance(called, Method) and isinstance(called.target, Ref):
+                    self.m.out.followed[called.target] = False
                 for held in case.shape.holds():
                     self.escape(held)
             elif case.shape is Basic.NON_FINITE:
@@ -271,7 +291,7 @@ class Memory:
                 self.m.fact(has, t.implies(has, t.le(t.ONE, size)))
             return v.boolean(has)
         handle = t.free(slot.at(stamp), Sort.INT, target, place.key, stamp=stamp)
-        return self.view(handle, place.declared)
+        return self.given(handle, place.declared)
 
 
 def _select(selector: Term, options: list[Value]) -> Value:

@@ -41,6 +41,7 @@ class Options:
     With `unroll`, loops are cut short and the run is only good for witnesses. Unless it is
     `interruptible`, a statement raises only as it is modelled. `trusted_fields` is set while a
     class's field types are being inferred, and names those to take on trust meanwhile.
+    An `odd` run does without the assumptions about ordinary values.
     """
 
     derived: Derived | None = None
@@ -49,6 +50,7 @@ class Options:
     interruptible: bool = True
     allowance: float = 1.0
     trusted_fields: tuple[str, ...] | None = None
+    odd: bool = False
 
 
 class Store(ABC):
@@ -107,9 +109,14 @@ class Store(ABC):
     def rely_on(self, assumption: str) -> None:
         self.out.assumptions[assumption] = None
 
+    def ordinarily(self, assumption: str) -> bool:
+        """Whether this run may take one of `assumptions.ORDINARY` to hold."""
+        self.rely_on(assumption)
+        return not self.options.odd
+
     def guess(self, text: str) -> None:
         """From here on, whatever is proven holds only if `text` does."""
-        self.out.has_guessed = True
+        self.out.guesses[text] = None
         if text not in self.state.guesses:
             self.state.guesses += (text,)
 

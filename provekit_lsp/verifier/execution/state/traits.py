@@ -33,6 +33,9 @@ class Traits:
     iterates_entries: bool
     """Whether a loop over a map gets its entries, rather than its keys."""
 
+    maps_grow_in_loops: bool
+    """Whether a map or set may change its size while a loop runs over it."""
+
     def string_literal(self, text: str) -> str:
         """A string as the units that the language counts and indexes."""
         if not self.utf16 or text.isascii():

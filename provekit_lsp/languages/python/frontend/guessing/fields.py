@@ -29,7 +29,7 @@ _RESULTS: dict[str, Type] = {
     "builtins.str": Basic.STR,
     "builtins.bool": Basic.BOOL,
     "collections.deque": Sequence(Basic.ANY, "deque"),
-    "collections.OrderedDict": Map(Basic.ANY, Basic.ANY),
+    "collections.OrderedDict": Map(Basic.ANY, Basic.ANY, "ordered"),
     "collections.defaultdict": Map(Basic.ANY, Basic.ANY, "defaultdict"),
     "logging.getLogger": Opaque("logging.Logger"),
     "re.compile": Opaque("re.Pattern"),

@@ -34,12 +34,13 @@ _PLAIN: dict[str, Type] = {
     "Counter": Opaque("collections.Counter"), "complex": union([NUMBER, Opaque("complex")]),
 }  # fmt: skip
 _SEQUENCES: dict[str, types.SequenceKind] = {
-    "list": "list", "List": "list", "MutableSequence": "list", "deque": "deque", "Deque": "deque",
+    "list": "list", "List": "list", "MutableSequence": "mutable", "deque": "deque",
+    "Deque": "deque",
     "Sequence": "sequence", "Iterable": "iterable", "Iterator": "iterable",
     "Generator": "iterable", "Collection": "iterable", "Reversible": "iterable",
 }  # fmt: skip
 _MAPS: dict[str, types.MapKind] = {
-    "dict": "dict", "Dict": "dict", "OrderedDict": "dict", "MutableMapping": "dict",
+    "dict": "dict", "Dict": "dict", "OrderedDict": "ordered", "MutableMapping": "mapping",
     "Mapping": "mapping", "defaultdict": "defaultdict", "DefaultDict": "defaultdict",
 }  # fmt: skip
 _SETS = ("set", "Set", "frozenset", "FrozenSet", "AbstractSet", "MutableSet")
@@ -88,6 +89,8 @@ class Annotations:
         if isinstance(meaning, ExternalBinding):
             if standard := _STANDARD.fullmatch(meaning.name):
                 return self._standard(where, standard[1], arguments)
+            if meaning.name == "sqlalchemy.orm.Mapped" and arguments:
+                return self.read(where, arguments[0])
             return _foreign(meaning.name)
         if not isinstance(meaning, Defined) or len(self._open) > _MAX_DEPTH:
             return Basic.ANY
@@ -112,7 +115,7 @@ class Annotations:
         if name in _MAPS:
             return types.Map(argument(0), argument(1), _MAPS[name])
         if name in _SETS:
-            return types.Set(argument(0))
+            return types.Set(argument(0), frozen=name.lower() in ("frozenset", "abstractset"))
         if name in _QUALIFIERS:
             return argument(0)
         match name, given:

@@ -1,6 +1,7 @@
 """Answer the questions that lowering asks through its `Context`."""
 
 import ast
+import re
 from collections.abc import Callable
 
 from provekit_lsp.ir.code import Parameter, Passing
@@ -12,10 +13,21 @@ from provekit_lsp.languages.python.frontend.guessing.idioms import Clue, clues_i
 from provekit_lsp.languages.python.frontend.linking.annotations import Annotations
 from provekit_lsp.languages.python.frontend.linking.hierarchy import Hierarchy, plain_name
 from provekit_lsp.languages.python.frontend.linking.names import Defined, Resolver
-from provekit_lsp.languages.python.frontend.lowering.context import Context, Question, Topic
-from provekit_lsp.languages.python.frontend.lowering.functions import sketch
+from provekit_lsp.languages.python.frontend.lowering import contracts
+from provekit_lsp.languages.python.frontend.lowering.context import (
+    Context,
+    Inherited,
+    Question,
+    Topic,
+)
+from provekit_lsp.languages.python.frontend.lowering.functions import Functions, sketch
 from provekit_lsp.languages.python.frontend.lowering.units import given_parameters
-from provekit_lsp.languages.python.frontend.reading.parsing import dotted, parse_expression
+from provekit_lsp.languages.python.frontend.reading.files import File
+from provekit_lsp.languages.python.frontend.reading.parsing import (
+    dotted,
+    parameters_of,
+    parse_expression,
+)
 from provekit_lsp.languages.python.frontend.reading.pieces import parse_function
 from provekit_lsp.languages.python.frontend.reading.symbols import (
     Assigned,
@@ -25,6 +37,7 @@ from provekit_lsp.languages.python.frontend.reading.symbols import (
 
 _CLUES: Recent[bytes, dict[str, set[Clue]]] = Recent(1_000_000)
 _SIGNATURES: Traced[object, Question, tuple[Parameter, ...]] = Traced(1_000_000)
+_MAY_STATE_CONTRACTS = re.compile(rb"\b(pre|post)\b|lambda|require|ensure")
 _OTHER_NAMES = {"IOError": "OSError", "EnvironmentError": "OSError"}
 
 
@@ -46,6 +59,7 @@ class Answers:
             "in class": self._is_in_class,
             "field clues": self._field_clues,
             "expected": self._expected,
+            "inherited": self._inherited,
         }
 
     def answer(self, question: Question) -> object:
@@ -89,6 +103,21 @@ class Answers:
     def _is_in_class(self, where: Ref, name: str) -> bool:
         symbol = self._hierarchy.symbol(where)
         return symbol is not None and name in symbol.members.symbols
+
+    def _inherited(self, where: Ref, name: str) -> tuple[Inherited, ...]:
+        """PEP 316 always hands contracts down. Of the libraries only icontract does, from DBC."""
+        found = []
+        for ref in self._hierarchy.order(where)[1:]:
+            file, symbol = self._resolver.modules.file(ref.path), self._hierarchy.symbol(ref)
+            method = symbol.members.only(name) if symbol else None
+            if not file or not isinstance(method, FunctionSymbol) or file.facts(method).fault:
+                continue
+            text = file.piece(method).text
+            if _MAY_STATE_CONTRACTS.search(text):
+                is_dbc = "icontract.DBC" in self._hierarchy.foreign_bases(ref)
+                context = Context(ref.path, ref.name, self.answer)
+                found.append(_contracts_of(context, text, with_libraries=is_dbc, file=file))
+        return tuple(each for each in found if each.conditions)
 
     def _expected(self, where: Ref, text: str) -> Type:
         callee, slot, calls_to_follow = text.split()
@@ -138,6 +167,23 @@ class Answers:
             if field.encode() in text and not file.facts(method).fault:
                 found |= _clues(text, Ref(where.path, method.name)).get(field, set())
         return tuple(sorted(found))
+
+
+def _contracts_of(context: Context, text: bytes, with_libraries: bool, file: File) -> Inherited:
+    parsed, node = parse_function(text)
+    stated = contracts.stated_conditions(Functions(context, parsed), parsed, node)
+    kept = [
+        each
+        for each in stated
+        if each.source == "" or (with_libraries and each.source == "icontract")
+    ]
+    words = {word for each in kept for word in re.findall(r"\w+", each.text)}
+    return Inherited(
+        context.path,
+        tuple(each.arg for each in parameters_of(node.args)),
+        tuple((each.kind, each.text, each.opaque) for each in kept),
+        tuple(sorted(words & file.symbols.module.symbols.keys())),
+    )
 
 
 def _clues(text: bytes, method: Ref) -> dict[str, set[Clue]]:

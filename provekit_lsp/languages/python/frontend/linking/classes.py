@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -21,10 +22,19 @@ from provekit_lsp.languages.python.frontend.guessing.fields import (
 )
 from provekit_lsp.languages.python.frontend.guessing.parameters import type_of_literal
 from provekit_lsp.languages.python.frontend.guessing.weighing import weigh
-from provekit_lsp.languages.python.frontend.linking.hierarchy import fields_of_named_tuple
-from provekit_lsp.languages.python.frontend.linking.outlines import is_public_class
+from provekit_lsp.languages.python.frontend.linking import data_models
+from provekit_lsp.languages.python.frontend.linking.constants import store_pattern
+from provekit_lsp.languages.python.frontend.linking.hierarchy import (
+    fields_of_named_tuple,
+    plain_name,
+)
+from provekit_lsp.languages.python.frontend.linking.outlines import is_public_class, is_test_path
 from provekit_lsp.languages.python.frontend.lowering import decorators
-from provekit_lsp.languages.python.frontend.lowering.units import lower_constant, lower_invariants
+from provekit_lsp.languages.python.frontend.lowering.units import (
+    lower_constant,
+    lower_invariants,
+    lower_limits,
+)
 from provekit_lsp.languages.python.frontend.reading.files import File
 from provekit_lsp.languages.python.frontend.reading.parsing import callee_of, dotted, keyword_of
 from provekit_lsp.languages.python.frontend.reading.symbols import ClassSymbol, FunctionSymbol
@@ -34,7 +44,7 @@ if TYPE_CHECKING:
 
 _INERT_BASES = re.compile(
     r"builtins\.object|abc\.ABC|typing\.(Generic|Protocol|NamedTuple)|collections\.namedtuple"
-    r"|enum\.(Int|Str)?Enum"
+    r"|enum\.(Int|Str)?Enum|icontract\.DBC"
 )
 _DATA_DECORATORS = re.compile(
     r"dataclasses\.dataclass|attr\.(s|attrs|define|mutable|frozen|dataclass)"
@@ -68,7 +78,8 @@ class _Draft:
     invariants: list[tuple[Ref, code.Claim]] = field(default_factory=list)
     abstract: set[str] = field(default_factory=set)
     constructor: Ref | None = None
-    keyword_only: set[str] = field(default_factory=set)
+    is_model: bool = False
+    preset: set[str] = field(default_factory=set)
 
 
 class Classes:
@@ -84,23 +95,26 @@ class Classes:
         order = self._hierarchy.order(ref)
         bases = self._hierarchy.foreign_bases(ref)
         draft = _Draft(ref, _kind_from(bases), [b for b in bases if not _INERT_BASES.fullmatch(b)])
+        draft.is_model = any(base in data_models.BASES for base in bases)
         if draft.kind is ClassKind.VALUE_ENUM:
             draft.foreign = [b for b in draft.foreign if b not in ("builtins.int", "builtins.str")]
         for each in reversed(order):
             self._fold(draft, each)
-        fields = sorted(self._fields(draft), key=lambda each: each.name in draft.keyword_only)
+        fields = sorted(self._fields(draft), key=lambda each: each.keyword_only)
+        foreign = tuple(dict.fromkeys([*draft.foreign, *(h for h in _HOOKS if h in draft.methods)]))
         return Class(
             ref,
             draft.kind,
             order[1:],
-            tuple(dict.fromkeys([*draft.foreign, *(h for h in _HOOKS if h in draft.methods)])),
-            tuple(_unless_set_from_outside(each, file) for each in fields),
+            foreign,
+            tuple(self._as_others_use_them(fields, draft, file)),
             tuple(draft.methods.items()),
             draft.constructor,
             tuple(draft.constants.items()),
             tuple(draft.invariants),
             public=is_public_class(file, ref.name),
             abstract=bool(draft.abstract) or self._hierarchy.is_protocol(ref),
+            takes_fields=len(foreign) == 1 and foreign[0] in data_models.BASES,
         )
 
     def _fold(self, draft: _Draft, ref: Ref) -> None:
@@ -119,8 +133,34 @@ class Classes:
         for name in dict.fromkeys([*symbol.members.annotations, *symbol.members.symbols]):
             self._fold_member(draft, file, symbol, name, generates=is_data or is_tuple)
         context = self._project.context(ref)
+        slots = symbol.members.value("__slots__")
+        if slots and ref == draft.ref and not symbol.node.bases:
+            listed = {each.value for each in ast.walk(slots) if isinstance(each, ast.Constant)}
+            if "__dict__" not in listed and not listed >= draft.writes.keys() - draft.preset:
+                draft.foreign.append("__slots__ as a __setattr__")
+        if draft.is_model:
+            self._fold_model(draft, ref, file, symbol)
         claims = lower_invariants(context, file.symbols.parsed, symbol.node)
         draft.invariants += [(ref, claim) for claim in claims]
+
+    def _fold_model(self, draft: _Draft, ref: Ref, file: File, cls: ClassSymbol) -> None:
+        real = partial(self._real, ref)
+        context = self._project.context(ref)
+        for name, annotation in cls.members.annotations.items():
+            known = draft.fields.get(name)
+            if known is None or name.startswith("_") or "ClassVar" in ast.unparse(annotation):
+                continue
+            column = data_models.read(name, annotation, cls.members.value(name), real)
+            default = self._lowered(draft, ref, column.default) if column.default else None
+            draft.fields[name] = replace(known, default=default, generated=True, keyword_only=True)
+            draft.invariants += [(ref, each) for each in lower_limits(context, column.limits)]
+            if not column.is_understood:
+                draft.foreign.append(f"the constraints of {name}")
+        methods = file.symbols.methods.get(cls.name, ())
+        applied = (each for method in methods for each in file.facts(method).decorators)
+        is_hooked = any(data_models.is_hook(self._resolver.external(ref.path, d)) for d in applied)
+        if is_hooked or data_models.SETTINGS & cls.members.symbols.keys():
+            draft.foreign.append("its validators or settings")
 
     def _fold_header(self, draft: _Draft, ref: Ref, symbol: ClassSymbol) -> bool:
         """Read the decorators and the metaclass, and say whether they make a data class."""
@@ -196,7 +236,11 @@ class Classes:
                 draft.fields[name] = self._generated(draft, ref, cls, name, made=made)
         elif name in draft.fields and draft.fields[name].generated:
             pass  # The constructor sets the field, which hides this attribute.
-        elif value and self._project.constants.is_constant_member(ref, name, value):
+        elif (
+            value
+            and not draft.foreign
+            and self._project.constants.is_constant_member(ref, name, value)
+        ):
             draft.constants[name] = self._lowered(draft, ref, value)
             draft.fields.pop(name, None)
         elif annotation:
@@ -205,6 +249,9 @@ class Classes:
             _record(draft, FieldWrite(name, declared, declared=True))
         else:
             _record(draft, FieldWrite(name, type_of_value(self._project.context(ref), value)))
+        known = draft.fields.get(name)
+        if (known and known.default) or (name in cls.members.symbols and not made):
+            draft.preset.add(name)
         is_descriptor = isinstance(value, ast.Call) and not made and name not in draft.constants
         file = self._project.modules.file(ref.path)
         if (
@@ -232,11 +279,10 @@ class Classes:
             takes = not _is(keyword_of(value, "init"), False)
             if keyword_of(value, "converter") or keyword_of(value, "validator"):
                 draft.foreign.append(f"the converter or validator of {name}")
-        if _is_keyword_only(cls, name):
-            draft.keyword_only.add(name)
         if default == code.Const(None):
             kind = union([kind, Basic.NONE])
-        return Field(name, kind, private=name.startswith("_"), default=default, generated=takes)
+        found = Field(name, kind, private=name.startswith("_"), default=default, generated=takes)
+        return replace(found, keyword_only=_is_keyword_only(cls, name))
 
     def _enum_value(
         self, draft: _Draft, ref: Ref, cls: ClassSymbol, value: ast.expr | None
@@ -282,7 +328,52 @@ class Classes:
                 draft.methods.pop(name, None)
                 draft.constants.pop(name, None)
                 draft.writes.setdefault(name, []).append(Basic.ANY)
-            yield self._guessed(draft, known) if known.guessed else known
+            known = replace(known, preset=name in draft.preset or bool(draft.foreign))
+            is_cleared = Basic.NONE in draft.writes.get(name, ())
+            if known.guessed:
+                yield self._guessed(draft, known)
+            elif is_cleared and not {Basic.NONE, Basic.ANY} & {*options(known.type)}:
+                # The class itself goes against the declared type, which is then only a hint.
+                yield replace(known, type=union([known.type, Basic.NONE]), guessed=True)
+            else:
+                yield known
+
+    def _as_others_use_them(
+        self, fields: list[Field], draft: _Draft, home: File
+    ) -> Iterator[Field]:
+        """An underscore is only a convention, which subclasses and neighbours often ignore."""
+        ref, modules = draft.ref, self._project.modules
+        helpers = (name for name in draft.methods if name[:1] == "_" and name[-2:] != "__")
+        is_open = any(each.private for each in fields) and any(
+            self._is_shared(ref, name, home) for name in helpers
+        )
+        knowing = modules.mentioning(plain_name(ref)) if any(f.guessed for f in fields) else ()
+        for each in fields:
+            if each.private and (is_open or self._is_shared(ref, each.name, home)):
+                each = replace(each, private=False)
+            if each.guessed and self._is_stored(each.name, [home.path, *knowing]):
+                each = replace(each, stored_elsewhere=True)
+            yield each
+
+    def _is_stored(self, name: str, paths: Iterable[str]) -> bool:
+        modules, store = self._project.modules, store_pattern(name)
+        likely = (each for each in paths if not is_test_path(each) and modules.search(store, each))
+        return any("." + name in it.uses.stored for it in filter(None, map(modules.file, likely)))
+
+    def _is_shared(self, ref: Ref, name: str, home: File) -> bool:
+        modules = self._project.modules
+        outside = re.compile(rb"(?<!\bself)\.%b\b" % re.escape(name.encode()))
+        paths = (each for each in modules.mentioning(name) if not is_test_path(each))
+        likely = (each for each in paths if modules.search(outside, each))
+        files = [home, *filter(None, map(modules.file, likely))]
+        return any(name in each.uses.reached for each in files) or any(
+            self._names_field(heir, name) for heir in self._hierarchy.subclasses(ref)
+        )
+
+    def _names_field(self, cls: Ref, name: str) -> bool:
+        file = self._project.modules.file(cls.path)
+        methods = file.symbols.methods.get(cls.name, ()) if file else ()
+        return any(file and f".{name}".encode() in file.piece(each).text for each in methods)
 
     def _guessed(self, draft: _Draft, known: Field) -> Field:
         written = settled(known.name, draft.writes)
@@ -301,12 +392,6 @@ class Classes:
 
     def _real(self, ref: Ref, node: ast.expr) -> str:
         return self._resolver.external(ref.path, dotted(node))
-
-
-def _unless_set_from_outside(field: Field, file: File) -> Field:
-    """An underscore is only a convention, which the rest of a module often ignores."""
-    is_shared = field.private and f".{field.name}" in file.uses.stored
-    return replace(field, private=False) if is_shared else field
 
 
 def _record(draft: _Draft, write: FieldWrite) -> None:

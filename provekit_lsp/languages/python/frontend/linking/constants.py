@@ -9,10 +9,12 @@ from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.frontend.limits import MAX_CONSTANT_NODES
 from provekit_lsp.languages.python.frontend.linking.hierarchy import Hierarchy, plain_name
 from provekit_lsp.languages.python.frontend.linking.names import Defined, Resolver
+from provekit_lsp.languages.python.frontend.linking.outlines import is_test_path
 from provekit_lsp.languages.python.frontend.reading.files import File
 from provekit_lsp.languages.python.frontend.reading.parsing import dotted
 from provekit_lsp.languages.python.frontend.reading.scopes import imported_names
 from provekit_lsp.languages.python.frontend.reading.symbols import Assigned, ClassSymbol
+from provekit_lsp.languages.python.frontend.reading.uses import ANY_ATTRIBUTE
 
 IMMUTABLE = -1
 
@@ -52,6 +54,7 @@ _FIXED_MODULES = (
     "stat.",
     "logging.",
 )
+_BY_NAME = re.compile(rb"setattr|__dict__|vars\(")
 _MAX_DEPTH = 25
 
 
@@ -79,10 +82,7 @@ class Constants:
         home = self._modules.file(ref.path)
         if home is None or "*" in home.rebound:
             return True
-        name = ref.name.encode()
-        store = re.compile(
-            rb"""\.%b\s*(?:[-+*/%%|&^<>]*=(?!=)|[,:])|["']%b["']\s*,""" % (name, name)
-        )
+        store = store_pattern(ref.name)
         paths = [] if ref.name.startswith("_") else self._modules.mentioning(ref.name)
         files = (self._modules.file(path) for path in paths if self._modules.search(store, path))
         return any(file and "." + ref.name in file.uses.stored for file in files)
@@ -95,12 +95,30 @@ class Constants:
         if height is None or symbol is None or own & symbol.members.symbols.keys():
             return False
         written = "__" + name.partition("__")[2] if "__" in name[1:-2] else name
+        if self._is_set_by_name(cls) or self._is_stored_elsewhere(written):
+            return False
         for file in self._files_that_may_use(cls.path, written, plain_name(cls)):
             uses = file.uses
             exposure = uses.exposure("." + written, *([written] if file.path == cls.path else []))
             if "." + written in uses.stored or written in uses.fields or exposure <= height:
                 return False
         return True
+
+    def _is_set_by_name(self, cls: Ref) -> bool:
+        """Whether a file that knows the class sets attributes whose names it computes."""
+        knowing = set(self._modules.mentioning(plain_name(cls)))
+        for path in (each for each in knowing if each == cls.path or not is_test_path(each)):
+            file = self._modules.file(path) if self._modules.search(_BY_NAME, path) else None
+            if file and (ANY_ATTRIBUTE in file.uses.stored or file.uses.mentions(".__dict__")):
+                return True
+        return False
+
+    def _is_stored_elsewhere(self, name: str) -> bool:
+        """A file can get hold of an instance without naming its class."""
+        store = store_pattern(name)
+        paths = (path for path in self._modules.mentioning(name) if not is_test_path(path))
+        files = (self._modules.file(path) for path in paths if self._modules.search(store, path))
+        return any(file and "." + name in file.uses.stored for file in files)
 
     def height(self, path: str, value: ast.expr) -> int | None:
         """None if evaluating the expression again might not give an equal value."""
@@ -205,6 +223,12 @@ class Constants:
         if not isinstance(holder, Defined) or not isinstance(holder.symbol, ClassSymbol):
             return False
         return any(base.startswith("enum.") for base in self._hierarchy.foreign_bases(holder.ref))
+
+
+def store_pattern(name: str) -> re.Pattern[bytes]:
+    """Finds every text that may assign to the attribute, and some that do not."""
+    word = name.encode()
+    return re.compile(rb"""\.%b\s*(?:[-+*/%%|&^<>]*=(?!=)|[,:])|["']%b["']\s*,""" % (word, word))
 
 
 def _local_names(file: File, name: str) -> set[str]:

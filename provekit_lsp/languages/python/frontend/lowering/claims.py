@@ -11,6 +11,7 @@ from provekit_lsp.languages.python.frontend.reading.parsing import parse_express
 
 OLD = "__old__"
 RETURN = "__return__"
+_WORDS = ("implies", "forall", "exists")
 _RESULT_NAMES = (RETURN, "_", "result")
 
 
@@ -25,8 +26,8 @@ def lower_claim(
     tree = _parsed(text)
     results = [name for name in _RESULT_NAMES if name not in parameters]
     _check_names(lowering, tree, parameters, results, after=after)
-    if "implies" in text and not lowering.context.is_defined("implies"):
-        tree = _Implications().visit(tree)
+    if words := {word for word in _WORDS if word in text and not lowering.context.is_defined(word)}:
+        tree = _Words(words).visit(tree)
     scope = Scope(variables=lowering.scope.variables)
     if after:
         scope.names = dict.fromkeys(results, code.Local(code.RESULT))
@@ -67,7 +68,7 @@ def _check_names(
     *,
     after: bool,
 ) -> None:
-    known = {*parameters, *_inner_names(tree), "implies"}
+    known = {*parameters, *_inner_names(tree), *_WORDS}
     old_reads = set()
     for node in ast.walk(tree):
         match node:
@@ -122,10 +123,29 @@ class _Entry(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-class _Implications(ast.NodeTransformer):
+class _Words(ast.NodeTransformer):
+    """Spells out those of PEP 316's own functions that the module does not define."""
+
+    def __init__(self, words: set[str]) -> None:
+        self._words = words
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        match node:
-            case ast.Call(ast.Name("implies"), [premise, conclusion]):
+        word = node.func.id if isinstance(node.func, ast.Name) else ""
+        match word if word in self._words else "", node.args:
+            case "implies", [premise, conclusion]:
                 return ast.BoolOp(ast.Or(), [ast.UnaryOp(ast.Not(), premise), conclusion])
+            case "implies", [premise, conclusion, otherwise]:
+                return ast.IfExp(premise, conclusion, otherwise)
+            case "forall" | "exists", [items, *test] if len(test) < 2:
+                gather = ast.Name("all" if word == "forall" else "any", ast.Load())
+                return ast.Call(gather, [_each(test[0], items) if test else items], [])
         return node
+
+
+def _each(test: ast.expr, items: ast.expr) -> ast.expr:
+    name = "_item"
+    body: ast.expr = ast.Call(test, [ast.Name(name, ast.Load())], [])
+    if isinstance(test, ast.Lambda) and len(test.args.args) == 1:
+        name, body = test.args.args[0].arg, test.body
+    return ast.GeneratorExp(body, [ast.comprehension(ast.Name(name, ast.Store()), items, [], 0)])

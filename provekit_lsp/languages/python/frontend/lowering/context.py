@@ -17,9 +17,23 @@ Topic: TypeAlias = Literal[
     "protocol",
     "field clues",
     "expected",
+    "inherited",
 ]
 Question: TypeAlias = tuple[Topic, str, str, str]
 """A topic, the file and the class in which it is asked, and the text that it is about."""
+
+
+@dataclass(frozen=True, slots=True)
+class Inherited:
+    """The contracts of a base's method: each one's kind and text, and whether it is opaque.
+
+    `names` are those in them that the base's module defines.
+    """
+
+    path: str
+    parameters: tuple[str, ...]
+    conditions: tuple[tuple[str, str, bool], ...]
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +76,10 @@ class Context:
     def field_clues(self, name: str) -> tuple[tuple[str, str], ...]:
         """What the methods of the class show about the type of a field."""
         return cast(tuple[tuple[str, str], ...], self._about("field clues", name))
+
+    def inherited(self, method: str) -> tuple[Inherited, ...]:
+        found = self._about("inherited", method) if self.class_name else ()
+        return cast(tuple[Inherited, ...], found)
 
     def expected_by(self, call: str) -> Type:
         """The type of a parameter in the project. `call` is a callee, then a position or a name."""

@@ -2,14 +2,12 @@
 
 import ast
 from collections.abc import Collection, Iterator
-from copy import deepcopy
 from dataclasses import dataclass
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.source import NO_SITE, Span
+from provekit_lsp.languages.python.frontend.lowering import lambdas
 from provekit_lsp.languages.python.frontend.lowering.claims import (
-    OLD,
-    RETURN,
     Unreadable,
     lower_claim,
 )
@@ -22,6 +20,7 @@ from provekit_lsp.languages.python.frontend.reading.docstrings import (
 from provekit_lsp.languages.python.frontend.reading.parsing import (
     Def,
     Parsed,
+    callee_of,
     docstring_of,
     dotted,
     keyword_of,
@@ -46,12 +45,17 @@ _CHANGING_METHODS = frozenset([
 
 @dataclass(frozen=True, slots=True)
 class Stated:
-    """A condition that is `opaque` is a named function: valid, but there is no text to read."""
+    """A condition that is `opaque` is valid, but cannot be read: a named function, say.
+
+    `source` is the library that enforces it, if one does, by raising `exception`.
+    """
 
     kind: str
     text: str
     span: Span
     opaque: bool = False
+    source: str = ""
+    exception: str = "AssertionError"
 
 
 def stated_conditions(
@@ -59,25 +63,49 @@ def stated_conditions(
 ) -> list[Stated]:
     """Call this in the scope around the definition, which is where decorators are resolved."""
     names = [each.arg for each in parameters_of(node.args)] if isinstance(node, Def) else ["self"]
-    calls = [(lowering.external(d.func), d) for d in node.decorator_list if isinstance(d, ast.Call)]
+    calls = list(_decorating_calls(lowering, node.decorator_list))
     snapshots = dict(_snapshots([call for real, call in calls if real == "icontract.snapshot"]))
     found = []
     for real, call in calls:
         given = keyword_of(call, "condition") or keyword_of(call, "validator")
-        if real in _KINDS and (condition := given or next(iter(call.args), None)):
-            opaque = not isinstance(condition, ast.Lambda)
-            if isinstance(condition, ast.Lambda):
-                respelt = _Respelling(_meanings(real, condition, names), snapshots)
-                text, span = ast.unparse(respelt.visit(deepcopy(condition.body))), condition.body
-            else:
-                text, span = ast.unparse(condition), condition
-            found.append(Stated(_KINDS[real], text, parsed.span(span), opaque))
+        condition = given or next(iter(call.args), None)
+        if real not in _KINDS or condition is None or not _is_enabled(call):
+            continue
+        read, library = None, real.partition(".")[0]
+        if isinstance(condition, ast.Lambda):
+            read = lambdas.respelt(real, _KINDS[real], condition, names, snapshots)
+            condition = condition.body
+        text, span = ast.unparse(read or condition), parsed.span(condition)
+        found.append(Stated(_KINDS[real], text, span, read is None, library, _exception(call)))
     if docstring := docstring_of(node):
         for each in conditions(parsed, docstring):
             describes_parameter = each.kind in names and parse_expression(each.text) is None
             if not describes_parameter:
                 found.append(Stated(each.kind, each.text, each.span))
     return found
+
+
+def _decorating_calls(
+    lowering: Expressions, decorators: list[ast.expr]
+) -> Iterator[tuple[str, ast.Call]]:
+    for call in (each for each in decorators if isinstance(each, ast.Call)):
+        real = lowering.external(call.func)
+        yield from (
+            _decorating_calls(lowering, call.args) if real == "deal.chain" else [(real, call)]
+        )
+
+
+def _is_enabled(call: ast.Call) -> bool:
+    """A contract that may be off, as `icontract.SLOW` is by default, promises nothing."""
+    enabled = keyword_of(call, "enabled")
+    return enabled is None or ast.unparse(enabled) in ("True", "__debug__")
+
+
+def _exception(call: ast.Call) -> str:
+    given = keyword_of(call, "error") or keyword_of(call, "exception")
+    made = given.body if isinstance(given, ast.Lambda) else given
+    name = dotted(callee_of(made)).rpartition(".")[2] if made else ""
+    return name if name[:1].isupper() else "AssertionError"
 
 
 def lower_conditions(
@@ -90,10 +118,11 @@ def lower_conditions(
         site = lowering.draft.site(each.span.start, each.span.end) if lowering.parsed else NO_SITE
         try:
             if each.opaque:
-                yield code.Claim(each.text, unknown_choice(f"the condition {each.text}"), site)
+                test = unknown_choice(f"the condition {each.text}")
             else:
                 test = lower_claim(lowering, each.text, parameters, after=kind == "post")
-                yield code.Claim(each.text, test, site)
+            each_write = (kind, each.source) == ("inv", "deal")
+            yield code.Claim(each.text, test, site, each.exception, each_write)
         except Unreadable as error:
             lowering.draft.problem(site, str(error))
 
@@ -127,42 +156,9 @@ def is_precondition(lowering: Expressions, node: ast.stmt, parameters: Collectio
     return others != read and not any(map(lowering.is_local, others))
 
 
-def _meanings(real: str, condition: ast.Lambda, names: list[str]) -> dict[str, str]:
-    """What each parameter of a library's lambda is called in PEP 316. "" is deal's container."""
-    own = [each.arg for each in parameters_of(condition.args)]
-    if _KINDS[real] == "inv" or real == "deal.post":
-        return dict.fromkeys(own[:1], RETURN if real == "deal.post" else "self")
-    if real.startswith("deal.") and own == ["_"]:
-        return {"_": ""}
-    meanings = {"result": RETURN} if _KINDS[real] == "post" and "result" not in names else {}
-    if real.startswith("deal."):
-        positional = [each.arg for each in [*condition.args.posonlyargs, *condition.args.args]]
-        return dict(zip(positional, names, strict=False)) | meanings
-    return meanings
-
-
-def _snapshots(calls: list[ast.Call]) -> Iterator[tuple[str, ast.expr]]:
+def _snapshots(calls: list[ast.Call]) -> Iterator[tuple[str, ast.Lambda]]:
     for call in calls:
         capture = keyword_of(call, "capture") or next(iter(call.args), None)
         name = keyword_of(call, "name") or next(iter(call.args[1:]), None)
         if isinstance(capture, ast.Lambda) and (own := parameters_of(capture.args)):
-            at_entry = _Respelling({each.arg: f"{OLD}.{each.arg}" for each in own}, {})
-            key = name.value if isinstance(name, ast.Constant) else own[0].arg
-            yield str(key), at_entry.visit(deepcopy(capture.body))
-
-
-class _Respelling(ast.NodeTransformer):
-    def __init__(self, meanings: dict[str, str], snapshots: dict[str, ast.expr]) -> None:
-        self._meanings = meanings
-        self._snapshots = snapshots
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        return ast.Name(self._meanings.get(node.id) or node.id, node.ctx)
-
-    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        holder = dotted(node.value)
-        if holder == "OLD" and node.attr in self._snapshots:
-            return self._snapshots[node.attr]
-        if self._meanings.get(holder) == "":
-            return ast.Name(RETURN if node.attr == "result" else node.attr, node.ctx)
-        return self.generic_visit(node)
+            yield str(name.value if isinstance(name, ast.Constant) else own[0].arg), capture

@@ -9,7 +9,7 @@ from provekit_lsp.ir.types import Basic, Exactly, Type, options
 _HARMLESS = re.compile(
     r"builtins\.(staticmethod|classmethod|property)|abc\.abstract\w+|functools\.wraps"
     r"|typing\.(overload|override|final|no_type_check|deprecated)|warnings\.deprecated"
-    r"|(icontract|deal|pytest\.mark|beartype|typeguard)\.[\w.]+|unittest\.skip\w*|enum\.property"
+    r"|(?!deal\.dispatch)(icontract|deal|pytest\.mark|beartype|typeguard)\.[\w.]+|unittest\.skip\w*|enum\.property"
 )
 _CACHES = ("functools.cache", "functools.lru_cache")
 _GETTERS = (

@@ -89,9 +89,8 @@ class Expressions(Frames, ABC):
                     return code.Template(self.expressions(parts))
             case ast.FormattedValue(value, conversion, None) if conversion in (-1, ord("s")):
                 return self.expression(value)
-            case ast.FormattedValue(value, _, form):
-                operands = self.expressions([value, form] if form else [value])
-                return code.Unknown("a formatted value", operands, Basic.STR, pure=True)
+            case ast.FormattedValue():
+                return self._formatted(node)
             case ast.ListComp(item, clauses):
                 return self._comprehension("list", item, clauses)
             case ast.SetComp(item, clauses):
@@ -109,6 +108,15 @@ class Expressions(Frames, ABC):
                 return code.Suspend("yield", code.Spread(self.expression(value)), self.site(node))
         inner = [each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr)]
         return code.Unknown("a slice", self.expressions(inner), Opaque("slice"), pure=True)
+
+    def _formatted(self, node: ast.FormattedValue) -> code.Expr:
+        value = self.expression(node.value)
+        if node.conversion != -1:
+            value = code.Unknown("a formatted value", (value,), Basic.STR, pure=True)
+        if node.format_spec is None:
+            return value
+        operands = (value, self.expression(node.format_spec))
+        return code.Call(code.Global("builtins.format"), operands, self.site(node))
 
     def name(self, name: str, node: ast.expr) -> code.Expr:
         found = self.variable(name)

@@ -8,14 +8,13 @@ from itertools import takewhile
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.code import Passing, Role
-from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.types import Basic, Instance, Map, Opaque, Sequence, Type, union
 from provekit_lsp.languages.frontend.limits import Refused
 from provekit_lsp.languages.python.frontend.guessing.parameters import (
     guess_parameters,
     type_of_literal,
 )
-from provekit_lsp.languages.python.frontend.lowering import contracts, decorators
+from provekit_lsp.languages.python.frontend.lowering import contracts, decorators, inheritance
 from provekit_lsp.languages.python.frontend.lowering.context import Context
 from provekit_lsp.languages.python.frontend.lowering.frames import Scope
 from provekit_lsp.languages.python.frontend.lowering.statements import Statements
@@ -81,6 +80,8 @@ class Functions(Statements):
             role, wrapped = Role.STATIC, wrapped or "a receiver that has no parameter of its own"
         parameters = list(self.signature(node, role, steps))
         stated = contracts.stated_conditions(self, self.parsed, node)
+        if is_method and role is not Role.CONSTRUCTOR:
+            stated = inheritance.with_inherited(self.context, node, stated, name)
         raises = contracts.intended_exceptions(self, node)
         names = [each.name for each in parameters]
         bound = bound_names(node.body)
@@ -234,7 +235,7 @@ class Functions(Statements):
         return False
 
     def _class_parts(self, node: ast.ClassDef, steps: list[code.Stmt]) -> tuple[code.Expr, ...]:
-        """What a local class can reach: its bases, its methods, and the locals that it names."""
+        """What a local class can reach: its bases, its methods, and whatever it names."""
         keywords = [each.value for each in node.keywords]
         parts = list(self.expressions([*node.decorator_list, *node.bases, *keywords]))
         outer, self.class_name = self.class_name, node.name
@@ -248,8 +249,8 @@ class Functions(Statements):
                 if isinstance(each, ast.Nonlocal):
                     shared = tuple(self.variable(name).name for name in each.names)
                     steps.append(code.Havoc(shared, "a local class"))
-                elif isinstance(each, ast.Name) and self.is_local(each.id):
-                    parts.append(code.Local(self.variable(each.id).name, NO_SITE))
+                elif isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load):
+                    parts.append(self.variable(each.id))
         self.class_name = outer
         return tuple(parts)
 

@@ -18,7 +18,6 @@ from provekit_lsp.languages.python.frontend.lowering.patterns import Patterns
 from provekit_lsp.languages.python.frontend.reading.parsing import Def, callee_of, dotted
 from provekit_lsp.languages.python.frontend.reading.scopes import bound_names, imported_names
 
-_LOCK = re.compile(r"(?i)(^|[._]|r)(lock|mutex|semaphore)_?$")
 _OPENS_A_FILE = re.compile(r"(builtins|io|codecs|gzip|bz2|lzma|tokenize)\.open|os\.fdopen")
 _NEVER_SWALLOWS = re.compile(
     r"(tempfile|zipfile|tarfile|socket|threading|subprocess|concurrent|decimal|urllib|sqlite3)\..*"
@@ -218,8 +217,7 @@ class Statements(Expressions):
             return self.block(body)
         source, target = items[0].context_expr, items[0].optional_vars
         maker = self.external(source.func) if isinstance(source, ast.Call) else ""
-        is_lock = bool(_LOCK.search(dotted(source))) and target is None
-        inert = is_lock or _OPENS_A_FILE.fullmatch(maker) or maker == "contextlib.suppress"
+        inert = _OPENS_A_FILE.fullmatch(maker) or maker == "contextlib.suppress"
         steps: list[code.Stmt] = []
         entered = self.expression(source)
         leaving: code.Block = ()
@@ -232,7 +230,7 @@ class Statements(Expressions):
         steps += self.assign(target, entered, target) if target else [code.Evaluate(entered)]
         with self.draft.nesting:
             inner = self._with(items[1:], body, is_async=is_async)
-        handlers = () if is_lock else self._swallowing(source, maker)
+        handlers = self._swallowing(source, maker)
         return (
             *steps,
             *([code.Try(inner, handlers, (), leaving)] if handlers or leaving else inner),
@@ -245,8 +243,7 @@ class Statements(Expressions):
     def _swallowing(self, source: ast.expr, maker: str) -> tuple[code.Handler, ...]:
         if isinstance(source, ast.Call) and maker == "contextlib.suppress":
             return (code.Handler(self._classes(ast.Tuple(source.args)), None, ()),)
-        opens = isinstance(source, ast.Call) and getattr(source.func, "attr", "") == "open"
-        if opens or _OPENS_A_FILE.fullmatch(maker) or _NEVER_SWALLOWS.fullmatch(maker):
+        if _OPENS_A_FILE.fullmatch(maker) or _NEVER_SWALLOWS.fullmatch(maker):
             return ()
         return (code.Handler(("?",), None, ()),)
 

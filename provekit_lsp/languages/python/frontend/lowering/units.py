@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from provekit_lsp.ir import code
@@ -100,6 +100,14 @@ def lower_invariants(context: Context, parsed: Parsed, node: ast.ClassDef) -> It
     lowering.generics.update(type_parameters(node))
     stated = contracts.stated_conditions(lowering, parsed, node)
     lowering.declare(["self"])
+    return contracts.lower_conditions(lowering, stated, "inv", ["self"])
+
+
+def lower_limits(context: Context, texts: Iterable[str]) -> Iterator[code.Claim]:
+    """Invariants that a library's constructor enforces."""
+    lowering = Functions(context)
+    lowering.declare(["self"])
+    stated = [contracts.Stated("inv", text, Span(0, 0), exception="ValueError") for text in texts]
     return contracts.lower_conditions(lowering, stated, "inv", ["self"])
 
 

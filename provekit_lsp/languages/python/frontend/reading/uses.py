@@ -11,6 +11,8 @@ from itertools import product
 from provekit_lsp.languages.python.frontend.reading.parsing import Def, dotted, parameters_of
 from provekit_lsp.languages.python.frontend.reading.scopes import bound_names
 
+ANY_ATTRIBUTE = ".*"
+"""Among what is stored: an attribute whose name is computed."""
 KEPT = 99
 """The depth of exposure of a value that is only looked at."""
 
@@ -38,6 +40,8 @@ class Uses:
     `exposed` says how many levels into a value the code goes before it hands a part out or changes
     it: 0 for `f(table)` and `table[k] = v`, 1 for `f(table[k])`. `stored` has the names that are
     rebound, and the attributes that are assigned on anything but `self`; those on it are `fields`.
+    `reached` has the attributes that are assigned, and the private ones that are used,
+    through anything but `self`.
     `local_overrides` pairs the base of a class in a function with each name that the class defines.
     """
 
@@ -45,6 +49,7 @@ class Uses:
     exposed: dict[str, int] = field(default_factory=dict)
     stored: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)
+    reached: set[str] = field(default_factory=set)
     local_overrides: set[tuple[str, str]] = field(default_factory=set)
     imports: list[ast.Import | ast.ImportFrom] = field(default_factory=list)
 
@@ -65,6 +70,7 @@ def merged(parts: Iterable[Uses]) -> Uses:
         whole.called |= part.called
         whole.stored |= part.stored
         whole.fields |= part.fields
+        whole.reached |= part.reached
         whole.local_overrides |= part.local_overrides
         whole.imports += part.imports
         for name, depth in part.exposed.items():
@@ -110,7 +116,7 @@ def uses_of_broken(text: bytes, *, at_top: bool) -> Uses:
     rebound = words if at_top else set(re.findall(r"\w+", shared))
     mentioned = words | attributes
     fields = {name[1:] for name in assigned}
-    return Uses(mentioned, dict.fromkeys(mentioned, 0), rebound | assigned, fields)
+    return Uses(mentioned, dict.fromkeys(mentioned, 0), rebound | assigned, fields, fields)
 
 
 class _Reader:
@@ -141,11 +147,14 @@ class _Reader:
             self.uses.fields.add(name)
         else:
             self.uses.stored.add("." + name)
+            self.uses.reached.add(name)
 
     def _parts(self, node: ast.AST, depth: int) -> Iterable[tuple[ast.AST, int]]:
         match node:
             case ast.Attribute(value, name, ast.Load()):
                 self._expose("." + name, depth)
+                if name.startswith("_") and depth == 0 and dotted(value) != self._receiver:
+                    self.uses.reached.add(name)
                 return [(value, 0)]
             case ast.Attribute(value, name):
                 self._store(value, name)
@@ -188,6 +197,8 @@ class _Reader:
                 self.uses.called.add(name)
             case ast.Attribute(value, name):
                 self.uses.called.add("." + name)
+                if name.startswith("_") and dotted(value) != self._receiver:
+                    self.uses.reached.add(name)
                 passed = passed or int(name in _READS_ARGUMENT)
                 taken = depth + 1 if name == "get" else KEPT if name == "keys" else 1
                 yield value, taken if name in _READING_METHODS else 0
@@ -196,6 +207,8 @@ class _Reader:
         match callee, call.args:
             case "setattr" | "delattr", [target, ast.Constant(str(name)), *_]:
                 self._store(target, name)
+            case (("setattr" | "delattr" | "vars" | "object.__setattr__"), [_, *_]):
+                self.uses.stored.add(ANY_ATTRIBUTE)
             case "globals", [] if depth == 0:
                 self.uses.stored.add("*")
         yield from ((each, passed) for each in call.args)

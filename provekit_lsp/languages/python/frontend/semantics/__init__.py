@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import builtins
+from collections import Counter, OrderedDict, defaultdict, deque
 from pathlib import Path
 
 from provekit_lsp.ir import code, theory, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.printer import Dialect
+from provekit_lsp.ir.program import Class, ClassKind
 from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.terms import Term
 from provekit_lsp.ir.theory import Slot
@@ -28,6 +30,7 @@ from provekit_lsp.verifier.execution.semantics import Semantics
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Arguments
+from provekit_lsp.verifier.execution.state.assumptions import PRINTABLE
 from provekit_lsp.verifier.execution.state.traits import Traits
 from provekit_lsp.verifier.execution.state.values import Case, Value
 
@@ -45,6 +48,25 @@ _PURE = (
     *("json.loads.", "json.dumps.", "os.getenv.", "os.fspath.", "os.environ.get."),
     *("struct.pack.", "struct.unpack.", "struct.calcsize.", "warnings.warn.", "operator.index."),
 )
+_LEVELS = ("debug", "info", "warning", "error", "exception", "critical")
+_TOTAL = (
+    *(f"{holder}.{level}." for holder in ("logging", "logging.Logger") for level in _LEVELS),
+    *(f"builtins.{name}." for name in ("print", "repr", "ascii", "id", "object", "hasattr")),
+    *("logging.getLogger.", "uuid.uuid4."),
+    *("datetime.datetime.now.", "datetime.date.today."),
+)
+_LOGGER = "logging.Logger"
+_READS_A_MAP = ("get", "items", "keys", "values")
+_REAL_TYPES: dict[str, tuple[type, ...]] = {
+    "str": (str,),
+    "int": (int,),
+    "float": (float, int),
+    "list": (list,),
+    "tuple": (tuple, str, bytes),
+    "dict": (dict, OrderedDict, defaultdict, Counter),
+    "set": (set,),
+    "deque": (deque,),
+}
 _MODEL_FILES: dict[object, str] = {
     Basic.STR: "str",
     Basic.INT: "int",
@@ -66,7 +88,11 @@ def create() -> Semantics:
 class PythonSemantics(Semantics):
     dialect = Dialect({"absent": "None"}, "{1} if {0} else {2}")
     library = Library(
-        PYTHON.front_end().open, PYTHON.suffixes[0], Path(__file__).parent.parent / "library", _PURE
+        PYTHON.front_end().open,
+        PYTHON.suffixes[0],
+        Path(__file__).parent.parent / "library",
+        _PURE,
+        _TOTAL,
     )
     traits = Traits(
         receiver="self",
@@ -86,6 +112,7 @@ class PythonSemantics(Semantics):
         multiple_inheritance=True,
         throws_anything=False,
         iterates_entries=False,
+        maps_grow_in_loops=False,
     )
 
     def truth(self, m: Machine, case: Case) -> Term:
@@ -97,21 +124,31 @@ class PythonSemantics(Semantics):
         return arithmetic.apply(m, node, operands)
 
     def attribute(self, m: Machine, node: code.Attribute, target: Case, called: bool) -> Value:
-        shape, file = target.shape, _model_file(target)
-        if file is not None and (called or self.library.overloads(f"{file}.{node.name}")):
-            return v.of(statics.Method(f"{file}.{node.name}", target.value))
-        if target.is_any or isinstance(shape, types.Opaque | types.Instance | types.Callable):
-            m.may_throw("AttributeError")
-            return objects.read_unknown_field(m, target, node.name)
+        shape, name, file = target.shape, node.name, _model_file(target, node.name)
+        real = _REAL_TYPES.get(file or "", ())
+        if real and not any(hasattr(each, name) for each in real):
+            failure = f"uses .{name}, which {m.show(node.target)} does not have"
+            return m.refuse(failure, "AttributeError")
+        if shape is Basic.FLOAT and name in ("is_integer", "hex") and not target.term.is_literal:
+            m.unchecked(f"`{m.show(node.target)}` is no int", "AttributeError", assumed=True)
+        if file is not None and (called or self.library.overloads(f"{file}.{name}")):
+            return v.of(statics.Method(f"{file}.{name}", target.value))
+        is_object = isinstance(shape, types.Opaque | types.Instance | types.Callable)
+        if called:
+            # The call answers for both.
+            m.may_end("AttributeError")
+        else:
+            m.may_throw("AttributeError", f"reading `.{name}`", assumed=is_object)
+        if target.is_any or is_object:
+            return objects.read_unknown_field(m, target, name)
         m.memory.escape(target.value)
-        m.may_throw("AttributeError")
         return m.unknown(f"`{m.show(node)}`")
 
     def set_attribute(self, m: Machine, name: str, target: Case, value: Value | None) -> None:
         if value is None or target.is_scalar:
             m.unknown_call(f"the change to `.{name}`", [target.value, value or ()])
             return
-        m.may_throw("AttributeError")
+        m.may_throw("AttributeError", f"setting `.{name}`", assumed=not target.is_any)
         objects.write_field(m, target, name, value)
         # The object's length and truth may depend on the attribute.
         m.memory.write(Slot.SIZE, target, None, v.integer(sequences.some_size(m, f"`.{name}`")))
@@ -130,6 +167,10 @@ class PythonSemantics(Semantics):
             return maps.display(m, maps.DICT, plain).value
         for key, value in entries:
             m.memory.escape((key or ()) + value)
+            if key is None and not all(
+                isinstance(c.shape, types.Map | types.Record) for c in value
+            ):
+                m.may_throw("TypeError", "spreading it with `**`")
         made = maps.arbitrary(m, maps.DICT, maps.DICT, "a dict with `**`")
         last_spread = max(at for at, (key, _) in enumerate(entries) if key is None)
         for at, (key, value) in enumerate(entries):
@@ -147,11 +188,30 @@ class PythonSemantics(Semantics):
         text = m.symbol(t.Sort.STR, "a value as text")
         if case.is_scalar:
             m.fact(text, t.le(t.ONE, theory.length(text)))
+        else:
+            m.rely_on(PRINTABLE)
+            objects.may_call_special(m, case, "__format__", "__str__", "__repr__")
         return text
 
     def native(self, m: Machine, name: str, arguments: Arguments) -> Value | None:
         inspected = inspection.call(m, name, arguments)
         return natives.call(m, name, arguments) if inspected is None else inspected
+
+    def check_key(self, m: Machine, key: Case) -> None:
+        shape, cls = key.shape, objects.class_of(m, key)
+        is_list = isinstance(shape, types.Sequence) and shape.kind in ("list", "deque")
+        if is_list or isinstance(shape, types.Map | types.Record):
+            m.refuse("uses a list or a dict as a key")
+        elif isinstance(shape, types.Tuple):
+            for at in range(len(shape.items)):
+                maps.key_of(m, sequences.item(m, key, t.integer(at)))
+        elif isinstance(shape, types.Set) or (cls and _may_be_unhashable(cls)):
+            m.may_throw("TypeError", "hashing the key")
+
+    def is_undefined(self, name: str) -> bool:
+        module, _, last = name.partition(".")
+        is_special = last.startswith("__")
+        return module == "builtins" and not is_special and not hasattr(builtins, last)
 
     def catches(self, handler: tuple[str, ...], exception: str) -> bool | None:
         if not handler or "BaseException" in handler or exception in handler:
@@ -171,12 +231,26 @@ class PythonSemantics(Semantics):
         return code.Operator("is not", (of, code.Const(None)), NO_SITE)
 
 
-def _model_file(case: Case) -> str | None:
+def _may_be_unhashable(cls: Class) -> bool:
+    compares = cls.kind is ClassKind.DATA or cls.method("__eq__") is not None
+    return compares and cls.method("__hash__") is None
+
+
+def _model_file(case: Case, name: str) -> str | None:
     shape = case.shape
     if isinstance(shape, types.Sequence):
-        return {"sequence": "tuple", "iterable": None}.get(shape.kind, shape.kind)
+        if shape.kind in ("sequence", "mutable"):
+            return "tuple" if name in ("count", "index") else None
+        return None if shape.kind == "iterable" else shape.kind
     if isinstance(shape, types.Opaque):
-        return shape.name if shape.name.startswith("re.") else None
+        return shape.name if shape.name.startswith("re.") or shape.name == _LOGGER else None
+    if isinstance(shape, types.Set) and shape.frozen and not hasattr(frozenset, name):
+        return None
+    if isinstance(shape, types.Map):
+        # A Counter adds where a dict replaces, and nothing is promised of a mere mapping.
+        is_counter = shape.kind == "defaultdict" and name == "update"
+        if is_counter or (shape.kind == "mapping" and name not in _READS_A_MAP):
+            return None
     return _MODEL_FILES.get(shape if isinstance(shape, Basic) else type(shape))
 
 

@@ -7,14 +7,16 @@ from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
+from provekit_lsp.languages.python.frontend.semantics import formats
 from provekit_lsp.languages.python.frontend.semantics.comparisons import PURE_OPERATORS, is_zero
-from provekit_lsp.verifier.execution.evaluation import comprehensions, models
+from provekit_lsp.verifier.execution.evaluation import claims, comprehensions, models
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Hazard
 from provekit_lsp.verifier.execution.operations import hazards, numbers, sequences
 from provekit_lsp.verifier.execution.semantics import comparison
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
+from provekit_lsp.verifier.execution.state.assumptions import FINITE
 from provekit_lsp.verifier.execution.state.values import Case, Value
 
 _DIVISIONS = ("/", "//", "%")
@@ -27,8 +29,9 @@ def apply(m: Machine, node: code.Operator, operands: list[Value]) -> Value:
     left = hazards.operand(m, operands[0], node, 0) if node.name != "|" else operands[0]
     if len(operands) == 1:
         return m.dispatch(left, lambda case: _unary(m, node.name, numbers.from_bool(case)))
-    formats = node.name.startswith("%") and not all(c.shape in numbers.NUMERIC for c in left)
-    right = operands[1] if formats or node.name == "|" else hazards.operand(m, operands[1], node, 1)
+    is_format = node.name.startswith("%") and not all(c.shape in numbers.NUMERIC for c in left)
+    takes_none = is_format or node.name == "|"
+    right = operands[1] if takes_none else hazards.operand(m, operands[1], node, 1)
     if node.name.removesuffix("=") in ("+", "-", "*") and _are_numbers(left + right):
         return v.each(left, lambda a: v.each(right, lambda b: _binary(m, node, a, b)))
     return m.dispatch(left, lambda a: m.dispatch(right, lambda b: _binary(m, node, a, b)))
@@ -79,11 +82,16 @@ def _binary(m: Machine, node: code.Operator, left: Case, right: Case) -> Value:
 
 def _unknown(m: Machine, name: str, *cases: Case) -> Value:
     if all(case.is_scalar for case in cases):
-        return m.throw("TypeError")
+        return _refuse(m, name, *cases)
     m.rely_on(PURE_OPERATORS)
     m.memory.escape(cases)
     m.may_throw()
     return m.unknown(f"`{name}` on a value of unknown type")
+
+
+def _refuse(m: Machine, name: str, *cases: Case) -> Value:
+    kinds = " and ".join(claims.describe(m, v.type_of(case.value)) for case in cases)
+    return m.refuse(f"applies {name} to {kinds}")
 
 
 def _check_divisor(m: Machine, node: code.Operator, divisor: Case) -> None:
@@ -98,7 +106,7 @@ def _check_divisor(m: Machine, node: code.Operator, divisor: Case) -> None:
 
 def _on_integers(m: Machine, node: code.Operator, name: str, a: Term, b: Term) -> Value:
     if name == "/":
-        m.rely_on(numbers.FINITE)
+        m.rely_on(FINITE)
         return v.number(numbers.to_float(theory.ratio(a, b), may_underflow=True))
     if name in _BITWISE:
         return v.integer(theory.bitwise(_BITWISE[name], a, b))
@@ -120,7 +128,7 @@ def _on_integers(m: Machine, node: code.Operator, name: str, a: Term, b: Term) -
         "//": theory.quotient,
         "%": theory.remainder,
     }
-    return v.integer(exact[name](a, b)) if name in exact else m.throw("TypeError")
+    return v.integer(exact[name](a, b)) if name in exact else m.refuse(f"applies {name} to ints")
 
 
 def _power_of_two(m: Machine, exponent: Term) -> Term:
@@ -175,12 +183,12 @@ def _on_floats(m: Machine, node: code.Operator, name: str, left: Case, right: Ca
     if name in ("+", "-", "*", "/"):
         return numbers.arithmetic(m, name, left, right)
     if name not in ("//", "%", "**"):
-        return m.throw("TypeError")
+        return _refuse(m, name, left, right)
     reason = f"`{name}` on floats"
     if Basic.NON_FINITE in (left.shape, right.shape):
         m.may_throw()
         return m.unknown(reason, numbers.ANY_FLOAT)
-    m.rely_on(numbers.FINITE)
+    m.rely_on(FINITE)
     a, b, result = left.term, right.term, m.symbol(Sort.REAL, reason)
     if name == "%":
         m.fact(
@@ -195,6 +203,8 @@ def _on_floats(m: Machine, node: code.Operator, name: str, left: Case, right: Ca
         m.fact(result, t.implies(t.and_(t.le(ZERO, a), t.lt(ZERO, b)), t.le(ZERO, result)))
     else:
         _check_power(m, node, a, b)
+        if not m.ordinarily(FINITE):
+            m.may_throw("OverflowError")
         even = b.is_literal and b.value % 2 == 0
         m.fact(result, t.implies(t.or_(t.boolean(even), t.le(ZERO, a)), t.le(ZERO, result)))
         # A negative base to a fractional power gives a complex number.
@@ -215,8 +225,7 @@ def _on_text(m: Machine, name: str, left: Case, right: Case) -> Value | None:
         m.fact(result, t.eq(theory.length(result), size))
         return v.text(result)
     if name == "%":
-        m.may_throw()
-        return m.unknown("a formatted string", Basic.STR)
+        return formats.of_operator(m, left, right)
     return None
 
 

@@ -18,7 +18,8 @@ from provekit_lsp.verifier.execution.state.values import Case, Static, Value
 NAMES = (*numbers.ORDERINGS, "==", "!=", "is", "is not", "in", "not in")
 _NUMBERS = (Basic.BOOL, *numbers.NUMERIC)
 _LONGEST_SCANNED = 32
-PURE_OPERATORS = "operators on objects have no side effects"
+_HOOKS = {"truth": ("__bool__", "__len__"), "==": ("__eq__", "__ne__"), "in": ("__eq__",)}
+PURE_OPERATORS = "operators on objects have no side effects, and == and truth never raise"
 
 
 def truth(m: Machine, case: Case) -> Term:
@@ -74,6 +75,8 @@ def _is_always_true(m: Machine, case: Case) -> bool:
 
 def _opaque(m: Machine, name: str, *cases: Case) -> Term:
     m.rely_on(PURE_OPERATORS)
+    for case in cases:
+        objects.may_call_special(m, case, *_HOOKS.get(name, ()))
     key = (name, *((None if c.is_object else c.shape, c.term) for c in cases))
     return v.term_of(m.memory.stable(key, f"`{name}` on a value of unknown type", Basic.BOOL))
 
@@ -87,6 +90,7 @@ def compare(m: Machine, node: code.Operator, left: Value, right: Value) -> Value
     if name in numbers.ORDERINGS:
         left = hazards.operand(m, left, node, 0)
         right = hazards.operand(m, right, node, 1)
+        m.each_case(left, lambda a: _check_ordered(m, name, a, right))
         return v.boolean(v.pairwise(left, right, lambda a, b: _ordered(m, name, a, b)))
     if right is v.NONE:
         defaults.note_absence_test(m, node.operands[0], node.site, left)
@@ -95,11 +99,21 @@ def compare(m: Machine, node: code.Operator, left: Value, right: Value) -> Value
     return v.boolean(holds if name in ("==", "is") else t.not_(holds))
 
 
+def _check_ordered(m: Machine, name: str, left: Case, rights: Value) -> None:
+    def check(right: Case) -> None:
+        is_text = [case.shape is Basic.STR for case in (left, right)]
+        if not (left.is_scalar and right.is_scalar):
+            m.may_throw()
+        elif any(is_text) and not all(is_text):
+            m.refuse(f"applies {name} to a string and a number")
+
+    if not all(case.shape in _NUMBERS for case in (left, *rights)):
+        m.each_case(rights, check)
+
+
 def _ordered(m: Machine, name: str, left: Case, right: Case) -> Term:
     if left.shape in _NUMBERS and right.shape in _NUMBERS:
         return numbers.compare(name, numbers.from_bool(left), numbers.from_bool(right))
-    if not (left.shape is Basic.STR and right.shape is Basic.STR):
-        m.may_throw()
     unknown = _opaque(m, name, left, right)
     zero = v.integer(ZERO)[0]
     if left.is_any and right.shape in _NUMBERS:
@@ -166,7 +180,7 @@ def _equal_sequences(m: Machine, left: Case, right: Case) -> Term:
     same_size, unknown = t.eq(*sizes), _opaque(m, "==", left, right)
     kinds = {getattr(case.shape, "kind", "tuple") for case in (left, right)}
     count = next((size.value for size in sizes if size.is_literal), None)
-    if len(kinds) > 1 or "sequence" in kinds:
+    if len(kinds) > 1 or kinds & {"sequence", "mutable"}:
         return t.and_(same_size, unknown)
     if count is None or count > 4 or same_size is FALSE:
         return t.and_(
@@ -218,6 +232,9 @@ def _contains(m: Machine, node: code.Operator, holder: Case, wanted: Value) -> V
         return v.boolean(maps.has(m, holder, maps.key_of(m, wanted)))
     if shape is Basic.STR and (part := v.sole(wanted, Basic.STR)) is not None:
         return v.boolean(theory.search("contains", holder.term, part))
+    if shape is Basic.STR and any(case.is_absent for case in wanted):
+        wanted = hazards.present(m, wanted, node.operands[0], node.site, "looks for it in a string")
+        return _contains(m, node, holder, wanted) if wanted else ()
     if isinstance(shape, View) and shape.contains and (inside := shape.contains(wanted)):
         return v.boolean(inside)
     if sequences.is_sequence(holder) and getattr(shape, "kind", "") != "bytes":

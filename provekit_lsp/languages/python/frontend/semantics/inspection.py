@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir import theory, types
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.terms import FALSE, Sort, Term
 from provekit_lsp.ir.theory import Kind
 from provekit_lsp.ir.types import Basic, Type
@@ -13,6 +14,7 @@ from provekit_lsp.languages.python.frontend.semantics.comparisons import (
 )
 from provekit_lsp.verifier.execution.evaluation import objects
 from provekit_lsp.verifier.execution.machine import Machine
+from provekit_lsp.verifier.execution.obligations import Hazard
 from provekit_lsp.verifier.execution.operations import hazards, maps, sequences
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Arguments
@@ -39,8 +41,12 @@ def call(m: Machine, name: str, arguments: Arguments) -> Value | None:
         if any(case.is_absent or case.is_any for case in value):
             value = hazards.present(m, value, given.expr, arguments.site, "calls len()")
         return m.dispatch(objects.as_tuple(m, value), lambda case: _length(m, case, arguments))
+    if name == "builtins.type" and arguments.are_plain(1):
+        return m.unknown("the class of a value", types.Opaque("type"))
     if name == "builtins.isinstance" and arguments.are_plain(2):
         classes = _classes(m, arguments[1])
+        if not all(_is_class(case) for each in classes for case in each):
+            m.may_throw("TypeError")
         return v.boolean(
             t.or_(
                 *(
@@ -62,11 +68,20 @@ def _length(m: Machine, case: Case, arguments: Arguments) -> Value:
         return v.integer(shape.size())
     result = objects.call_special(m, case, "__len__", arguments.site)
     if result is not None and (size := v.sole(result, Basic.INT)) is not None:
-        m.throw_unless(t.le(t.ZERO, size), "ValueError")
+        failure = "gets a negative length"
+        hazard = Hazard(Rule.DOMAIN_ERROR, failure, (), None, "it is 0 or more", "ValueError")
+        if m.state.decide(is_length := t.le(t.ZERO, size)) is not t.TRUE:
+            m.require(is_length, arguments.site, hazard)
         return result
+    if case.is_scalar:
+        return m.refuse("calls len() on a number")
     m.rely_on(PURE_OPERATORS)
     m.may_throw("TypeError")
     return v.integer(m.memory.size(case) if case.is_any else sequences.some_size(m, "a length"))
+
+
+def _is_class(case: Case) -> bool:
+    return isinstance(case.shape, ProjectClass | External) or case.shape == types.Opaque("type")
 
 
 def _classes(m: Machine, value: Value) -> list[Value]:
@@ -108,7 +123,7 @@ def _is_built_in(m: Machine, case: Case, name: str) -> bool | None:
         return name in {Basic.BOOL: ("bool", "int"), Basic.STR: ("str",)}.get(shape, ("float",))  # type: ignore[arg-type]
     if isinstance(shape, types.Tuple) or getattr(shape, "kind", "") in ("list", "tuple", "dict"):
         return name == getattr(shape, "kind", "tuple")
-    if isinstance(shape, types.Record) or getattr(shape, "kind", "") == "defaultdict":
+    if isinstance(shape, types.Record) or getattr(shape, "kind", "") in ("defaultdict", "ordered"):
         return name == "dict"
     cls = objects.class_of(m, case)
     if (

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from provekit_lsp.ir import code, theory, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.proofs import Rule
@@ -12,10 +14,11 @@ from provekit_lsp.ir.types import Basic
 from provekit_lsp.verifier.execution.evaluation import models, objects
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Hazard
-from provekit_lsp.verifier.execution.operations import hazards, maps, numbers, sequences
+from provekit_lsp.verifier.execution.operations import declared, hazards, maps, numbers, sequences
 from provekit_lsp.verifier.execution.semantics import comparison
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
+from provekit_lsp.verifier.execution.state.assumptions import PLAIN_DICTS
 from provekit_lsp.verifier.execution.state.values import Case, Value
 
 _UNKNOWN = "an item of a value of unknown type"
@@ -47,6 +50,7 @@ def write(m: Machine, node: code.Index, target: Case, key: Value, value: Value |
     elif isinstance(shape, types.Sequence) and shape.kind in ("list", "deque") and index:
         place = _position(m, node, m.memory.size(target), index)
         if value is not None:
+            declared.check_item(m, target, value)
             m.memory.write(Slot.ITEM, target, place, value)
         else:
             sequences.splice(m, target, place, ONE, sequences.display(m, sequences.LIST, []))
@@ -67,7 +71,7 @@ def _item(m: Machine, node: code.Index, target: Case, key: Case) -> Value:
     size = theory.length(target.term) if is_text else m.memory.size(target)
     if key.shape is not Basic.INT:
         if key.is_scalar:
-            return m.throw("TypeError")
+            return m.refuse(f"indexes with {m.show(node.key)}, which is not an int")
         m.memory.escape(target.value)
         return _unknown_item(m, node, target, key.value)
     place = _position(m, node, size, key.term)
@@ -114,11 +118,17 @@ def _require_key(m: Machine, node: code.Index, target: Case, key: Term) -> None:
 
 def _entry(m: Machine, node: code.Index, target: Case, key: Value) -> Value:
     place, shape = maps.key_of(m, key), target.shape
+    # Only code that expects the KeyError can be surprised by its absence.
+    is_expected = m.is_intended("KeyError", m.frame) and not target.term.is_literal
+    if isinstance(shape, types.Map) and is_expected and not m.ordinarily(PLAIN_DICTS):
+        m.may_end("KeyError")
+        shape = replace(shape, kind="defaultdict")
     if isinstance(shape, types.Map) and shape.kind == "defaultdict":
+        of = shape.value
 
         def made_up() -> Value:
             # A Counter gives a value without storing it, and a defaultdict stores it.
-            value = m.unknown("a default value", shape.value)
+            value = m.unknown("a default value", of)
             stores = m.symbol(Sort.BOOL, "a default value")
 
             def stored() -> Value:
@@ -153,7 +163,7 @@ def _check_unknown(m: Machine, node: code.Index, target: Case, key: Value) -> No
 def _unknown_item(m: Machine, node: code.Index, target: Case, key: Value) -> Value:
     _check_unknown(m, node, target, key)
     m.memory.escape(key)
-    m.may_throw()
+    m.may_throw(assumed=isinstance(target.shape, v.Static))
     if all(case.is_scalar for case in key) and not isinstance(target.shape, v.Static):
         return m.memory.stable((target.term, *((c.guard, c.shape, c.term) for c in key)), _UNKNOWN)
     return m.unknown(_UNKNOWN)

@@ -19,6 +19,7 @@ from provekit_lsp.languages.typescript.frontend.types.annotations import TypeRea
 from provekit_lsp.languages.typescript.frontend.types.idioms import type_of_value
 from provekit_lsp.languages.typescript.frontend.types.values import type_of_form
 
+_ABSENT = (Basic.NONE, Basic.UNDEFINED)
 _SET_ELSEWHERE = ("abstract", "declare")
 
 
@@ -36,6 +37,11 @@ def own_fields(
         known = found.get(name, Field(name, guessed=True))
         if known.guessed:
             found[name] = Field(name, union(kinds), guessed=True, private=known.private)
+        elif cleared := [
+            each for each in kinds if each in _ABSENT and each not in options(known.type)
+        ]:
+            # After `this.x = null!` the declared type is no more than a hint.
+            found[name] = replace(known, type=union([known.type, *cleared]), guessed=True)
     for name in _set_late(members, functions):
         if name in found and Basic.UNDEFINED not in options(found[name].type):
             found[name] = replace(found[name], guessed=True)

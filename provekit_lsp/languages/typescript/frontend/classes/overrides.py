@@ -1,10 +1,16 @@
 """Find what may run in place of a method."""
 
+import re
+
+from tree_sitter import Node
+
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.typescript.frontend import nodes
 from provekit_lsp.languages.typescript.frontend.classes.lineage import (
+    Lineage,
     changes_prototype,
+    class_node,
     initialised_names,
     lineage_of,
     method_key,
@@ -39,6 +45,16 @@ def find_overrides(
     return tuple(found)
 
 
+def find_accessors(name: str, files: Files) -> tuple[Ref, ...]:
+    getter = re.compile(rb"\bget\s+%b\s*\(" % re.escape(name.encode("utf-8", "replace")))
+    return tuple(
+        Ref(module.path, entry.owner)
+        for module in files.mentioning(name, getter)
+        for entry in module.entries.values()
+        if entry.role is Role.GETTER and entry.definition.word == name
+    )
+
+
 def _in_subclasses(module: Module, cls: Declared, name: str, origins: Origins) -> list[Ref] | None:
     found: list[Ref] = []
     classes = (Declared(module, each) for each in module.values if module.is_class(each))
@@ -49,13 +65,33 @@ def _in_subclasses(module: Module, cls: Declared, name: str, origins: Origins) -
             continue
         lineage = lineage_of(other, origins)
         is_mixed = "(" in lineage.foreign or any(map(changes_prototype, lineage.classes))
-        if any(each.ref == cls.ref for each in lineage.classes):
+        if _descends(lineage, cls, origins):
             if is_field:
                 return None
             found.extend(Ref(module.path, each) for each in methods)
         elif is_mixed and _may_name(module, cls):
             return None
     return found
+
+
+def _descends(lineage: Lineage, cls: Declared, origins: Origins) -> bool:
+    """A class that only `implements` another stands in for it just as well."""
+    for each in lineage.classes:
+        node, module = class_node(each), each.module
+        names = (module.qualified(name, each.namespace) for name in _implemented(node))
+        claimed = (origins.of(module, name) for name in names)
+        bases = (
+            it for c in claimed if isinstance(c, Declared) for it in lineage_of(c, origins).classes
+        )
+        if any(it.ref == cls.ref for it in (each, *bases)):
+            return True
+    return False
+
+
+def _implemented(cls: Node | None) -> list[str]:
+    heritage = nodes.child_of_type(cls, "class_heritage") if cls else None
+    clause = nodes.child_of_type(heritage, "implements_clause") if heritage else None
+    return [nodes.spoken(each).partition("<")[0] for each in nodes.parts(clause)]
 
 
 def _is_assignment(use: Use) -> bool:

@@ -1,5 +1,6 @@
 """The modules of a project, read on demand and remembered by their content."""
 
+import re
 from collections.abc import Iterator
 
 from provekit_lsp.environment.node_imports import Resolver
@@ -68,8 +69,10 @@ class Files:
             return None
         return self._modules.put(path, self._registry.module(path, text), len(text) + 1)
 
-    def mentioning(self, word: str) -> Iterator[Module]:
-        """The modules whose text holds the word. No other file is parsed."""
+    def mentioning(self, word: str, form: re.Pattern[bytes] | None = None) -> Iterator[Module]:
+        """The modules whose text holds the word, in that `form`. No other file is parsed."""
         for path in mentioning(self._sources, word):
-            if path.endswith(TYPESCRIPT.suffixes) and (module := self.module(path)):
+            if not path.endswith(TYPESCRIPT.suffixes):
+                continue
+            if (not form or form.search(self.text(path) or b"")) and (module := self.module(path)):
                 yield module

@@ -35,6 +35,11 @@ _PURE = (
     ),
     *("Object.prototype.", "Object.fromEntries.", "ArrayBuffer.isView.", "Buffer.isBuffer."),
 )
+_TOTAL = (
+    *(f"console.{name}." for name in ("log", "info", "warn", "error", "debug", "trace")),
+    *(f"{name}." for name in ("Error", "TypeError", "RangeError", "Symbol", "Date.now")),
+    *("Math.", "ArrayBuffer.isView.", "Buffer.isBuffer."),
+)
 _WORDS = {
     "None": "null",
     "True": "true",
@@ -68,6 +73,7 @@ class JavaScriptSemantics(Semantics):
         TYPESCRIPT.suffixes[0],
         Path(__file__).parent.parent / "library",
         _PURE,
+        _TOTAL,
     )
     traits = Traits(
         receiver="this",
@@ -87,6 +93,7 @@ class JavaScriptSemantics(Semantics):
         multiple_inheritance=False,
         throws_anything=True,
         iterates_entries=True,
+        maps_grow_in_loops=True,
     )
 
     def truth(self, m: Machine, case: Case) -> Term:

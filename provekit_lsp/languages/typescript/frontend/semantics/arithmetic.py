@@ -146,7 +146,6 @@ def _power(m: Machine, left: Case, right: Case) -> Value:
         and abs(exact.value) < 2**1023
     ):
         return v.integer(exact)
-    m.rely_on(numbers.FINITE)
     result = m.symbol(Sort.REAL, reason)
     even = exponent.is_literal and exponent.value % 2 == 0
     m.fact(result, t.implies(t.or_(t.boolean(even), t.le(ZERO, base)), t.le(ZERO, result)))
@@ -154,7 +153,8 @@ def _power(m: Machine, left: Case, right: Case) -> Value:
     defined = t.or_(
         t.lt(ZERO, base), t.ite(t.eq(base, ZERO), t.le(ZERO, exponent), t.is_whole(exponent))
     )
-    return v.choose(defined, v.number(result), m.unknown(reason, Basic.NON_FINITE))
+    finite = numbers.overflowing(m, v.number(result))
+    return v.choose(defined, finite, m.unknown(reason, Basic.NON_FINITE))
 
 
 def _bitwise(m: Machine, name: str, left: Term, right: Term) -> Term:

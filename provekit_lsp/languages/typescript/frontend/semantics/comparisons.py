@@ -46,6 +46,8 @@ def apply(m: Machine, node: code.Operator, operands: list[Value]) -> Value:
         return v.text(v.term_of(tuple(Case(c.guard, Basic.STR, _type_name(m, c)) for c in left)))
     right = operands[1]
     if name == "instanceof":
+        if not all(isinstance(c.shape, statics.ProjectClass | statics.External) for c in right):
+            m.may_throw("TypeError")
         return v.boolean(v.pairwise(left, right, lambda a, b: _is_instance(m, a, b)))
     if name == "in":
         right = hazards.present(m, right, node.operands[1], node.site, "looks in it")

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir import theory, types
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.terms import FALSE, ONE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.typescript.frontend.semantics import coercions
 from provekit_lsp.verifier.execution.evaluation import objects
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import maps, sequences
+from provekit_lsp.verifier.execution.obligations import Hazard
+from provekit_lsp.verifier.execution.operations import declared, maps, sequences
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
+from provekit_lsp.verifier.execution.state.assumptions import OWN_KEYS
 from provekit_lsp.verifier.execution.state.heap import Place, Version
 from provekit_lsp.verifier.execution.state.values import Case, Static, Value
 
@@ -21,9 +24,14 @@ _INHERITED = (
     *("constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable"),
     *("toLocaleString", "toString", "valueOf", "__proto__"),
 )
-_OWN_KEYS = "computed keys do not name members of Object.prototype"
 _UNKNOWN = "a property of a value of unknown type"
 _LONGEST_LITERAL = 64
+_NEGATIVE_LENGTH = Hazard(
+    Rule.DOMAIN_ERROR,
+    "gives an array a negative length",
+    goal="the new length is 0 or more",
+    exception="RangeError",
+)
 
 
 def is_plain(case: Case) -> bool:
@@ -58,12 +66,22 @@ def read_named(m: Machine, target: Case, name: str, called: bool) -> Value:
     if prototype == "Object" and (
         name not in _INHERITED or maps.member(target.shape, objects.field_key(name))
     ):
+        if objects.is_computed(m, target, name):
+            member = maps.member(target.shape, objects.field_key(name))
+            of = member.type if member and not member.optional else Basic.ANY
+            return _getter(m, target, name, of)
         return _field(m, target, objects.field_key(name))
     if prototype is not None and called and (prototype != "Object" or not target.term.is_literal):
         return v.of(statics.Method(f"{prototype}.prototype.{name}", target.value))
     if prototype is None and name != "length" and not isinstance(target.shape, Static):
         return objects.read_unknown_field(m, target, name)
     return _unknown(m, target, name)
+
+
+def _getter(m: Machine, target: Case, name: str, of: Type) -> Value:
+    """Some class has a getter of this name, so any change at all may change the answer."""
+    m.rely_on("a getter that is read through an interface changes nothing, and does not throw")
+    return m.memory.stable((target.term, name), f"the getter `{name}`", of)
 
 
 def _of_match(m: Machine, match: Case, name: str) -> Value:
@@ -93,11 +111,24 @@ def read(m: Machine, target: Case, key: Case) -> Value:
     ):
         return _item(m, target, key)
     if is_plain(target) and not isinstance(key.shape, Static):
-        m.rely_on(_OWN_KEYS)
-        return _computed_field(m, target, _key(m, key))
+        place = _key(m, key)
+        found = _computed_field(m, target, place)
+        if not _may_be_inherited(m, key):
+            return found
+        is_own = t.or_(_has_field(m, target, place), m.symbol(Sort.BOOL, OWN_KEYS))
+        return v.choose(is_own, found, m.memory.present(OWN_KEYS))
     if objects.class_of(m, target) is not None:
         return m.unknown_call("a computed member of an instance", [target.value, key.value])
     return _unknown(m, target, (None if key.is_object else key.shape, key.term))
+
+
+def _may_be_inherited(m: Machine, key: Case) -> bool:
+    is_text = key.shape is Basic.STR or not key.is_scalar
+    names = (each.value for each in v.identities(key.term) if each.is_literal)
+    is_known = key.is_scalar and all(each.is_literal for each in v.identities(key.term))
+    if not is_text or (is_known and not any(name in _INHERITED for name in names)):
+        return False
+    return not m.ordinarily(OWN_KEYS)
 
 
 def _index(m: Machine, key: Case) -> tuple[Term, Term]:
@@ -123,7 +154,7 @@ def _item(m: Machine, target: Case, key: Case) -> Value:
         if is_text
         else sequences.item(m, target, index)
     )
-    return v.choose(inside, found, v.UNDEFINED)
+    return v.choose(inside, m.memory.earn(found), v.UNDEFINED)
 
 
 def _key(m: Machine, key: Case) -> Term:
@@ -132,19 +163,19 @@ def _key(m: Machine, key: Case) -> Term:
 
 def _has_field(m: Machine, target: Case, key: Term, version: Version | None = None) -> Term:
     member = maps.member(target.shape, key)
-    declared = maps.ALWAYS if member and not member.optional else Basic.BOOL
-    return v.term_of(m.memory.read(Slot.HAS_FIELD, target, key, declared, version), FALSE)
+    of = maps.ALWAYS if member and not member.optional else Basic.BOOL
+    return v.term_of(m.memory.read(Slot.HAS_FIELD, target, key, of, version), FALSE)
 
 
 def _field(m: Machine, target: Case, key: Term, version: Version | None = None) -> Value:
     shape = target.shape
     if isinstance(shape, types.Map):
         found = m.memory.read(Slot.FIELD, target, key, shape.value, version)
-        return v.choose(_has_field(m, target, key, version), found, v.UNDEFINED)
+        return v.choose(_has_field(m, target, key, version), m.memory.earn(found), v.UNDEFINED)
     member = maps.member(shape, key)
-    declared: Type = member.type if member else Basic.ANY
-    found = m.memory.read(Slot.FIELD, target, key, declared, version)
-    if member and member.optional and Basic.UNDEFINED not in types.options(declared):
+    of: Type = member.type if member else Basic.ANY
+    found = m.memory.read(Slot.FIELD, target, key, of, version)
+    if member and member.optional and Basic.UNDEFINED not in types.options(of):
         return v.choose(_has_field(m, target, key, version), found, v.UNDEFINED)
     return found
 
@@ -163,8 +194,8 @@ def _computed_field(m: Machine, target: Case, key: Term, version: Version | None
 
 def has(m: Machine, target: Case, key: Case) -> Term:
     if is_plain(target) and key.is_scalar and key.term.value not in _INHERITED:
-        m.rely_on(_OWN_KEYS)
-        return _has_field(m, target, _key(m, key))
+        inherited = m.symbol(Sort.BOOL, OWN_KEYS) if _may_be_inherited(m, key) else FALSE
+        return t.or_(_has_field(m, target, _key(m, key)), inherited)
     m.may_throw()
     return m.symbol(Sort.BOOL, "`in` on a value of unknown type")
 
@@ -182,6 +213,7 @@ def write(m: Machine, target: Case, key: Value, value: Value | None) -> None:
         ):
             _resize(m, target, size)
         elif is_plain(target) or _is_ordinary_member(target, case):
+            _check_stored(m, target, case, value)
             m.memory.write(
                 Slot.HAS_FIELD, target, _key(m, case), v.boolean(t.boolean(value is not None))
             )
@@ -197,6 +229,16 @@ def write(m: Machine, target: Case, key: Value, value: Value | None) -> None:
     m.dispatch(key, store)
 
 
+def _check_stored(m: Machine, target: Case, key: Case, value: Value | None) -> None:
+    if target.is_scalar or target.is_any:
+        m.may_throw("TypeError")
+    elif member := maps.member(target.shape, _key(m, key)):
+        of = types.union((member.type, *[Basic.UNDEFINED] * member.optional))
+        declared.check(m, value or v.UNDEFINED, of, f"`.{member.name}`")
+    elif value is not None:
+        declared.check_item(m, target, value)
+
+
 def _is_ordinary_member(target: Case, key: Case) -> bool:
     """Whether a write to an object of unknown type can change nothing but one named field."""
     named = key.shape is Basic.STR and key.term.is_literal and key.term.value.isidentifier()
@@ -209,6 +251,7 @@ def _store_item(m: Machine, target: Case, key: Case, value: Value) -> None:
     size = m.memory.size(target)
 
     def inside() -> Value:
+        declared.check_item(m, target, value)
         m.memory.write(Slot.ITEM, target, index, value)
         return v.NONE
 
@@ -230,8 +273,12 @@ def _store_item(m: Machine, target: Case, key: Case, value: Value) -> None:
 
 def _resize(m: Machine, target: Case, size: Term) -> None:
     before, version = m.memory.size(target), m.state.heap
-    m.throw_unless(t.le(ZERO, size), "RangeError")
+    if m.state.decide(is_length := t.le(ZERO, size)) is not t.TRUE:
+        m.require(is_length, m.site, _NEGATIVE_LENGTH)
     if size is not before:
+        with m.aside():
+            m.assume(t.lt(before, size))
+            declared.check_item(m, target, v.UNDEFINED)
         sequences.replace(
             m,
             target,
