@@ -191,6 +191,9 @@ def _is_missing_field(case: Case, value: code.Expr) -> bool:
 
 def demands_arity(case: Case) -> bool:
     flow, operation = case.flow, case.flow.last.operation
+    match operation:
+        case code.Call(code.Global("ord"), (letter,)) if case.check.rule is Rule.TYPE_ERROR:
+            return flow.is_from_caller(letter) and not flow.is_tested(letter)
     is_demand = case.check.rule is Rule.UNPACK_MISMATCH and flow.is_from_caller(operation)
     if isinstance(operation, code.Unpack):
         is_first_item = operation.rest is not None and len(operation.names) == 2

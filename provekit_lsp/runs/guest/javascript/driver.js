@@ -54,6 +54,8 @@ function originOf(error) {
   const { place, claim, composed } = sites.get(site);
   // A pattern that the code put together is its own to get right, unlike one that it was handed.
   const rule = composed && error instanceof SyntaxError ? "domain-error" : ruleOf(error);
+  // Outside any call, this may just as well come from looking at the result, such as a proxy.
+  if (rule === "type-error" && !run.depth) return failure(null, place, 0);
   if (claim && rule === "assertion") return brokenPrecondition(claim, run.depth - 1, []);
   return failure(rule, place, Math.max(0, run.depth - 1));
 }

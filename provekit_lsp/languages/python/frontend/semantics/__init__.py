@@ -198,14 +198,12 @@ class PythonSemantics(Semantics):
         return natives.call(m, name, arguments) if inspected is None else inspected
 
     def check_key(self, m: Machine, key: Case) -> None:
-        shape, cls = key.shape, objects.class_of(m, key)
-        is_list = isinstance(shape, types.Sequence) and shape.kind in ("list", "deque")
-        if is_list or isinstance(shape, types.Map | types.Record):
+        shape = key.shape
+        if isinstance(shape, v.Static):
+            return
+        if _is_unhashable(shape):
             m.refuse("uses a list or a dict as a key")
-        elif isinstance(shape, types.Tuple):
-            for at in range(len(shape.items)):
-                maps.key_of(m, sequences.item(m, key, t.integer(at)))
-        elif isinstance(shape, types.Set) or (cls and _may_be_unhashable(cls)):
+        elif _may_be_unhashable(m, shape):
             m.may_throw("TypeError", "hashing the key")
 
     def is_undefined(self, name: str) -> bool:
@@ -231,9 +229,21 @@ class PythonSemantics(Semantics):
         return code.Operator("is not", (of, code.Const(None)), NO_SITE)
 
 
-def _may_be_unhashable(cls: Class) -> bool:
-    compares = cls.kind is ClassKind.DATA or cls.method("__eq__") is not None
-    return compares and cls.method("__hash__") is None
+def _is_unhashable(of: types.Type) -> bool:
+    is_list = isinstance(of, types.Sequence) and of.kind in ("list", "deque")
+    return is_list or isinstance(of, types.Map | types.Record)
+
+
+def _may_be_unhashable(m: Machine, of: types.Type) -> bool:
+    match of:
+        case types.Tuple(parts) | types.Union(parts):
+            return any(_is_unhashable(each) or _may_be_unhashable(m, each) for each in parts)
+        case types.Set(frozen=False):
+            return True
+        case types.Instance(ref) if cls := m.program.class_(ref):
+            compares = cls.kind is ClassKind.DATA or cls.method("__eq__") is not None
+            return compares and cls.method("__hash__") is None
+    return False
 
 
 def _model_file(case: Case, name: str) -> str | None:

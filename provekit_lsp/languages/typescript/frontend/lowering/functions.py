@@ -193,7 +193,7 @@ def _field_steps(context: Context, heading: Heading) -> code.Block:
 
 def _result(context: Context, node: Node) -> Type | None:
     written = node.child_by_field_name("return_type")
-    if written is None or has_token(node, "*"):
+    if written is None or (has_token(node, "*") and has_token(node, "async")):
         return None
     return (
         context.types.awaited(written) if has_token(node, "async") else context.types.read(written)

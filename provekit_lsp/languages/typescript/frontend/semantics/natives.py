@@ -33,6 +33,7 @@ def _assign(m: Machine, arguments: Arguments) -> Value | None:
         return None
     for source in sources:
         properties.spread(m, target[0], source)
+    properties.check_contents(m, target[0])
     return target
 
 

@@ -239,6 +239,20 @@ def _check_stored(m: Machine, target: Case, key: Case, value: Value | None) -> N
         declared.check_item(m, target, value)
 
 
+def check_contents(m: Machine, target: Case) -> None:
+    """After a change to any number of an object's properties."""
+    for member in target.shape.members if isinstance(target.shape, types.Record) else ():
+        found = _field(m, target, objects.field_key(member.name))
+        _check_stored(m, target, m.memory.constant(member.name)[0], found)
+    if isinstance(target.shape, types.Map):
+        key = m.symbol(Sort.KEY, "which item is read")
+        with m.aside():
+            m.assume(_has_field(m, target, key))
+            declared.check_item(
+                m, target, m.memory.read(Slot.FIELD, target, key, target.shape.value)
+            )
+
+
 def _is_ordinary_member(target: Case, key: Case) -> bool:
     """Whether a write to an object of unknown type can change nothing but one named field."""
     named = key.shape is Basic.STR and key.term.is_literal and key.term.value.isidentifier()
