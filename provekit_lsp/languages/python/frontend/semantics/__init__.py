@@ -9,7 +9,7 @@ from pathlib import Path
 from provekit_lsp.ir import code, theory, types
 from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.printer import Dialect
-from provekit_lsp.ir.program import Class, ClassKind
+from provekit_lsp.ir.program import ClassKind
 from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.terms import Term
 from provekit_lsp.ir.theory import Slot
