@@ -23,6 +23,7 @@ from provekit_lsp.languages.language import LANGUAGES
 from provekit_lsp.llm.settings import ModelSettingsError, read_model_settings
 from provekit_lsp.results.reports import FileReport, Notice, Replay, Stage
 from provekit_lsp.rules.catalogue import entry
+from provekit_lsp.runs.interpreters import for_packages
 from provekit_lsp.runs.support import can_run, confinement
 
 _REINSTALL = "Install ProveKit again, in a new virtual environment."
@@ -59,6 +60,7 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
     with _Sample(replace(user, cache=False, trust=trusted, jobs=1)) as sample:
         yield _solver(sample)
         yield _python_runs(sample, user, trusted)
+        yield _packages(user, folder)
         yield _runs(
             sample, "TypeScript runs", ".ts", f"QuickJS {version('quickjs-ng')}", _REINSTALL
         )
@@ -151,6 +153,21 @@ def _python_runs(sample: _Sample, user: UserSettings, trusted: bool) -> Diagnosi
     interpreter = (trusted and user.interpreter) or sys.executable
     remedy = "Set PROVEKIT_INTERPRETER to a Python of version 3.9 or later, or unset it."
     return _runs(sample, part, ".py", interpreter, remedy)
+
+
+def _packages(user: UserSettings, folder: Path) -> Diagnosis:
+    part, found = "Python packages", user.packages(folder)
+    if found is None:
+        remedy = (
+            "To run code that imports any, install them in .venv, or activate their environment."
+        )
+        return Diagnosis(part, State.OFF, "no environment was found", remedy)
+    own = "{}.{}".format(*sys.version_info)
+    is_chosen = user.interpreter and user.trusts(folder)
+    if found.version != own and not is_chosen and for_packages(found).path == sys.executable:
+        detail = f"{found.folder} is for Python {found.version}, so its compiled ones cannot load"
+        return Diagnosis(part, State.OFF, detail, f"Put python{found.version} on PATH.")
+    return Diagnosis(part, State.WORKS, found.folder)
 
 
 def _runs(sample: _Sample, part: str, suffix: str, engine: str, remedy: str) -> Diagnosis:

@@ -160,7 +160,7 @@ class FunctionReport:
     `reason` explains a status other than checked, or why the prover gave up. `digest` hashes the
     source without its layout, and `key` also everything that the proof read. `cached` says that
     the proof was not solved in this check, and `seconds` how long it took when it was.
-    `was_run` is false if runs were off, or could not start.
+    `was_run` is false if runs were off, or could not start. `not_run` says why they could not.
     """
 
     ref: Ref
@@ -174,6 +174,7 @@ class FunctionReport:
     digest: str = ""
     key: str = ""
     was_run: bool = False
+    not_run: str = ""
     cached: bool = field(default=False, compare=False)
     seconds: float = field(default=0.0, compare=False)
 

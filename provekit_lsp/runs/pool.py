@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from provekit_lsp.ir.replayable import Engine
+from provekit_lsp.runs.interpreters import Interpreter
 from provekit_lsp.runs.process import Guest
 
 _MOST_IDLE = 3
@@ -20,7 +21,7 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def borrow(
-    engine: Engine, interpreter: str, *, confined: bool, fits: Callable[[Guest], bool]
+    engine: Engine, interpreter: Interpreter, *, confined: bool, fits: Callable[[Guest], bool]
 ) -> Iterator[Guest]:
     """A guest for one exchange. If that is interrupted, the guest is ended."""
     with _lock:

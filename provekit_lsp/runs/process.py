@@ -13,17 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from provekit_lsp.ir.replayable import Engine
+from provekit_lsp.runs.interpreters import Interpreter
 
 _LONGEST_MESSAGE = 16 << 20
 
 # The guest goes by another name, so that it can run a project called `provekit_lsp`.
 _BOOTSTRAP = """\
 import sys
-sys.path[:] = sys.path[1:] + sys.argv[4:]
+sys.path[:] = sys.path[1:] + sys.argv[5:]
 guest = sys.modules["_provekit_guest"] = type(sys)("_provekit_guest")
 guest.__path__ = [sys.argv[1]]
 from _provekit_guest.server import main
-main(sys.argv[2], sys.argv[3] == "confined")
+main(sys.argv[2], sys.argv[3] == "confined", sys.argv[4])
 """
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
@@ -47,15 +48,16 @@ class Lost(Exception):
 class Guest:
     """`fingerprints` holds what it has been told, and `needs` what it should load next."""
 
-    def __init__(self, engine: Engine, interpreter: str, *, confined: bool) -> None:
+    def __init__(self, engine: Engine, interpreter: Interpreter, *, confined: bool) -> None:
         self.kind = (engine, interpreter, confined)
         self.fingerprints: dict[str, object] = {}
         self.answers: dict[str, object] = {}
         self.needs: list[object] = []
         folder = str(Path(__file__).with_name("guest"))
-        arguments = [folder, engine, "confined" * confined, *_engine_path(engine)]
+        packages = interpreter.packages.folder if interpreter.packages else ""
+        arguments = [folder, engine, "confined" * confined, packages, *_engine_path(engine)]
         self._process = subprocess.Popen(
-            [interpreter, "-s", "-c", _BOOTSTRAP, *arguments],
+            [interpreter.path, "-s", "-c", _BOOTSTRAP, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -1,13 +1,13 @@
 """Runs witnesses in a confined guest process, whatever the language."""
 
 import signal
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from weakref import WeakKeyDictionary
 
+from provekit_lsp.environment.python_packages import Packages
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.replayable import Entry, Replayable
@@ -24,6 +24,7 @@ from provekit_lsp.ir.runs import (
 )
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.runs import pool, support, wire
+from provekit_lsp.runs.interpreters import Interpreter, for_packages
 from provekit_lsp.runs.process import Guest, Lost
 from provekit_lsp.runs.wire import Json
 
@@ -37,13 +38,20 @@ class ConfinedRunner:
     """A `Runner`. Only a trusted project runs under its own interpreter."""
 
     def __init__(
-        self, program: Replayable, *, trusted: bool = False, interpreter: str | None = None
+        self,
+        program: Replayable,
+        *,
+        trusted: bool = False,
+        interpreter: str | None = None,
+        packages: Packages | None = None,
     ) -> None:
         self._program = program
         self._encoder = wire.Encoder(program)
         self._refusal = _refusal(program)
-        own = interpreter if trusted and program.engine == "python" else None
-        self._interpreter = own or sys.executable
+        self._interpreter = Interpreter()
+        if program.engine == "python":
+            own = Interpreter(interpreter) if trusted and interpreter else None
+            self._interpreter = own or for_packages(packages)
         self._checked: WeakKeyDictionary[Guest, int] = WeakKeyDictionary()
         self._questions: set[str] = set()
         self._entered: set[Place] | None = set()
@@ -124,7 +132,7 @@ class ConfinedRunner:
                     raise
                 self._checked[guest] = len(guest.fingerprints)
         except OSError as error:
-            batch.stop(Cause.NOT_LOADED, f"{self._interpreter} could not be started: {error}")
+            batch.stop(Cause.NOT_LOADED, f"{self._interpreter.path} could not be started: {error}")
         except Lost as lost:
             if batch.is_answered:
                 return

@@ -20,6 +20,7 @@ def render(results: Results) -> str:
             **asdict(Counts.of(results.reports)),
             "verdicts": {verdict: verdicts[verdict] for verdict in Verdict},
             "findings": {each: severities[each] for each in Severity if each is not Severity.NONE},
+            "notRun": results.not_run(),
         },
         "results": [result(placed) for placed in results.listed()],
         "notices": [notice_fields(path, notice) for path, notice in results.notices()],

@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
 from provekit_lsp.features.analysis import absolute, is_repository
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.not_run import not_run
 from provekit_lsp.results.placed import Placed, placed_checks, shown_path
 from provekit_lsp.results.positions import Location
 from provekit_lsp.results.reports import FileReport, Notice, ReportedCheck, Severity
@@ -40,6 +41,9 @@ class Results:
 
     def severities(self) -> Counter[Severity]:
         return Counter(check.severity for check in self.checks())
+
+    def not_run(self) -> list[dict[str, object]]:
+        return [asdict(each) for each in not_run(self.reports)]
 
     def file_count(self) -> int:
         return sum(bool(report.language) for report in self.reports)

@@ -53,7 +53,7 @@ def render(results: Results) -> str:
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "results": [_result(placed, rules[placed.check.rule]) for placed in listed],
-        "properties": asdict(Counts.of(results.reports)),
+        "properties": asdict(Counts.of(results.reports)) | {"notRun": results.not_run()},
     }
     # Without `indent` the encoder is the one in C, which matters for a large project.
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})

@@ -6,6 +6,7 @@ from provekit_lsp.cli.formats.results import Results, place
 from provekit_lsp.cli.terminal import counted, paint, width
 from provekit_lsp.features.baseline import SILENCED_BY_BASELINE
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.not_run import not_run, sentence
 from provekit_lsp.results.placed import Placed
 from provekit_lsp.results.positions import Lines
 from provekit_lsp.results.reports import Counts, Notice, NoticeKind, ReportedCheck, Severity, Status
@@ -130,7 +131,8 @@ def totals(results: Results) -> list[str]:
     if noted := ", ".join(remark for remark, count in remarks.items() if count):
         work += f" ({noted})"
     checks = ", ".join(f"{verdicts[each]:,} {each}" for each in Verdict if verdicts[each])
-    return [f"{findings}.", f"{work}: {checks or 'nothing to prove'}."]
+    skipped_runs = filter(None, [sentence(not_run(results.reports))])
+    return [f"{findings}.", f"{work}: {checks or 'nothing to prove'}.", *skipped_runs]
 
 
 def _notice(notice: Notice) -> str:

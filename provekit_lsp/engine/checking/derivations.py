@@ -134,6 +134,7 @@ class Derivations:
             self._unwatched,
             trusted=user.trusts(self._setup.root),
             interpreter=user.interpreter or None,
+            packages=self._conditions[2],
             ensures=ensures,
         )
 

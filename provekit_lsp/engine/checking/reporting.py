@@ -170,6 +170,7 @@ def _function(
         digest=result.unit.digest if result.unit else "",
         key=result.proof.stamp if result.proof else "",
         was_run=result.evidence is not None and not result.evidence.unavailable,
+        not_run=result.evidence.obstacle if result.evidence and result.evidence.unavailable else "",
         cached=result.proof is not None,
         seconds=result.proof.seconds if result.proof else 0.0,
     )

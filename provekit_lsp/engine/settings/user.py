@@ -9,6 +9,7 @@ from platformdirs import user_cache_path, user_config_path
 
 from provekit_lsp.engine.settings.reading import Table, parse_toml, read_text
 from provekit_lsp.environment.programs import find_program
+from provekit_lsp.environment.python_packages import Packages, find_packages
 from provekit_lsp.errors import SettingsError
 
 USER_KEYS = (
@@ -42,9 +43,12 @@ class UserSettings:
     jobs: int = 0
     model: Mapping[str, object] = field(default_factory=dict)
 
-    def run_conditions(self, root: Path) -> tuple[bool, str]:
+    def run_conditions(self, root: Path) -> tuple[bool, str, Packages | None]:
         """What a project's runs depend on, apart from its code."""
-        return self.trusts(root), self.interpreter
+        return self.trusts(root), self.interpreter, self.packages(root)
+
+    def packages(self, root: Path) -> Packages | None:
+        return find_packages(root, self.interpreter)
 
     def trusts(self, root: Path) -> bool:
         real = os.path.realpath

@@ -145,4 +145,5 @@ def _named(context: JobContext, named: Named) -> Version:
 
 def _runner(context: JobContext, root: Path) -> OpenRunner:
     user = context.user
-    return partial(open_runner, trusted=user.trusts(root), interpreter=user.interpreter or None)
+    trusted, interpreter, packages = user.run_conditions(root)
+    return partial(open_runner, trusted=trusted, interpreter=interpreter or None, packages=packages)

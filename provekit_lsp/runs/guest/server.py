@@ -16,21 +16,25 @@ _FINISHED = 113
 _SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache")
 
 
-def main(engine_name: str, confined: bool) -> None:
+def main(engine_name: str, confined: bool, packages: str) -> None:
     confine.die_with_parent()
     link = HostLink()
     try:
-        _keep_warm(link, engine_name, confined)
+        _keep_warm(link, engine_name, confined, packages)
     except Exception as error:
         link.send(fault=_described(error))
 
 
-def _keep_warm(link: HostLink, engine_name: str, confined: bool) -> None:
-    readable = _library_paths()
+def _keep_warm(link: HostLink, engine_name: str, confined: bool, packages: str) -> None:
+    readable = [*_library_paths(), *filter(None, [packages])]
     engine: Engine = import_module(f".{engine_name}.engine", __package__).create(link, readable)
     sys.dont_write_bytecode = True
     confine.limit_resources()
     child_filter = confine.confine(readable) if confined else b""
+    if packages and confined:
+        # As a plain entry of the path, so that no `.pth` file is run.
+        installed = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
+        sys.path.insert(next(installed, len(sys.path)), packages)
     while True:
         request = link.receive()
         if request["load"]:

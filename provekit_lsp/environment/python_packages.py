@@ -1,0 +1,44 @@
+"""Where a project's Python packages are installed, found without running anything of theirs."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+_FOLDERS = (".venv", "venv")
+_ACTIVE = ("VIRTUAL_ENV", "CONDA_PREFIX")
+_PACKAGES = re.compile(r"/lib(?:64)?/python(3\.\d+)t?/site-packages$")
+
+
+@dataclass(frozen=True, slots=True)
+class Packages:
+    """`version` is Python's, as in "3.12". `stamp` changes when a package is added or removed."""
+
+    folder: str
+    version: str
+    stamp: int
+
+
+def find_packages(root: Path, interpreter: str = "") -> Packages | None:
+    """Those of the chosen interpreter, of the project, or of the active environment."""
+    chosen = [Path(interpreter).parent.parent] if os.path.dirname(interpreter) else []
+    active = [Path(folder) for name in _ACTIVE if (folder := os.environ.get(name))]
+    candidates = (*chosen, *(root / name for name in _FOLDERS), *active)
+    return next(filter(None, map(_packages_in, candidates)), None)
+
+
+def _packages_in(environment: Path) -> Packages | None:
+    try:
+        for link in sorted(environment.glob("lib/python3*/site-packages")):
+            # Runs may read this folder, so a link must not lead to just any other.
+            folder = link.resolve()
+            named = _PACKAGES.search(folder.as_posix())
+            if named and _is_environment(folder.parents[2]):
+                return Packages(str(folder), named[1], folder.stat().st_mtime_ns)
+    except OSError:
+        pass
+    return None
+
+
+def _is_environment(folder: Path) -> bool:
+    return (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta").is_dir()
