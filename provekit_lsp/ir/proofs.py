@@ -25,6 +25,8 @@ class Rule(StrEnum):
     NON_TERMINATION = "non-termination"
     TYPE_ERROR = "type-error"
     CHANGED_WHILE_ITERATING = "changed-while-iterating"
+    MISSING_AWAIT = "missing-await"
+    EXAMPLE = "example"
     UNCHECKED = "unchecked-operation"
     SUGGESTED_CLAIM = "suggested-claim"
     VACUOUS_PROOF = "vacuous-proof"

@@ -168,6 +168,15 @@ class Options:
 
 
 @dataclass(frozen=True, slots=True)
+class BrokenExample:
+    """Source from a function's documentation, with the result that it states and the real one."""
+
+    source: str
+    stated: str
+    actual: str
+
+
+@dataclass(frozen=True, slots=True)
 class Script:
     """Statements from outside the project, to run in the scope of the file `path`, if any.
 

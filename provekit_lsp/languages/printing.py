@@ -4,6 +4,7 @@ from typing import Protocol, cast
 
 from provekit_lsp.environment.sources import Sources
 from provekit_lsp.ir.program import Program
+from provekit_lsp.ir.runs import BrokenExample, Runner
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Value, Witness
 from provekit_lsp.languages.frontend.protocol import Project
@@ -22,6 +23,11 @@ class Printer(Protocol):
 
     def examples(self, project: Project, sources: Sources, ref: Ref) -> tuple[Witness, ...]:
         """The calls of a function, with literal arguments, that its documentation shows."""
+
+    def broken_examples(
+        self, source: bytes, path: str, runner: Runner
+    ) -> tuple[BrokenExample, ...]:
+        """Run the examples in the documentation of the function with this source."""
 
 
 def printer_of(language: Language) -> Printer:

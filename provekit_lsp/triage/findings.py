@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from textwrap import shorten
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.advice import HarnessOutcome
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Rule, Verdict
+from provekit_lsp.ir.runs import BrokenExample
 from provekit_lsp.ir.source import Node
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.conventions import conventions_of
@@ -27,6 +29,8 @@ from provekit_lsp.triage.examined import Examined
 from provekit_lsp.triage.flow import Flow
 from provekit_lsp.triage.severity import fails_whatever_the_input, rule_on
 from provekit_lsp.triage.ways import ways_of
+
+_LONGEST_EXAMPLE = 120
 
 
 class UnitFindings:
@@ -50,6 +54,7 @@ class UnitFindings:
                 excused = f"Requires another input than one that {text}."
                 is_shown = found.verdict is Verdict.VIOLATED
                 findings.append(found if is_shown else replace(found, message=excused))
+        findings += map(self._of_example, self._evidence.examples)
         seen = {each.mark for each in findings if each.replay is Replay.REPRODUCED}
         kept = (it for it in findings if it.rule != Rule.UNCHECKED or it.mark not in seen)
         return [self._with_confidence(finding) for finding in kept]
@@ -80,6 +85,24 @@ class UnitFindings:
             yield self._unreproduced(result)
         else:
             yield self._standing(result, result.verdict, reason=result.reason)
+
+    def _of_example(self, example: BrokenExample) -> Finding:
+        mark = Node(self._unit.ref, self._unit.function.site)
+        source, stated, actual = (
+            shorten(text, _LONGEST_EXAMPLE, placeholder="…")
+            for text in (example.source, example.stated, example.actual)
+        )
+        return Finding(
+            id=CheckId(Rule.EXAMPLE, mark, (), source),
+            rule=Rule.EXAMPLE,
+            verdict=Verdict.VIOLATED,
+            severity=Severity.ERROR,
+            confidence=Confidence.HIGH,
+            message=f"The example {source} {actual}, where its documentation says {stated}.",
+            mark=mark,
+            goal=f"{source} gives {stated}",
+            replay=Replay.REPRODUCED,
+        )
 
     def _proven(self, result: CheckResult) -> Iterator[Finding]:
         if result.vacuous:

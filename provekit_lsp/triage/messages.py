@@ -20,6 +20,7 @@ _FAILURES = {
     Rule.FALSY_DEFAULT: "has its 0 or false taken for absent",
     Rule.NON_EXHAUSTIVE: "returns nothing, against the declared type",
     Rule.NON_TERMINATION: "never ends",
+    Rule.MISSING_AWAIT: "uses a coroutine without awaiting it",
     Rule.TYPE_ERROR: "gives an operation values that it rejects",
     Rule.CHANGED_WHILE_ITERATING: "changes the size of what it loops over",
 }

@@ -6,6 +6,7 @@ The prover and the runners are slow to import, so a job that finds everything ca
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,7 +21,7 @@ from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.proofs import Proof, Suggestions, Summary
 from provekit_lsp.ir.runs import Runner
-from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.languages.printing import printer_of
@@ -169,6 +170,10 @@ class Derivations:
             ),
             effort=self._setup.settings.effort,
         )
+        if not (outline.is_test or ref.name == MODULE_UNIT):
+            source = (self._sources.read(ref.path) or b"")[outline.span.start : outline.span.end]
+            broken = printer_of(language).broken_examples(source, ref.path, runner)
+            evidence = replace(evidence, examples=broken)
         for path in sorted({ref.path, *runner.files()}):
             tracer.ask("surroundings", path)
         for entered in self._footprints.entered(runner, ref):

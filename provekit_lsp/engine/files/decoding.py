@@ -32,7 +32,9 @@ def normalize(path: str, raw: bytes) -> bytes:
         raise Unreadable(
             f"line {line} is not valid {encoding}; save it as UTF-8, or add a coding line"
         ) from None
-    if "\0" in text and (path.endswith(".py") or "\ufffd" in text):
+    # Any even number of bytes reads as UTF-16, but no source is without ASCII.
+    is_noise = b"\0" in raw and bool(text) and not any(map(str.isascii, text))
+    if is_noise or ("\0" in text and (path.endswith(".py") or "\ufffd" in text)):
         raise Unreadable("it holds NUL bytes, so it is not text")
     return normalize_text(text)
 

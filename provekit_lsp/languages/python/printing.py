@@ -19,6 +19,7 @@ from provekit_lsp.ir.program import (
     ModuleBinding,
     Program,
 )
+from provekit_lsp.ir.runs import BrokenExample, Runner
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.ir.values import (
     Arguments,
@@ -59,6 +60,16 @@ class PythonPrinter:
 
     def examples(self, project: Project, sources: Sources, ref: Ref) -> tuple[Witness, ...]:
         return example_calls(project, sources.read(ref.path) or b"", ref)
+
+    def broken_examples(
+        self, source: bytes, path: str, runner: Runner
+    ) -> tuple[BrokenExample, ...]:
+        if b">>>" not in source:
+            return ()
+        # doctest brings pdb and unittest with it, which few files need.
+        from provekit_lsp.languages.python.example_runs import broken_doctests
+
+        return broken_doctests(source, path, runner)
 
 
 class Script:

@@ -16,6 +16,7 @@ from provekit_lsp.ir.program import (
     ModuleBinding,
     Program,
 )
+from provekit_lsp.ir.runs import BrokenExample, Runner
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.ir.values import Arguments, Step, Value, Witness
 from provekit_lsp.languages.frontend.protocol import Project
@@ -43,6 +44,12 @@ class TypeScriptPrinter:
 
     def examples(self, project: Project, sources: Sources, ref: Ref) -> tuple[Witness, ...]:
         return documented_calls(project, sources, ref)
+
+    def broken_examples(
+        self, source: bytes, path: str, runner: Runner
+    ) -> tuple[BrokenExample, ...]:
+        """JSDoc has no agreed way to state a result."""
+        return ()
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from provekit_lsp.ir.proofs import CheckId
+from provekit_lsp.ir.runs import BrokenExample
 from provekit_lsp.ir.values import Witness
 
 
@@ -53,6 +54,7 @@ class Evidence:
     obstacle: str = ""
     cacheable: bool = True
     unconfined: bool = False
+    examples: tuple[BrokenExample, ...] = ()
 
     @property
     def unavailable(self) -> bool:

@@ -68,6 +68,10 @@ class Locator:
         span = self.span(check.id.node)
         is_near = check.id.node.unit == nodes[0].unit and _overlap(span, place.span) > 0.3
         is_exact_elsewhere = span != place.span and self.span(nodes[0]) == place.span
+        if check.id.rule is Rule.MISSING_AWAIT:
+            # It is marked on the operand, and the run fails at the operation.
+            is_in_unit = check.id.node.unit == nodes[0].unit
+            return is_in_unit and place.span.contains(span) and is_on_the_way
         is_whole = check.id.rule in (Rule.FALSY_DEFAULT, Rule.ASSERTION, Rule.NON_TERMINATION)
         is_here = check.id.node in nodes or (is_near and (is_whole or not is_exact_elsewhere))
         return is_here and is_on_the_way

@@ -316,7 +316,8 @@ class Machine(Store):
         if not all(map(handlers.always_raises, takers)):
             self.state.certain = FALSE
         words = self._words(hazard)
-        self.ledger.add(self, check, goal, words, hopeless, hazard.need, latent=bool(takers))
+        latent = hazard.latent or bool(takers)
+        self.ledger.add(self, check, goal, words, hopeless, hazard.need, latent=latent)
         self.state.certain = certain
 
     def _is_reported(self, goal: Term, site: Site, hazard: Hazard) -> bool:

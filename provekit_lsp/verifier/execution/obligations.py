@@ -28,6 +28,7 @@ class Hazard:
     need: code.Expr | None = None
     goal: str = ""
     exception: str = ""
+    latent: bool = False
 
 
 @dataclass(frozen=True, slots=True)

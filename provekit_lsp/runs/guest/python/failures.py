@@ -49,6 +49,8 @@ _RULES: tuple[tuple[type[BaseException], str, str], ...] = (
     (ArithmeticError, "DivisionUndefined", "division-by-zero"),
     (OverflowError, "", "domain-error"),
     (RuntimeError, "changed (size )?during iteration|mutated during", "changed-while-iterating"),
+    (TypeError, "'coroutine'", "missing-await"),
+    (AttributeError, "'coroutine'", "missing-await"),
     (ValueError, "format code|format specifier|unsupported format", "type-error"),
     # A set stands in for a frozenset, which could be a key.
     (TypeError, "^(?!unhashable type: 'set')", "type-error"),

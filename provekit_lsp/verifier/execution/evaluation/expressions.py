@@ -9,6 +9,7 @@ from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.source import NO_SITE, Site
 from provekit_lsp.ir.terms import FALSE, Term
 from provekit_lsp.ir.types import Basic
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.verifier.execution.evaluation import (
     calls,
     claims,
@@ -19,6 +20,7 @@ from provekit_lsp.verifier.execution.evaluation import (
 from provekit_lsp.verifier.execution.machine import Machine, site_of
 from provekit_lsp.verifier.execution.obligations import Handover
 from provekit_lsp.verifier.execution.operations import (
+    awaiting,
     declared,
     defaults,
     hazards,
@@ -63,6 +65,7 @@ def _operate(m: Machine, expr: code.Expr) -> Value:
             return v.boolean(test(m, expr))
         case code.Operator(_, operands):
             values = [evaluate(m, operand) for operand in operands]
+            awaiting.check_operands(m, expr, values)
             return m.semantics.operator(m, expr, values) if all(values) else m.stop()
         case code.Index():
             return _index(m, expr)
@@ -136,10 +139,24 @@ def test(m: Machine, expr: code.Expr) -> Term:
 
             m.branch(goes_on, evaluate_right, lambda: v.NONE)
             return (t.and_ if name == "and" else t.or_)(first, seconds[-1])
-    result = m.truth(evaluate(m, expr))
+    value = evaluate(m, expr)
+    if not _is_rebound(m, expr):
+        awaiting.check(m, value, expr, "tests")
+    result = m.truth(value)
     if not result.is_literal and not m.frame.is_model:
         _name_guard(m, expr, result)
     return result
+
+
+def _is_rebound(m: Machine, expr: code.Expr) -> bool:
+    """A field or a variable that caches a promise is tested for whether it has one yet."""
+    if not m.memory.pending or isinstance(expr, code.Call):
+        return False
+    if not isinstance(expr, code.Local):
+        return True
+    writes = (each.target for each in walk(m.frame.unit.function) if isinstance(each, code.Assign))
+    is_given = any(each.name == expr.name for each in m.frame.function.parameters)
+    return is_given or sum(getattr(each, "name", "") == expr.name for each in writes) > 1
 
 
 def _name_guard(m: Machine, expr: code.Expr, condition: Term) -> None:
@@ -166,6 +183,7 @@ def _constant(m: Machine, value: code.Scalar) -> Value:
 
 def _index(m: Machine, expr: code.Index) -> Value:
     target, key = evaluate(m, expr.target), evaluate(m, expr.key)
+    awaiting.check(m, target, expr.target, "takes an item of")
     target = hazards.present(m, target, expr.target, expr.site, "takes an item")
     found = m.dispatch(target, lambda case: m.semantics.index(m, expr, case, key) if key else ())
     return m.memory.narrow(found)

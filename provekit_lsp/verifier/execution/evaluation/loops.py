@@ -18,7 +18,7 @@ from provekit_lsp.verifier.execution.evaluation import (
 from provekit_lsp.verifier.execution.evaluation.effects import Checkpoint, Effects
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import FOR_VALUE, Hazard
-from provekit_lsp.verifier.execution.operations import hazards, sequences
+from provekit_lsp.verifier.execution.operations import awaiting, hazards, sequences
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.closures import assigned_names
 from provekit_lsp.verifier.execution.state.paths import State, Variable
@@ -90,6 +90,7 @@ def for_each(m: Machine, loop: code.ForEach) -> None:
 
 
 def view_over(m: Machine, value: Value, expr: code.Expr, site: Site) -> View:
+    awaiting.check(m, value, expr, "loops over")
     value = hazards.present(m, value, expr, site, "loops over it")
     return sequences.joint_view(m, objects.as_tuple(m, value))
 

@@ -13,7 +13,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution import stated_invariants
 from provekit_lsp.verifier.execution.evaluation import claims, names
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import declared, hazards, maps, sequences
+from provekit_lsp.verifier.execution.operations import awaiting, declared, hazards, maps, sequences
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
@@ -48,6 +48,7 @@ def class_of(m: Machine, case: Case) -> Class | None:
 
 
 def attribute(m: Machine, node: code.Attribute, holder: Value, *, called: bool = False) -> Value:
+    awaiting.check_member(m, holder, node)
     use = f"calls .{node.name}()" if called else f"reads .{node.name}"
     holder = hazards.present(m, holder, node.target, node.site, use, m.traits.attribute_error)
     return m.memory.narrow(m.dispatch(holder, lambda case: _attribute(m, node, case, called)))

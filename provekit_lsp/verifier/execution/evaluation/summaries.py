@@ -10,7 +10,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.evaluation import claims, inlining, models, recursion
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Handover
-from provekit_lsp.verifier.execution.operations import sequences
+from provekit_lsp.verifier.execution.operations import awaiting, sequences
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Arguments, Matched, match
 from provekit_lsp.verifier.execution.state.assumptions import ORDINARY
@@ -31,7 +31,13 @@ def call(m: Machine, unit: Unit, arguments: Arguments) -> Value:
     name, frame = m.show(arguments.callee), inlining.callee_frame(m, unit, arguments)
     if not is_plain or function.is_generator or (function.is_async and not arguments.awaited):
         _check_ahead(m, frame, matched, arguments)
-        return claims.call_unknown(m, arguments, returns)
+        certain = m.state.certain
+        result = claims.call_unknown(m, arguments, returns)
+        if not is_plain or function.is_generator:
+            return result
+        # Whatever an async function raises comes out where it is awaited.
+        m.state.certain = certain
+        return awaiting.note(m, result)
     result = inlining.within(m, frame, lambda: _summarised(m, matched, arguments, returns, name))
     return claims.assume_suggested(m, name, result)
 

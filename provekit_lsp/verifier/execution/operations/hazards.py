@@ -44,6 +44,12 @@ def present(
     goal = t.not_(is_absent(m, value))
     if goal is TRUE and not _is_earned(m, value, expr):
         return value
+    # That an earlier use would have failed first is no proof either.
+    is_known = m.state.decide(goal) is TRUE
+    if is_known and not m.state.guesses and all(case.term in m.memory.used for case in value):
+        return m.memory.narrow(value)
+    if not is_known:
+        m.memory.used.update(case.term for case in value if not case.is_absent)
     words = [
         m.semantics.dialect.word("None") if c.shape is Basic.NONE else "undefined"
         for c in value

@@ -29,7 +29,9 @@ _MOST_CASES = 8
 class Memory:
     """`exact` gives the class of the instances made in this run, and `refinements` the type that
     a handle has when a test of it holds. `blank` has the instances whose constructors ran here.
-    `earned` has the values that are there because of what the code did, and not by their type."""
+    `earned` has the values that are there because of what the code did, and not by their type,
+    and `used` those that were used while they might be missing. `pending` has the results of async
+    calls that were not awaited."""
 
     def __init__(self, m: Store) -> None:
         self.m = m
@@ -41,6 +43,8 @@ class Memory:
         self.exact: dict[Term, Ref] = {}
         self.blank: set[Term] = set()
         self.earned: set[Term] = set()
+        self.used: set[Term] = set()
+        self.pending: set[Term] = set()
         self.refinements: dict[Term, dict[Term, Type]] = {}
         self.constants: dict[object, Value] = {}
         self.group_names: dict[Term, dict[str, int]] = {}
