@@ -1,4 +1,4 @@
-"""Code actions. A repair is tried on a copy, and offered only if it clears its finding."""
+"""Code actions. A repair is tried on a copy: it must clear its finding, and do no harm."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,10 @@ from functools import cached_property
 from provekit_lsp.engine.checking.request import Request
 from provekit_lsp.engine.context import JobContext
 from provekit_lsp.engine.jobs import report_file
+from provekit_lsp.features.repair_trials import Trials, trials_of
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.ir.runs import Failed
-from provekit_lsp.ir.source import Edit, Ref, apply_edits
+from provekit_lsp.ir.source import MODULE_UNIT, Edit, Ref, apply_edits
 from provekit_lsp.languages.editing import (
     Failure,
     FixKind,
@@ -29,8 +30,13 @@ from provekit_lsp.results.reports import (
     Stage,
     Status,
 )
+from provekit_lsp.runs.evidence.gather import signatures_for
 
 _TRIES_OF_A_KIND = 3
+_TRIES_OF_A_MEND = 8
+_REFUSALS = (FixKind.RAISE, FixKind.RETURN, FixKind.PRECONDITION)
+_CHANGE_RESULTS = (FixKind.ABSENCE_TEST, FixKind.AWAIT)
+"""The fault that these repair is a wrong result."""
 _REASON = "TODO: say why this is safe"
 _NOT_FAILURES = (Rule.SUGGESTED_CLAIM, Rule.VACUOUS_PROOF, Rule.ENCODING_GAP, Rule.INVALID_CONTRACT)
 _CLAIMS = (Rule.POSTCONDITION, Rule.SUGGESTED_CLAIM, Rule.INVARIANT)
@@ -93,14 +99,51 @@ class _Offers:
             return
         failure = Failure(check.id.rule, check.location.span, check.requires, check.id.claim)
         guesses = [*self._editing.repairs(self._subject, failure), *self._precondition(check)]
+        trials = self._trials(check)
+        mends = list(dict.fromkeys(each for each in guesses if each.kind is FixKind.MEND))
+        mend = next((it for it in mends[:_TRIES_OF_A_MEND] if self._mends(it, check, trials)), None)
+        if mend is not None:
+            yield self._fix(mend, verified=True, preferred=True, checked=_checked(trials))
+            return
         is_first = True
-        for kind in FixKind:
+        for kind in (each for each in FixKind if each is not FixKind.MEND):
+            # To refuse every ordinary input only moves the crash.
+            if kind in _REFUSALS and trials.fails_as_a_rule:
+                continue
             alternatives = list(dict.fromkeys(each for each in guesses if each.kind is kind))
             for repair in alternatives[:_TRIES_OF_A_KIND]:
-                if self._works(repair.edits, check):
+                if self._works(repair.edits, check) and self._is_harmless(repair, trials):
                     yield self._fix(repair, verified=True, preferred=is_first)
                     is_first = False
                     break
+
+    def _trials(self, check: ReportedCheck) -> Trials:
+        context = self._context
+        unit = context.project.unit(self._subject.ref)
+        if unit is None or self._stage < Stage.RUNS or unit.ref.name == MODULE_UNIT:
+            return Trials()
+        signatures = signatures_for(context.project, context.language, unit.ref.path)
+        return trials_of(unit, check, signatures, context.runner())
+
+    def _edited(self, edits: Sequence[Edit]) -> JobContext:
+        self._context.progress()
+        return self._context.with_text(self._report.path, apply_edits(self._report.text, edits))
+
+    def _is_harmless(self, repair: Repair, trials: Trials) -> bool:
+        if repair.kind in _CHANGE_RESULTS or not trials.worked:
+            return True
+        return trials.keeps_results(self._edited(repair.edits).runner())
+
+    def _mends(self, repair: Repair, check: ReportedCheck, trials: Trials) -> bool:
+        """The operation may still fail on empty input afterwards, which is a finding of its own."""
+        if not trials.failing:
+            return self._works(repair.edits, check) and self._is_harmless(repair, trials)
+        edited = self._edited(repair.edits)
+        if not (trials.are_mended(edited.runner()) and trials.keeps_results(edited.runner())):
+            return False
+        after = report_file(edited, Request(self._stage)).report
+        lines = _lines(after) - _lines(self._before)
+        return not lines and _gaps(after) <= _gaps(self._before)
 
     def for_quiet_check(self, check: ReportedCheck) -> Iterator[Fix]:
         if check.id.rule is Rule.SUGGESTED_CLAIM and check.verdict is Verdict.PROVEN:
@@ -152,8 +195,7 @@ class _Offers:
 
     def _works(self, edits: Sequence[Edit], cleared: ReportedCheck | None = None) -> bool:
         """Whether the edited file is still checked in full, with that finding gone and none new."""
-        self._context.progress()
-        edited = self._context.with_text(self._report.path, apply_edits(self._report.text, edits))
+        edited = self._edited(edits)
         after = report_file(edited, Request(self._stage)).report
         if len(after.functions) != len(self._before.functions):
             return False
@@ -167,10 +209,23 @@ class _Offers:
         failure = run.outcome
         return not isinstance(failure, Failed) or failure.explicit or failure.rule is not None
 
-    def _fix(self, repair: Repair, *, verified: bool = False, preferred: bool = False) -> Fix:
+    def _fix(
+        self, repair: Repair, *, verified: bool = False, preferred: bool = False, checked: str = ""
+    ) -> Fix:
         change = FileChange(self._report.path, self._report.text, repair.edits)
-        title = f"{repair.title} (verified)" if verified else repair.title
+        title = f"{repair.title} (verified{checked})" if verified else repair.title
         return Fix(repair.kind, title, (change,), verified, preferred)
+
+
+def _checked(trials: Trials) -> str:
+    if not trials.failing:
+        return ""
+    return f": {len(trials.failing)} failing inputs now work, {len(trials.worked)} are unchanged"
+
+
+def _lines(report: FileReport) -> Counter[int]:
+    """A mend stays within its line, and changes the text that a fingerprint is made from."""
+    return Counter(check.location.start.line for check in report.checks() if check.is_shown)
 
 
 def _shown(report: FileReport) -> set[str]:

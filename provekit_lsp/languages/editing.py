@@ -1,4 +1,4 @@
-"""The source edits that a language can write. `analysis.fixes` decides which are offered."""
+"""The source edits that a language can write. `features.fixes` decides which are offered."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,9 @@ from provekit_lsp.languages.language import Language
 class FixKind(StrEnum):
     """In the order in which they are offered."""
 
+    MEND = "mend"
+    """A small edit that gives the failing inputs a result of the code's own making."""
+    AWAIT = "await"
     ABSENCE_TEST = "absence-test"
     """`||` to `??`, or `or` to a test for None."""
     RAISE = "guard-raise"

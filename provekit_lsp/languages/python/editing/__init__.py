@@ -4,11 +4,24 @@ from collections.abc import Iterator, Sequence
 
 from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Editing, Failure, Repair, Subject, TestCase, TestFile
+from provekit_lsp.languages.mending import Spelling, mends
 from provekit_lsp.languages.python.editing.comments import contract_edits, ignore_edits
 from provekit_lsp.languages.python.editing.document import Document
 from provekit_lsp.languages.python.editing.guards import entry_guards, local_guards
 from provekit_lsp.languages.python.editing.rewrites import rewrites
 from provekit_lsp.languages.python.editing.testing import test_file
+
+_SPELLING = Spelling(
+    "len({})",
+    "min({}, {})",
+    (
+        (r"(len\([\w.]+\)) \+ 1\b", r"\1"),
+        (r"([\w.]+) <= (len\([\w.]+\))", r"\1 < \2"),
+        (r"([\w.]+) > (len\([\w.]+\))", r"\1 >= \2"),
+        (r"range\(((?:\w+, )?len\([\w.]+\))\)", r"range(\1 - 1)"),
+        (r"([\w.]+ < len\([\w.]+\))(?=:| and)", r"\1 - 1"),
+    ),
+)
 
 
 def create() -> Editing:
@@ -19,6 +32,7 @@ class PythonEditing:
     result_is_present = "__return__ is not None"
 
     def repairs(self, subject: Subject, failure: Failure) -> Iterator[Repair]:
+        yield from mends(subject, failure, _SPELLING)
         entry = Document.of_function(subject)
         place = Document.around(subject, failure.span)
         at_entry = list(entry_guards(entry, failure)) if entry else []

@@ -82,21 +82,19 @@ def _without_item(document: Document, node: ast.Subscript, *, is_key: bool) -> I
     key = f"({key})" if isinstance(node.slice, ast.Tuple) and not key.startswith("(") else key
     holder, span = document.parent(node), document.span(node)
 
-    def repair(value: str, edit: Edit) -> Repair:
-        return Repair(
-            FixKind.HANDLE, f"Use {value} when {document.source(node)} is missing", (edit,)
-        )
+    def repair(value: str, edit: Edit, kind: FixKind = FixKind.HANDLE) -> Repair:
+        return Repair(kind, f"Use {value} when {document.source(node)} is missing", (edit,))
 
     if is_key and isinstance(holder, ast.AugAssign) and holder.target is node:
         start = "[]" if isinstance(holder.value, ast.List) else "0"
         change = f"{OPERATORS[type(holder.op)]} {document.atom(holder.value)}"
         text = f"{document.source(node)} = {items}.get({key}, {start}) {change}"
         if isinstance(holder.op, ast.Add | ast.Sub):
-            yield repair(start, Edit(document.span(holder), text))
+            yield repair(start, Edit(document.span(holder), text), FixKind.MEND)
     elif not isinstance(node.ctx, ast.Load):
         return
     elif is_key and isinstance(holder, ast.Attribute) and holder.attr in ("append", "extend"):
-        yield repair("[]", Edit(span, f"{items}.setdefault({key}, [])"))
+        yield repair("[]", Edit(span, f"{items}.setdefault({key}, [])"), FixKind.MEND)
     elif is_key:
         yield repair("None", Edit(span, f"{items}.get({key})"))
         if isinstance(holder, ast.BinOp | ast.Compare):

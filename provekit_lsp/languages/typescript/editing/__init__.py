@@ -5,11 +5,28 @@ from collections.abc import Iterator, Sequence
 from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Editing, Failure, Repair, Subject, TestCase, TestFile
 from provekit_lsp.languages.frontend.limits import Refused
+from provekit_lsp.languages.mending import Spelling, mends
 from provekit_lsp.languages.typescript.editing.comments import contract_edits, ignore_edits
 from provekit_lsp.languages.typescript.editing.document import Document
 from provekit_lsp.languages.typescript.editing.guards import entry_guards, local_guards
 from provekit_lsp.languages.typescript.editing.rewrites import rewrites
 from provekit_lsp.languages.typescript.editing.testing import test_file
+
+_SPELLING = Spelling(
+    "{}.length",
+    "Math.min({}, {})",
+    (
+        (r"([\w.]+) <= ([\w.#]+\.length)\b", r"\1 < \2"),
+        (r"([\w.]+) > ([\w.#]+\.length)\b", r"\1 >= \2"),
+        (r"([\w.]+ < [\w.#]+\.length)(?=[;)])", r"\1 - 1"),
+        (r"(\w+ = [\w.#]+\.length)(?=;)", r"\1 - 1"),
+    ),
+    (
+        (r"^([\w.#]+\[[\w.]+\])\.push\(", r"(\1 ??= []).push("),
+        (r"^([\w.#]+\[[\w.]+\])\.(\w+) ([-+]=)", r"(\1 ??= { \2: 0 }).\2 \3"),
+        (r"^([\w.#]+\[[\w.]+\]) ([-+])= ([\w.]+)(?=;|$)", r"\1 = (\1 ?? 0) \2 \3"),
+    ),
+)
 
 
 def create() -> Editing:
@@ -20,6 +37,7 @@ class TypeScriptEditing:
     result_is_present = "result != null"
 
     def repairs(self, subject: Subject, failure: Failure) -> Iterator[Repair]:
+        yield from mends(subject, failure, _SPELLING)
         document = Document(subject)
         node, entry = document.node_at(failure.span), document.function()
         try:

@@ -1,0 +1,78 @@
+"""Tries a repair on real inputs. Those that worked must give the same, and a mend must mend."""
+
+from dataclasses import dataclass
+
+from provekit_lsp.ir.code import UNDEFINED
+from provekit_lsp.ir.program import Unit
+from provekit_lsp.ir.runs import Failed, Returned, Runner
+from provekit_lsp.ir.values import Collection, Mapping, Witness
+from provekit_lsp.results.reports import ReportedCheck
+from provekit_lsp.runs.search.anatomy import parts
+from provekit_lsp.runs.search.explore import OPTIONS, Budget, Search
+from provekit_lsp.runs.search.signatures import Signatures
+
+_BUDGET = Budget(runs=120, patience=120)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """What the function did before any repair. `failing` has only inputs with nothing lacking."""
+
+    worked: tuple[tuple[Witness, Returned], ...] = ()
+    failing: tuple[Witness, ...] = ()
+
+    @property
+    def fails_as_a_rule(self) -> bool:
+        """Whether the fault is the code's: no input that lacks nothing gets through."""
+        return bool(self.failing) and all(_lacks_something(each) for each, _ in self.worked)
+
+    def keeps_results(self, runner: Runner) -> bool:
+        runs = runner.run([witness for witness, _ in self.worked], OPTIONS)
+        return all(
+            isinstance(run.outcome, Returned)
+            and run.outcome.result.matches(before.result)
+            and run.outcome.arguments.matches(before.arguments)
+            for (_, before), run in zip(self.worked, runs, strict=True)
+        )
+
+    def are_mended(self, runner: Runner) -> bool:
+        runs = runner.run(self.failing, OPTIONS)
+        return bool(runs) and not any(isinstance(run.outcome, Failed) for run in runs)
+
+
+def trials_of(unit: Unit, check: ReportedCheck, signatures: Signatures, runner: Runner) -> Trials:
+    search = Search(unit, signatures, runner, bold=False)
+    search.start_from([check.witness] if check.witness else [])
+    search.explore(_BUDGET)
+    worked, failing = [], []
+    for trial in filter(search.is_trusted, search.trials):
+        outcome = trial.run.outcome
+        # JavaScript may "work" by going on with a NaN.
+        if isinstance(outcome, Returned) and not (trial.run.absorbed or trial.run.unsteady):
+            worked.append((trial.witness, outcome))
+        elif isinstance(outcome, Failed) and _is_at(check, outcome):
+            failing.append(trial.witness)
+    return Trials(tuple(worked), tuple(each for each in failing if not _lacks_something(each)))
+
+
+def _is_at(check: ReportedCheck, failed: Failed) -> bool:
+    here, there = check.location.span, failed.place.span
+    is_near = here.start < there.end and there.start < here.end
+    return failed.rule is not None and failed.place.path == check.location.path and is_near
+
+
+def _lacks_something(witness: Witness) -> bool:
+    """Empty, zero, negative or absent: the inputs for which there may be no answer."""
+    given = (witness.arguments, *([] if witness.receiver is None else [witness.receiver]))
+    return any(_is_lacking(part) for each in given for part in parts(each))
+
+
+def _is_lacking(value: object) -> bool:
+    match value:
+        case Collection(_, contents) | Mapping(_, contents):
+            return not contents
+        case bool():
+            return False
+        case int() | float():
+            return value <= 0
+    return value in (None, UNDEFINED, "", b"")
