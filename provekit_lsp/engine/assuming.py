@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from provekit_lsp.ir.proofs import CheckResult, Proof, Suggestions, Verdict
+from provekit_lsp.ir.proofs import CheckResult, Proof, Rule, Suggestions, Verdict
 
 
 def prove_assuming(prove: Callable[[Suggestions], Proof], suggestions: Suggestions) -> Proof:
@@ -15,9 +15,12 @@ def prove_assuming(prove: Callable[[Suggestions], Proof], suggestions: Suggestio
     if not suggestions.assumptions:
         return plain
     assumed = {check.id: check for check in prove(suggestions).checks}
-    if any(it.id not in assumed or assumed[it.id].vacuous > it.vacuous for it in plain.checks):
+    # An operation may well have a model once the type of its operand is assumed.
+    checks = (each for each in plain.checks if each.id.rule is not Rule.UNCHECKED)
+    if any(it.id not in assumed or assumed[it.id].vacuous > it.vacuous for it in checks):
         return plain
-    return replace(plain, checks=tuple(_refined(it, assumed[it.id]) for it in plain.checks))
+    refined = (_refined(each, assumed.get(each.id, each)) for each in plain.checks)
+    return replace(plain, checks=tuple(refined))
 
 
 def _refined(plain: CheckResult, assumed: CheckResult) -> CheckResult:

@@ -64,7 +64,7 @@ def test_json_and_sarif_have_the_promised_fields(project):
     sarif = inside.provekit("check", "--format", "sarif", "--all", "--no-cache", status=1).stdout
     (run,) = json.loads(sarif)["runs"]
     proven, violated = run["results"]
-    assert run["properties"] == {"functions": 2, "checked": 2, "cached": 0}
+    assert run["properties"] == {"functions": 2, "checked": 2, "cached": 0, "notRun": []}
     assert (proven["kind"], proven["level"]) == ("pass", "none")
     assert (violated["kind"], violated["level"]) == ("fail", "warning")
     assert violated["locations"][0]["physicalLocation"] == {

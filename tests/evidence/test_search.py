@@ -37,7 +37,7 @@ WITNESSES = {
         def rate(record):
             """
             >>> rate("x|y|8|2|z")
-            4.0
+            8.0
             """
             _, _, done, hours, _ = record.split("|")
             return int(done) / len(hours.strip())

@@ -71,7 +71,7 @@ def function(body):
             "for x in a:\n  b += x.size",
             "for x in a:\n  if x is None:\n    continue\n  b += x.size",
         ),
-        (Rule.MISSING_KEY, "a[b]", FixKind.HANDLE, "a[b] += 1", "a[b] = a.get(b, 0) + 1"),
+        (Rule.MISSING_KEY, "a[b]", FixKind.MEND, "a[b] += 1", "a[b] = a.get(b, 0) + 1"),
         (
             Rule.EMPTY_SEQUENCE, "max(x for x in a)", FixKind.SEED,
             "return max(x for x in a)", "return max((x for x in a), default=0)",
