@@ -178,7 +178,8 @@ def _broken_promises(functions):
     """The invariants and declared types that some function is not shown to keep."""
     doubted = [it for each in functions for it in each.checks if it.verdict is not Verdict.PROVEN]
     stored = ["NoneType"] * any("its type promises" in each.goal for each in doubted)
-    return {*(each.id.claim for each in doubted if each.rule == "invariant"), *stored}
+    shared = ["len(self._xs) > 0"] * any("no other holder" in each.goal for each in doubted)
+    return {*(each.id.claim for each in doubted if each.rule == "invariant"), *stored, *shared}
 
 
 def _rests_on(function, broken, error):

@@ -82,7 +82,7 @@ def _lacks(
     for case in () if _admits_anything(of) else value:
         if case.is_absent and not contents_only and case.shape not in options:
             yield case.guard
-        elif case.shape is Basic.ANY:
+        elif case.shape is Basic.ANY or _is_of_another_kind(case, options):
             untyped.append(case.guard)
         elif case.is_object and depth:
             # Only where the type names one kind of object is it clear what this one must hold.
@@ -90,6 +90,16 @@ def _lacks(
             for there, part, wanted in _parts(m, case, objects[0]) if len(objects) == 1 else ():
                 inner = t.or_(*_lacks(m, part, wanted, depth - 1, untyped))
                 yield t.and_(case.guard, there, inner)
+
+
+def _is_of_another_kind(case: Case, options: tuple[Type, ...]) -> bool:
+    """Where only scalars are promised: a collection, or text for a number, or the reverse."""
+    wanted = [each.of if isinstance(each, types.Exactly) else each for each in options]
+    if case.is_absent or not wanted or not all(isinstance(each, Basic) for each in wanted):
+        return False
+    if case.is_scalar:
+        return not any((each is Basic.STR) == (case.shape is Basic.STR) for each in wanted)
+    return isinstance(case.shape, types.Sequence | types.Map | types.Set)
 
 
 def _parts(m: Machine, case: Case, wanted: Type) -> Iterator[tuple[Term, Value, Type]]:
@@ -121,6 +131,10 @@ def _parts(m: Machine, case: Case, wanted: Type) -> Iterator[tuple[Term, Value, 
                 yield there, read(Slot.ENTRY, case, key, own), member.type
                 if not member.optional:
                     yield t.not_(there), v.UNDEFINED, member.type
+        case (types.Set(own), types.Set(of)):
+            key = _any(m, Sort.KEY)
+            there = v.term_of(read(Slot.HAS, case, key, Basic.BOOL), FALSE)
+            yield there, read(Slot.KEY, case, key, own), of
         case (types.Record(()), types.Map(_, of, "object")):
             key = _any(m, Sort.KEY)
             there = v.term_of(read(Slot.HAS_FIELD, case, key, Basic.BOOL), FALSE)

@@ -41,11 +41,13 @@ def role_of_method(name: str, decorators: Sequence[Decorator]) -> Role:
     return Role.CONSTRUCTOR if name == "__init__" else Role.METHOD
 
 
-def wrapper_among(decorators: Sequence[Decorator], result: Type | None) -> str:
+def wrapper_among(decorators: Sequence[Decorator], signature: Sequence[Type | None]) -> str:
     """The first decorator that may change what a call does, or ""."""
-    # A cache shares one result among its callers, which matters only if that can be changed.
-    immutable = result is not None and all(
-        each in _SCALARS or isinstance(each, Exactly) for each in options(result)
+    # A cache hashes the arguments and shares the result, neither of which shows with scalars.
+    immutable = all(
+        of is not None
+        and all(each in _SCALARS or isinstance(each, Exactly) for each in options(of))
+        for of in signature
     )
     for written, real in decorators:
         harmless = _HARMLESS.fullmatch(real) or _ACCESSOR.fullmatch(written)

@@ -75,7 +75,10 @@ class Functions(Statements):
         applied = [(dotted(callee_of(d)), self.external(callee_of(d))) for d in node.decorator_list]
         role = decorators.role_of_method(node.name, applied) if is_method else Role.FUNCTION
         result = self.annotation(node.returns) if node.returns else None
-        wrapped = decorators.wrapper_among(applied, result)
+        given = (each.annotation for each in parameters_of(node.args))
+        wrapped = decorators.wrapper_among(
+            applied, [result, *(self.annotation(each) for each in given if each and applied)]
+        )
         if role not in _WITHOUT_RECEIVER and not (node.args.posonlyargs or node.args.args):
             role, wrapped = Role.STATIC, wrapped or "a receiver that has no parameter of its own"
         parameters = list(self.signature(node, role, steps))
