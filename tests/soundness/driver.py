@@ -179,6 +179,9 @@ class File:
     def needs_no_check(self, proof, failure):
         if failure.rule is Rule.NON_TERMINATION:
             return True  # Nothing is claimed about the end of a `for` loop whose list grows.
+        if "float infinity" in failure.message:
+            # Only a tick rules out overflow. Single proofs list it as an assumption.
+            return any(check.verdict is not Verdict.PROVEN for check in proof.checks)
         if failure.rule is Rule.UNBOUND_VARIABLE:
             # CPython may place this on a neighbouring operation, but its message has the name.
             doubted = (c for c in proof.checks if c.verdict is not Verdict.PROVEN)
