@@ -50,6 +50,15 @@ def test_a_private_function_that_always_fails_is_an_error(source):
     assert (found.rule, found.severity) == ("type-error", "error")
 
 
+def test_a_write_to_a_frozen_dataclass_is_reproduced():
+    source = (
+        "from dataclasses import dataclass\n@dataclass(frozen=True)\nclass P:\n x: int\n"
+        "def move(p: P, by: int):\n if by: p.x = by"
+    )
+    (found,) = check({"a.py": source}, replay=True).findings
+    assert (found.rule, found.replay) == ("type-error", "reproduced")
+
+
 def test_no_place_is_both_proven_and_violated():
     source = "def share(n: int): return 6 // n\ndef halves(): return share(len('ab') + len(str(1)))"
     places = {}

@@ -172,7 +172,7 @@ def _rule(error: BaseException, site: Site, library: str) -> str | None:
     message = _message(error)
     if library and isinstance(error, (KeyError, StopIteration)) and "collections" not in library:
         return None
-    if library and isinstance(error, AttributeError) and "'NoneType'" not in message:
+    if library and "has no attribute" in message and "'NoneType'" not in message:
         return None  # Such as a setting that the real program would have had.
     if isinstance(error, KeyError) and re.search(r"\.format(_map)?\(", site.text):
         return "type-error"
