@@ -139,7 +139,8 @@ class _Offers:
         if not trials.failing:
             return self._works(repair.edits, check) and self._is_harmless(repair, trials)
         edited = self._edited(repair.edits)
-        if not (trials.are_mended(edited.runner()) and trials.keeps_results(edited.runner())):
+        runner = edited.runner()
+        if not (trials.are_mended(runner) and trials.keeps_results(runner)):
             return False
         after = report_file(edited, Request(self._stage)).report
         lines = _lines(after) - _lines(self._before)

@@ -26,6 +26,7 @@ from provekit_lsp.verifier.execution.obligations import (
     Ledger,
     Plain,
     Purpose,
+    literally,
 )
 from provekit_lsp.verifier.execution.semantics import Semantics
 from provekit_lsp.verifier.execution.state import values as v
@@ -224,12 +225,12 @@ class Machine(Store):
 
     def unchecked(self, goal: str = "", exception: str = "", *, assumed: bool = False) -> None:
         """Keep the entry from its tick. Within a callee, this is said of the entry's call."""
-        frame = self._users_frame
         if self._purpose is not AS_PROGRAM or self.state.dead:
             return
+        frame = self._users_frame
         if not self.is_intended(exception or _ANY_ERROR, frame):
-            site = frame.function.site if frame.at is None else site_of(frame.at)
-            check = CheckId(Rule.UNCHECKED, frame.calls[0] if frame.calls else frame.node(site))
+            node = frame.calls[0] if frame.calls else frame.node(frame.site)
+            check = CheckId(Rule.UNCHECKED, node)
             goal = goal or f"{self._operation_text} does not fail"
             goal = f"{goal}, in {frame.unit.function.name}" if frame.calls else goal
             reason = "it is not modelled"
@@ -242,7 +243,7 @@ class Machine(Store):
             self.unchecked(exception=exception)
         else:
             goal = f"{self._operation_text} gets values that it accepts"
-            failure, goal = (_literally(text) for text in (failure, goal))
+            failure, goal = map(literally, (failure, goal))
             self.check(
                 FALSE, self.site, Hazard(Rule.TYPE_ERROR, failure, (), None, goal, exception)
             )
@@ -251,10 +252,7 @@ class Machine(Store):
     @property
     def site(self) -> Site:
         """Of the operation in hand. A model has none of its own."""
-        frame = self.frame
-        if frame.is_model:
-            return NO_SITE
-        return frame.function.site if frame.at is None else site_of(frame.at)
+        return NO_SITE if self.frame.is_model else self.frame.site
 
     @property
     def _users_frame(self) -> Frame:
@@ -389,12 +387,3 @@ class Machine(Store):
     def _is_constant(self, need: code.Expr | None) -> bool:
         nodes = walk(self.frame.in_user_terms(need) if need else ())
         return not any(isinstance(node, code.Local) for node in nodes)
-
-
-def site_of(node: code.Expr | code.Stmt) -> Site:
-    site: Site = getattr(node, "site", NO_SITE)
-    return site
-
-
-def _literally(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")

@@ -31,6 +31,11 @@ class Hazard:
     latent: bool = False
 
 
+def literally(text: str) -> str:
+    """Text for a `Hazard`, in which no brace stands for an expression."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
 @dataclass(frozen=True, slots=True)
 class Pending:
     """An obligation, and the expression that says in `frame` what it needs."""

@@ -11,7 +11,7 @@ from provekit_lsp.ir.terms import FALSE
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.verifier.execution import ownership
 from provekit_lsp.verifier.execution.evaluation import claims
-from provekit_lsp.verifier.execution.machine import Machine, site_of
+from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Handover
 from provekit_lsp.verifier.execution.state.heap import Havoc
 from provekit_lsp.verifier.execution.state.values import Case
@@ -118,5 +118,4 @@ class Watch:
 
 def _here(m: Machine) -> Node:
     """The entry's operation that is under way."""
-    at: code.Expr | code.Stmt | None = m.entry.at
-    return m.entry.node(m.entry.function.site if at is None else site_of(at))
+    return m.entry.node(m.entry.site)

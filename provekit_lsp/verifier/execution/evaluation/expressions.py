@@ -17,7 +17,7 @@ from provekit_lsp.verifier.execution.evaluation import (
     names,
     objects,
 )
-from provekit_lsp.verifier.execution.machine import Machine, site_of
+from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Handover
 from provekit_lsp.verifier.execution.operations import (
     awaiting,
@@ -29,6 +29,7 @@ from provekit_lsp.verifier.execution.operations import (
     slices,
 )
 from provekit_lsp.verifier.execution.state import values as v
+from provekit_lsp.verifier.execution.state.frames import site_of
 from provekit_lsp.verifier.execution.state.statics import BaseView, Closure, Pattern
 from provekit_lsp.verifier.execution.state.values import Case, Value
 

@@ -193,7 +193,7 @@ def is_computed(m: Machine, case: Case, name: str) -> bool:
 
 def _check_is_set(m: Machine, node: code.Attribute, case: Case, cls: Class, field: Field) -> None:
     """Python has no value for a field until it is assigned."""
-    if m.traits.has_undefined or field.preset or field.generated:
+    if not m.memory.fields.starts_unset(field):
         return
     is_late = m.memory.fields.may_be_unset(cls, field)
     if is_late or case.term in m.memory.blank:
@@ -323,7 +323,7 @@ def _assign_field(m: Machine, node: code.Attribute, case: Case, cls: Class, valu
         declared.check_callable(m, value, field.type, f"`{m.show(node)}`")
     m.memory.fields.note_write(cls, node.name, value)
     write_field(m, case, node.name, value)
-    if field and not (m.traits.has_undefined or field.preset or field.generated):
+    if field and m.memory.fields.starts_unset(field):
         is_watched = case.term in m.memory.blank or m.memory.fields.may_be_unset(cls, field)
         if is_watched:
             m.memory.write(Slot.HAS_FIELD, case, field_key(node.name), v.boolean(t.TRUE))

@@ -14,11 +14,12 @@ from provekit_lsp.verifier.execution.evaluation import (
     names,
     objects,
 )
-from provekit_lsp.verifier.execution.machine import Machine, site_of
+from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import ASSERTION_ERROR, Hazard
 from provekit_lsp.verifier.execution.operations import declared, hazards, sequences
 from provekit_lsp.verifier.execution.semantics import comparison
 from provekit_lsp.verifier.execution.state import values as v
+from provekit_lsp.verifier.execution.state.frames import site_of
 from provekit_lsp.verifier.execution.state.paths import UNSET
 from provekit_lsp.verifier.execution.state.values import Case, Value
 

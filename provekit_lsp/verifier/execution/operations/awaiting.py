@@ -6,8 +6,9 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import NO_SITE
 from provekit_lsp.ir.terms import FALSE
-from provekit_lsp.verifier.execution.machine import Machine, site_of
+from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Hazard
+from provekit_lsp.verifier.execution.state.frames import site_of
 from provekit_lsp.verifier.execution.state.values import Value
 
 _OF_A_PROMISE = ("then", "catch", "finally", "constructor", "toString")

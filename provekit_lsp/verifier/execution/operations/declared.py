@@ -11,7 +11,7 @@ from provekit_lsp.ir.terms import FALSE, TRUE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.obligations import AS_PROGRAM, FOR_VALUE, Hazard
+from provekit_lsp.verifier.execution.obligations import AS_PROGRAM, FOR_VALUE, Hazard, literally
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
 from provekit_lsp.verifier.execution.state.statics import Closure
@@ -31,7 +31,7 @@ def check(m: Machine, value: Value, of: Type, what: str, *, contents_only: bool 
     with m.aside():
         m.state.certain = FALSE
         if lacks is not FALSE:
-            text = what.replace("{", "{{").replace("}", "}}")
+            text = literally(what)
             goal = f"{text} has every value that its type promises"
             hazard = Hazard(Rule.NULL_DEREFERENCE, f"leaves {text} without a value", goal=goal)
             m.check(t.not_(lacks), m.site, hazard)

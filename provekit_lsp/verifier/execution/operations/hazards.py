@@ -9,7 +9,7 @@ from provekit_lsp.ir.source import Site
 from provekit_lsp.ir.terms import TRUE, Term
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.obligations import Hazard
+from provekit_lsp.verifier.execution.obligations import Hazard, literally
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.values import Case, Static, Value
 
@@ -58,7 +58,7 @@ def present(
     absent = " or ".join(words) or m.semantics.dialect.word("absent")
     hazard = Hazard(
         Rule.NULL_DEREFERENCE,
-        use.replace("{", "{{").replace("}", "}}") + " when {} is " + absent,
+        literally(use) + " when {} is " + absent,
         (expr,),
         m.semantics.presence(expr),
         exception=exception,

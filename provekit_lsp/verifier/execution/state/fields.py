@@ -32,9 +32,13 @@ class FieldTypes:
         self.touched: dict[Term, Case] = {}
         self._set_up: dict[Ref, set[str]] = {}
 
+    def starts_unset(self, field: Field) -> bool:
+        """Whether reading the field raises until some method assigns it."""
+        return not (self._m.traits.has_undefined or field.preset or field.generated)
+
     def may_be_unset(self, cls: Class, field: Field) -> bool:
         """Whether a finished instance may lack a field, so that reading it raises."""
-        if self._m.traits.has_undefined or field.preset or field.generated:
+        if not self.starts_unset(field):
             return False
         if cls.ref not in self._set_up:
             self._set_up[cls.ref] = self._set_by(cls, cls.constructor, ())

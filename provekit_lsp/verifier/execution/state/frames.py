@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.program import Program, Unit
-from provekit_lsp.ir.source import Node, Site
+from provekit_lsp.ir.source import NO_SITE, Node, Site
 from provekit_lsp.ir.terms import Term
 from provekit_lsp.verifier.execution.state.paths import State, Variable
 from provekit_lsp.verifier.execution.state.values import Value
@@ -54,6 +54,11 @@ class Frame:
     def is_model(self) -> bool:
         return self.stands_for is not None
 
+    @property
+    def site(self) -> Site:
+        """Of the operation in hand, or else of the function."""
+        return self.function.site if self.at is None else site_of(self.at)
+
     def owner_of(self, name: str) -> Frame | None:
         frame: Frame | None = self
         while frame is not None and name not in frame.function.variables:
@@ -77,6 +82,11 @@ class Frame:
     def in_entry_terms(self, expr: code.Expr) -> code.Expr:
         """Replace every variable that has a known definition, to leave only parameters."""
         return cast(code.Expr, _substitute(expr, self, everything=True))
+
+
+def site_of(node: code.Expr | code.Stmt) -> Site:
+    site: Site = getattr(node, "site", NO_SITE)
+    return site
 
 
 def _substitute(node: Any, frame: Frame, everything: bool, depth: int = 0) -> Any:
