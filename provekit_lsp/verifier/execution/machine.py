@@ -223,12 +223,17 @@ class Machine(Store):
         if self.catchers:
             self.throw_unless(self.symbol(Sort.BOOL, "an exception"), exception)
 
-    def unchecked(self, goal: str = "", exception: str = "", *, assumed: bool = False) -> None:
-        """Keep the entry from its tick. Within a callee, this is said of the entry's call."""
+    def unchecked(
+        self, goal: str = "", exception: str | None = "", *, assumed: bool = False
+    ) -> None:
+        """Keep the entry from its tick. Within a callee, this is said of the entry's call.
+
+        With no `exception`, nothing is raised here, so no handler can excuse it.
+        """
         if self._purpose is not AS_PROGRAM or self.state.dead:
             return
         frame = self._users_frame
-        if not self.is_intended(exception or _ANY_ERROR, frame):
+        if exception is None or not self.is_intended(exception or _ANY_ERROR, frame):
             node = frame.calls[0] if frame.calls else frame.node(frame.site)
             check = CheckId(Rule.UNCHECKED, node)
             goal = goal or f"{self._operation_text} does not fail"

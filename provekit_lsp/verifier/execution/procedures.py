@@ -83,7 +83,7 @@ def _own_up_to_guesses(m: Machine, on_entry: State) -> None:
     """An operation may need no check only because of a guessed type."""
     if m.out.guesses and not any(each.obligation.guesses for each in m.ledger.pending):
         with m.aside(on_entry):
-            m.unchecked(", ".join(m.out.guesses), "a wrong type", assumed=True)
+            m.unchecked(", ".join(m.out.guesses), None, assumed=True)
 
 
 def share(unroll: bool) -> float:

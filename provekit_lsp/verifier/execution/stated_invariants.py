@@ -94,9 +94,7 @@ class Watch:
         for name in sorted(stated & ownership.shared_fields(self._m.entry.function)):
             options = types.options(field.type) if (field := cls.field(name)) else ()
             if any(isinstance(each, types.Sequence | types.Map | types.Set) for each in options):
-                self._m.unchecked(
-                    f"no other holder of `{name}` changes it", "a change", assumed=True
-                )
+                self._m.unchecked(f"no other holder of `{name}` changes it", None, assumed=True)
 
     def _can_be_seen(self, receiver: Case) -> bool:
         is_new = self._m.entry.function.role is Role.CONSTRUCTOR

@@ -67,7 +67,7 @@ def check_inherited_fields(m: Machine, ref: Ref) -> None:
     for base in filter(None, map(m.program.class_, cls.ancestors if cls else ())):
         for field in (each for each in base.fields if not fields.may_be_unset(base, each)):
             if cls and fields.may_be_unset(cls, field):
-                m.unchecked(f"`{field.name}` has been set", "an unset field", assumed=True)
+                m.unchecked(f"`{field.name}` has been set", None, assumed=True)
 
 
 def constructor_parameters(m: Machine, cls: Class) -> tuple[code.Parameter, ...] | None:

@@ -138,7 +138,7 @@ def iterate(
             m.check(TRUE, site, _ENDS)
     elif view.finite and sizes and site != NO_SITE and not m.unroll:
         with m.aside(entry):
-            m.unchecked("what the loop runs over does not keep growing", "a hang", assumed=True)
+            m.unchecked("what the loop runs over does not keep growing", None, assumed=True)
     m.state.variables.pop(counter, None)
     return found
 

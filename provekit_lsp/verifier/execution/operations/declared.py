@@ -37,7 +37,7 @@ def check(m: Machine, value: Value, of: Type, what: str, *, contents_only: bool 
             m.check(t.not_(lacks), m.site, hazard)
         if untyped:
             m.assume(t.or_(*untyped))
-            m.unchecked(f"{what} has its declared type", "a wrong type", assumed=True)
+            m.unchecked(f"{what} has its declared type", None, assumed=True)
 
 
 def check_callable(m: Machine, value: Value, of: Type, what: str) -> None:

@@ -149,7 +149,7 @@ def store(m: Machine, target: Case, key: Value, value: Value) -> None:
 def _check_removable(m: Machine, target: Case, key: Term | None) -> None:
     named = member(target.shape, key) if key else None
     if isinstance(target.shape, types.Record) and not (named and named.optional):
-        m.unchecked("it keeps every key that its type promises", "a missing key", assumed=True)
+        m.unchecked("it keeps every key that its type promises", None, assumed=True)
 
 
 def remove(m: Machine, target: Case, key: Term) -> None:
