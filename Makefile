@@ -7,7 +7,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; d
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; \
 	done)
 
-.PHONY: help install demo test test-editors test-reports accuracy soundness check-self lint format docs
+.PHONY: help install demo test test-editors test-reports test-node test-wasm test-windows accuracy soundness check-self lint format docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +28,18 @@ test-editors: $(READY) ## Test in real VS Code and Neovim (needs npm and microma
 test-reports: $(READY) ## Test the HTML report in Chromium, and SARIF against its schema (needs npm)
 	tests/reports/install-tools.sh
 	$(BIN)/pytest -q tests/reports -m reports
+
+test-node: $(READY) ## Test against real Node, jest and vitest (needs npm)
+	mkdir -p .tools/node && cp tests/node/package.json .tools/node/
+	npm install --prefix .tools/node --silent --no-package-lock --no-audit
+	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/node -m node
+
+test-windows: $(READY) ## Test under Wine (needs wine, wine64, MinGW and micromamba)
+	tests/windows/run.sh
+
+test-wasm: $(READY) ## Test Python in WebAssembly, and score the Python corpus there
+	$(BIN)/pytest -q tests/runners -m wasm
+	PROVEKIT_SANDBOX=wasm $(BIN)/python -m benchmarks.accuracy corpus
 
 accuracy: $(READY) ## Score the corpus; fail on a false proof or alarm, or a figure under its floor
 	$(BIN)/python -m benchmarks.accuracy corpus

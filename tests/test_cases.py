@@ -1,8 +1,10 @@
 """Each code block in `cases/*.md` is a test of the solver alone, with no runs.
 
+Those in `cases/applications/` are run too, against the real frameworks.
+
 A comment states what is reported on its line:
 
-    # error: [rule] witness      a finding, with that witness if one is given
+    # error: [rule] witness      a finding, with that witness, or that start of its message
     # proven: [rule]             there are such checks, and all are proven
     # requires: [rule] text      one is proven under this condition
     # unproven: [rule]           one is not proven, and none is a finding
@@ -19,7 +21,7 @@ import pytest
 
 from tests.support.checking import check
 
-_SUFFIXES = {"python": "py", "ts": "ts", "js": "js"}
+_SUFFIXES = {"python": "py", "ts": "ts", "js": "js", "tsx": "tsx"}
 _BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _EXPECTATION = re.compile(
     r"(?:#|//) (error|proven|requires|unproven|ensures): (?:\[(.+?)\])? ?(.*)"
@@ -27,18 +29,20 @@ _EXPECTATION = re.compile(
 
 
 def _cases():
-    for page in sorted(Path(__file__).with_name("cases").glob("*.md")):
+    for page in sorted(Path(__file__).with_name("cases").rglob("*.md")):
         for section in re.split(r"^## ", page.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
             files = {}
             for language, source in _BLOCK.findall(section):
                 named = re.match(r"(?:#|//) file: (\S+)", source)
                 files[named[1] if named else f"case{len(files)}.{_SUFFIXES[language]}"] = source
-            yield pytest.param(files, id=f"{page.stem}: {section.splitlines()[0]}")
+            replay = page.parent.name == "applications"
+            yield pytest.param(files, replay, id=f"{page.stem}: {section.splitlines()[0]}")
 
 
 def _meets(kind, text, checks):
     if kind == "error":
-        return any(it.is_shown and text in ("", it.witness_text) for it in checks)
+        shown = (it for it in checks if it.is_shown)
+        return any(text == it.witness_text or it.message.startswith(text) for it in shown)
     if kind == "proven":
         return bool(checks) and all(it.verdict == "proven" and not it.is_shown for it in checks)
     if kind == "requires":
@@ -46,10 +50,10 @@ def _meets(kind, text, checks):
     return any(it.verdict != "proven" for it in checks)
 
 
-@pytest.mark.parametrize("files", list(_cases()))
-def test_case(files):
+@pytest.mark.parametrize(("files", "replay"), list(_cases()))
+def test_case(files, replay):
     faults, expectations = [], 0
-    for report in check(files).reports:
+    for report in check(files, replay=replay).reports:
         for number, line in enumerate(report.text.decode().splitlines()):
             here = [it for it in report.checks() if it.location.start.line == number]
             kind, rule, text = (

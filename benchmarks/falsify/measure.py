@@ -97,7 +97,7 @@ def measure(folder: Path, most_mutants: int, seed: int, model: ModelSession | No
 def _version(folder: Path, path: str, name: str) -> Version:
     workspace = Workspaces([folder]).of(folder / path)
     ref = Ref(workspace.relative(folder / path), name)
-    runner = partial(open_runner, trusted=True)
+    runner = open_runner
     return Version.find(
         folder.name, require_language(folder / path), workspace.sources([ref.path]), ref, runner
     )

@@ -11,6 +11,7 @@ from provekit_lsp.engine.checking.request import Reply, Request
 from provekit_lsp.engine.dependencies import Dependencies
 from provekit_lsp.engine.files.decoding import TooLarge, Unreadable
 from provekit_lsp.engine.files.generated import reason_to_skip
+from provekit_lsp.engine.preparation import sandbox_build
 from provekit_lsp.engine.tasks import Priority, Task
 from provekit_lsp.engine.workers.host import Session
 from provekit_lsp.engine.workers.messages import Activity, Failure
@@ -21,6 +22,7 @@ from provekit_lsp.engine.workspace import require_language
 from provekit_lsp.errors import JobCrashError, JobTimeoutError
 from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.language import PYTHON
 from provekit_lsp.results.reports import FileReport, Notice, NoticeKind, Stage, Status
 
 
@@ -74,7 +76,7 @@ class FileCheck:
             self.task.finish(blank)
         elif known := find_report(self.batch.session, blank):
             self._conclude(known)
-        elif len(self.batch.stages) > 1 or self._overran_before():
+        elif len(self.batch.stages) > 1 or self._overran_before() or self._sandbox_build():
             self._solver_first(worker)
         else:
             self._last_stage(worker, self.batch.previous)
@@ -87,12 +89,20 @@ class FileCheck:
         request = self._request(Stage.SOLVER, final=False, previous=self.batch.previous)
         reply = self._solve(request, worker, session)
         self._publish(reply, final=False)
-        if not self.batch.pool.for_editor:
-            self._submit(self._last_stage, self.batch.priority)
-        elif reply.has_runs and not overran:
-            self._submit(self._new_runs_first, Priority.BACKGROUND)
+        for_editor = self.batch.pool.for_editor
+        is_split = for_editor and reply.has_runs and not overran
+        stage = self._new_runs_first if is_split else self._last_stage
+        priority = Priority.BACKGROUND if for_editor else self.batch.priority
+        if build := self._sandbox_build():
+            self.task.follow(build, lambda _: self._submit(stage, priority))
         else:
-            self._submit(self._last_stage, Priority.BACKGROUND)
+            self._submit(stage, priority)
+
+    def _sandbox_build(self) -> Task[None] | None:
+        is_run = (
+            self.batch.stages[-1] is not Stage.SOLVER and require_language(self._file) is PYTHON
+        )
+        return sandbox_build(self.batch.session) if is_run else None
 
     def _overran_before(self) -> dict[Activity, Failure]:
         return self.batch.overran.get(self._file, {}) if self.batch.pool.for_editor else {}

@@ -14,6 +14,7 @@ _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 _MAX_EXTENDS = 10
+_BUILT = re.compile(r"^(\./)?(dist|build|lib|out)/((esm|cjs)/)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,7 @@ class Resolver:
         self._files: dict[tuple[str, str, bool], str | None] = {}
         self._options: dict[str, _Options] = {}
         self._broken: dict[str, str] = {}
+        self._workspaces: dict[str, str] | None = None
 
     def broken_configs(self, importer: str) -> dict[str, str]:
         """What is wrong with the configuration files of this importer, and of earlier ones."""
@@ -57,6 +59,38 @@ class Resolver:
             yield from (_joined(base, target) for target in _mapped(options, specifier))
             if options.base_url is not None:
                 yield _joined(options.base_url, specifier)
+            yield from self._in_packages(folder, specifier)
+
+    def _in_packages(self, folder: str, specifier: str) -> Iterator[str]:
+        """What `#name` means in the importer's package, or a name in the project's workspaces."""
+        if specifier.startswith("#"):
+            home = next(filter(self._manifest, _ancestors(folder)), "")
+            targets = _exported(self._manifest(home).get("imports"), specifier)
+        else:
+            name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
+            if (found := self._workspace(name)) is None:
+                return
+            home, inner, manifest = found, "." + specifier[len(name) :], self._manifest(found)
+            plain = [*_strings(manifest.get("module")), *_strings(manifest.get("main"))]
+            targets = _exported(manifest.get("exports"), inner)
+            targets += [*plain, "src", "."] if inner == "." else [inner, f"src/{inner}"]
+        for target in targets:
+            # What a build writes is seldom checked in, and its source has the same name.
+            yield _joined(home, _BUILT.sub("src/", target))
+            yield _joined(home, target)
+
+    def _workspace(self, name: str) -> str | None:
+        if self._workspaces is None:
+            self._workspaces = {}
+            if "workspaces" in self._manifest("") or self._exists("pnpm-workspace.yaml"):
+                folders = {posixpath.dirname(path) for path in self._sources.paths()}
+                near = {it for each in folders for it in _ancestors(each) if it.count("/") < 3}
+                named = ((self._manifest(each).get("name"), each) for each in sorted(near))
+                self._workspaces = {key: each for key, each in named if isinstance(key, str)}
+        return self._workspaces.get(name)
+
+    def _manifest(self, folder: str) -> dict[str, object]:
+        return read_json(self._sources.read(_joined(folder, "package.json")) or b"")
 
     def _exists(self, path: str) -> bool:
         return not path.startswith(("../", "/")) and self._sources.read(path) is not None
@@ -82,7 +116,16 @@ class Resolver:
             return options
         for base in _strings(config.get("extends")):
             name = base if base.endswith(".json") else f"{base}.json"
-            options = self._read(_joined(folder, name), options, (*seen, path))
+            places = [_joined(folder, name)]
+            if not base.startswith("."):
+                named = (*self._in_packages(folder, base), *self._in_packages(folder, name))
+                places = [
+                    *named,
+                    *(_joined(it, f"node_modules/{name}") for it in _ancestors(folder)),
+                ]
+            for place in filter(self._exists, places):
+                options = self._read(place, options, (*seen, path))
+                break
         compiler = _table(config.get("compilerOptions"))
         if isinstance(base_url := compiler.get("baseUrl"), str):
             options = replace(options, base_url=_joined(folder, base_url))
@@ -135,6 +178,29 @@ def _mapped(options: _Options, specifier: str) -> list[str]:
         ):
             best = (len(prefix), [each.replace("*", rest.removesuffix(suffix)) for each in targets])
     return best[1]
+
+
+def _exported(table: object, name: str) -> list[str]:
+    """What a package's `exports` or `imports` give for a name, under any condition."""
+    entries = _table(table)
+    if not any(key.startswith((".", "#")) for key in entries):
+        entries = {".": table}
+    paths = tuple((pattern, tuple(_leaves(value))) for pattern, value in entries.items())
+    return _mapped(_Options(paths=paths), name)
+
+
+def _leaves(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from [] if value.endswith(".d.ts") else [value]
+    for each in value if isinstance(value, list) else _table(value).values():
+        yield from _leaves(each)
+
+
+def _ancestors(folder: str) -> Iterator[str]:
+    while folder:
+        yield folder
+        folder = posixpath.dirname(folder)
+    yield ""
 
 
 def _files(stem: str, from_javascript: bool) -> Iterator[str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from provekit_lsp.engine.files.git_command import GitError
 from provekit_lsp.engine.settings.project import settings_file
 from provekit_lsp.engine.settings.user import UserSettings, load_user_settings, user_config_file
+from provekit_lsp.environment.conditions import RunConditions
 from provekit_lsp.environment.programs import find_program
 from provekit_lsp.errors import AnalysisError
 from provekit_lsp.features.analysis import Analysis
@@ -19,13 +20,18 @@ from provekit_lsp.features.baseline import load_baseline
 from provekit_lsp.features.git import Repository
 from provekit_lsp.features.hook import Hook
 from provekit_lsp.ir.proofs import Rule, Verdict
+from provekit_lsp.ir.runs import Stopped
 from provekit_lsp.languages.language import LANGUAGES
 from provekit_lsp.llm.settings import ModelSettingsError, read_model_settings
+from provekit_lsp.results.not_run import not_run, sentence
 from provekit_lsp.results.reports import FileReport, Notice, Replay, Stage
 from provekit_lsp.rules.catalogue import entry
-from provekit_lsp.runs.interpreters import for_packages
-from provekit_lsp.runs.support import can_run, confinement
+from provekit_lsp.runs.sandboxes.choice import launch_for, uses_wasm
+from provekit_lsp.runs.sandboxes.launch import Launch
 
+_SAMPLE_FILES = 4
+_SAMPLE_BYTES = range(200, 6000)
+_OTHER_INTERPRETER = "Set PROVEKIT_INTERPRETER to a Python of version 3.9 or later, or unset it."
 _REINSTALL = "Install ProveKit again, in a new virtual environment."
 
 
@@ -45,7 +51,7 @@ class Diagnosis:
 
 
 def diagnose(folder: Path) -> Iterator[Diagnosis]:
-    """Each part in turn, as soon as it is known. None of the user's code is run or sent."""
+    """Each part in turn, as soon as it is known. None of the user's code is sent anywhere."""
     config = user_config_file()
     try:
         user = load_user_settings()
@@ -56,15 +62,15 @@ def diagnose(folder: Path) -> Iterator[Diagnosis]:
     yield _project(user, folder)
     yield _cache(user)
     trusted = user.trusts(folder)
-    yield _confinement()
+    conditions = user.run_conditions(folder)
     with _Sample(replace(user, cache=False, trust=trusted, jobs=1)) as sample:
         yield _solver(sample)
-        yield _python_runs(sample, user, trusted)
-        yield _packages(user, folder)
-        yield _runs(
-            sample, "TypeScript runs", ".ts", f"QuickJS {version('quickjs-ng')}", _REINSTALL
-        )
+        yield _runs(sample, "Python runs", ".py", launch_for("python", conditions))
+        yield _python_packages(conditions)
+        yield _runs(sample, "TypeScript runs", ".ts", launch_for("javascript", conditions))
+        yield _node_packages(conditions)
         yield _model(sample, user)
+    yield _own_code(user, folder)
     yield _git(folder)
 
 
@@ -127,13 +133,6 @@ def _cache(user: UserSettings) -> Diagnosis:
     return Diagnosis("Cache", State.WORKS, str(info.folder))
 
 
-def _confinement() -> Diagnosis:
-    obstacle = confinement()
-    if not obstacle:
-        return Diagnosis("Confinement", State.WORKS, "Landlock, seccomp and resource limits")
-    return Diagnosis("Confinement", State.OFF, obstacle)
-
-
 def _solver(sample: _Sample) -> Diagnosis:
     for name in ("fixed.py", "failing.py", "fixed.ts", "failing.ts"):
         try:
@@ -146,40 +145,62 @@ def _solver(sample: _Sample) -> Diagnosis:
     return Diagnosis("Solver", State.WORKS, f"Z3 {version('z3-solver')}, in both languages")
 
 
-def _python_runs(sample: _Sample, user: UserSettings, trusted: bool) -> Diagnosis:
-    part = "Python runs"
-    if confinement():
-        return Diagnosis(part, State.OFF, "they cannot be confined, so only the solver is used")
-    interpreter = (trusted and user.interpreter) or sys.executable
-    remedy = "Set PROVEKIT_INTERPRETER to a Python of version 3.9 or later, or unset it."
-    return _runs(sample, part, ".py", interpreter, remedy)
-
-
-def _packages(user: UserSettings, folder: Path) -> Diagnosis:
-    part, found = "Python packages", user.packages(folder)
+def _python_packages(conditions: RunConditions) -> Diagnosis:
+    part, found = "Python packages", conditions.packages
     if found is None:
-        remedy = (
-            "To run code that imports any, install them in .venv, or activate their environment."
-        )
+        remedy = "Stand-ins take their place until they are in .venv, or in an active environment."
         return Diagnosis(part, State.OFF, "no environment was found", remedy)
+    if uses_wasm(conditions.sandbox):
+        return Diagnosis(part, State.WORKS, f"{found.folder}, with stand-ins for compiled ones")
     own = "{}.{}".format(*sys.version_info)
-    is_chosen = user.interpreter and user.trusts(folder)
-    if found.version != own and not is_chosen and for_packages(found).path == sys.executable:
-        detail = f"{found.folder} is for Python {found.version}, so its compiled ones cannot load"
-        return Diagnosis(part, State.OFF, detail, f"Put python{found.version} on PATH.")
+    if found.version != own and not (found.interpreter or conditions.interpreter):
+        detail = f"{found.folder} is for Python {found.version}, which is no longer there"
+        return Diagnosis(part, State.OFF, detail, "Make the environment again.")
     return Diagnosis(part, State.WORKS, found.folder)
 
 
-def _runs(sample: _Sample, part: str, suffix: str, engine: str, remedy: str) -> Diagnosis:
-    if not (can_run() and sample.analysis.user.replay):
-        why = "`replay` is false in your settings" if can_run() else confinement()
+def _node_packages(conditions: RunConditions) -> Diagnosis:
+    if folders := [each.folder for each in conditions.node_modules]:
+        return Diagnosis("npm packages", State.WORKS, ", ".join(folders))
+    remedy = "Stand-ins take their place until they are installed."
+    return Diagnosis("npm packages", State.OFF, "no node_modules was found", remedy)
+
+
+def _own_code(user: UserSettings, folder: Path) -> Diagnosis:
+    """Run a few of the project's files, with its real environment."""
+    part = "Your code"
+    try:
+        with Analysis(replace(user, cache=False), folders=[folder]) as analysis:
+            workspace = analysis.workspace(folder)
+            sources = workspace.sources()
+            paths = [it for it in sources.paths() if len(sources.read(it) or b"") in _SAMPLE_BYTES]
+            some = paths[:: len(paths) // _SAMPLE_FILES + 1]
+            files = [workspace.root / each for each in some]
+            reports = analysis.check(files, until=Stage.RUNS).result() if files else []
+    except AnalysisError as error:
+        return Diagnosis(part, State.OFF, str(error))
+    ran = sum(each.was_run for report in reports for each in report.functions)
+    causes = not_run(reports)
+    if not ran and not causes:
+        return Diagnosis(part, State.OFF, "nothing was found to run")
+    detail = f"{ran:,} ran of the functions in a sample of {len(files)} of its files"
+    return Diagnosis(part, State.WORKS if ran else State.OFF, detail, sentence(causes))
+
+
+def _runs(sample: _Sample, part: str, suffix: str, launch: Launch | Stopped) -> Diagnosis:
+    if not sample.analysis.user.replay:
+        why = "`replay` is false in your settings"
         return Diagnosis(part, State.OFF, f"{why}, so only the solver is used")
+    if isinstance(launch, Stopped):
+        return Diagnosis(part, State.OFF, f"{launch.detail}, so only the solver is used")
+    is_own = suffix == ".py" and sample.analysis.user.interpreter
+    remedy = _OTHER_INTERPRETER if is_own else _REINSTALL
     try:
         checks = list(sample.check(f"failing{suffix}", Stage.RUNS).checks())
     except AnalysisError as error:
         return Diagnosis(part, State.BROKEN, str(error), remedy)
     if any(check.replay is Replay.REPRODUCED for check in checks):
-        return Diagnosis(part, State.WORKS, engine)
+        return Diagnosis(part, State.WORKS, launch.name)
     why = sample.complaints() or " ".join(check.replay_note for check in checks)
     return Diagnosis(part, State.BROKEN, f"a sample's failure was not reproduced. {why}", remedy)
 

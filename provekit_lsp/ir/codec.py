@@ -102,16 +102,22 @@ def _dataclass_reader(kind: Any) -> Callable[[list[Any]], object]:
     if not hasattr(kind, "__dataclass_params__") or not kind.__dataclass_params__.frozen:
         raise CodecError(f"{kind.__name__} is not a frozen dataclass")
     names = [field.name for field in dataclasses.fields(kind)]
+    defaults = [field.default for field in dataclasses.fields(kind)]
+
+    def completed(items: list[Any]) -> list[Any]:
+        """A field that was added since the value was stored takes its default."""
+        added = defaults[len(items) :]
+        return items if dataclasses.MISSING in added else items + added
 
     def fill_slots(items: list[Any]) -> object:
         value = object.__new__(kind)
-        for name, item in zip(names, items, strict=True):
+        for name, item in zip(names, completed(items), strict=True):
             object.__setattr__(value, name, item)
         return value
 
     def fill_dict(items: list[Any]) -> object:
         value = object.__new__(kind)
-        value.__dict__.update(zip(names, items, strict=True))
+        value.__dict__.update(zip(names, completed(items), strict=True))
         return value
 
     return fill_slots if hasattr(kind, "__slots__") else fill_dict

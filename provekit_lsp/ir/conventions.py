@@ -14,8 +14,6 @@ class Conventions:
     """The types to try for a parameter that has none, likeliest first."""
     library_values: Mapping[str, tuple[Value, ...]]
     """Inputs for `Opaque` types, by name."""
-    stand_in: Value
-    """Passed for a type of which no value can be made."""
     plain_objects: bool
     """Whether callers write an object's fields out, rather than construct it."""
     counts_are_floats: bool

@@ -109,7 +109,7 @@ class Cause(StrEnum):
     CRASH = "crash"
     BLOCKED = "blocked"
     DECLINED = "declined"
-    """The code needs something that the runner does not have, such as `Intl` or a package."""
+    """The code needs something that the runner does not have, such as a package."""
     NOT_LOADED = "not-loaded"
     """The entry could not be loaded, so no other input to it will fare better."""
     UNCONFINED = "unconfined"
@@ -128,6 +128,19 @@ Outcome: TypeAlias = Returned | Rejected | Failed | Stopped
 
 
 @dataclass(frozen=True, slots=True)
+class Question:
+    """A call or a read that left the project. The usual answer comes first among `answers`.
+
+    Those of an `ordinary` one all occur in practice, as a query's "no rows" does. The others are
+    guesses, made to reach the code beyond.
+    """
+
+    call: str
+    answers: tuple[str, ...]
+    ordinary: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Run:
     """An outcome, and what a search can learn from the way to it.
 
@@ -136,7 +149,8 @@ class Run:
     are numbers and strings that were compared. `falsy` lists the truth tests of a name, field or
     index that saw 0 or false; each place is the tested expression's. `unsteady` says that the run
     read the clock or drew a random number, both of which are pinned. `absorbed` lists the places
-    where JavaScript made a NaN or an infinity that was tested for, or that did not escape.
+    where JavaScript made a NaN or an infinity that was tested for, or that did not escape. A run
+    that `guessed` went on with a made-up value, so its failure may be that value's fault.
     """
 
     outcome: Outcome
@@ -145,6 +159,8 @@ class Run:
     falsy: tuple[Place, ...] = ()
     unsteady: bool = False
     absorbed: tuple[Place, ...] = ()
+    asked: tuple[Question, ...] = ()
+    guessed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,7 +171,8 @@ class Options:
     process, and so the state of modules, unless `fresh` is set: confirm a failure that way.
     `absent` is one of `Run.falsy`, to be read as a test for None, null or undefined. `seed` moves
     the clock and the random numbers. With `contracts` off, stated claims are not evaluated.
-    Without `shows_receiver`, the receiver is left out of `Returned.arguments`.
+    Without `shows_receiver`, the receiver is left out of `Returned.arguments`. Without
+    `stand_ins`, a run stops where it needs the world outside.
     """
 
     steps: int = 20_000
@@ -165,6 +182,7 @@ class Options:
     seed: int = 0
     contracts: bool = True
     shows_receiver: bool = True
+    stand_ins: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,9 +98,32 @@ class Source:
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class Outside:
+    """An object that a framework or a package passes in, such as a request or a connection.
+
+    The run makes one of the `type`, if it can, and otherwise a stand-in.
+    """
+
+    name: str
+    type: str = ""
+
+
 Value: TypeAlias = (
-    Scalar | Collection | Mapping | Constructed | EnumMember | Callback | Shared | Source
+    Scalar | Collection | Mapping | Constructed | EnumMember | Callback | Shared | Source | Outside
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """What the world outside the project answers to a call or a read, both as source text.
+
+    A `usual` answer is the one that a run gets unless it is told otherwise.
+    """
+
+    call: str
+    returns: str
+    usual: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,3 +138,4 @@ class Witness:
     arguments: Arguments = Arguments()
     receiver: Value = None
     then: tuple[Step, ...] = ()
+    given: tuple[Given, ...] = ()

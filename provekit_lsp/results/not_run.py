@@ -8,20 +8,31 @@ from dataclasses import dataclass
 from provekit_lsp.results.reports import FileReport
 
 _CAUSES = (
-    (r"confine|cannot fork", "this system cannot confine them", "Use Linux, or WSL 2."),
+    (r"cannot be confined, as (.+)", r"they cannot be confined, as \1", "Run `provekit doctor`."),
+    (r"the runner failed|could not be started", "the sandbox failed", "Run `provekit doctor`."),
     (
         r"needs (`.+`), which is not installed",
         r"\1 is not installed",
-        "Install it in the project's .venv, or activate its environment.",
+        "Install it in the project's .venv or node_modules, or activate its environment.",
     ),
-    (r"needs (`.+`), which the runner lacks", r"the runner lacks \1", ""),
+    (r"needs (`.+`), which the runner lacks", r"nothing in the project defines \1", ""),
+    (
+        r"no input was found|needs a value for",
+        "no input was found that they accept",
+        "Give their parameters types, or record real calls with `provekit observe`.",
+    ),
     (
         r"tried to (.+)",
         r"they \1",
         "Pass the data in, or move the computation into a function of its own.",
     ),
     (
-        r"could not be defined|does not compile",
+        r"does not compile",
+        "their file is for a newer Python",
+        "Make the project's .venv with that Python.",
+    ),
+    (
+        r"could not be (defined|loaded)|does not define",
         "something that they use could not be loaded",
         "`provekit explain` gives the error.",
     ),

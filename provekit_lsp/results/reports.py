@@ -13,7 +13,7 @@ from typing import Self
 
 from provekit_lsp.ir.proofs import CheckId, Verdict
 from provekit_lsp.ir.source import MODULE_UNIT, Edit, Node, Ref
-from provekit_lsp.ir.values import Witness
+from provekit_lsp.ir.values import Given, Witness
 from provekit_lsp.results.positions import Location
 
 
@@ -121,6 +121,11 @@ class ReportedCheck(Finding):
     fingerprint: str
     related: tuple[Related, ...] = ()
     silenced: str = ""
+
+    @property
+    def given(self) -> tuple[Given, ...]:
+        """What the outside answered in the witness's run."""
+        return self.witness.given if self.witness else ()
 
     @property
     def is_shown(self) -> bool:

@@ -114,6 +114,9 @@ def explain_check(check: ReportedCheck, *, beside_message: bool = False) -> Expl
     """
     facts = [
         Fact("Witness", code=(check.witness_text,) if check.witness_text else ()),
+        Fact(
+            "Given", code=tuple(f"{it.call} = {it.returns}" for it in check.given if not it.usual)
+        ),
         Fact("Values", code=tuple(f"{source} = {value}" for source, value in check.values)),
         Fact("Path", " → ".join(_step(check, related) for related in check.related)),
         Fact("Sequence", _sequence(check)),

@@ -2,14 +2,15 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from provekit_lsp.ir.replayable import Engine
-from provekit_lsp.runs.interpreters import Interpreter
 from provekit_lsp.runs.process import Guest
+from provekit_lsp.runs.sandboxes.launch import Launch
 
 _MOST_IDLE = 3
+_SECONDS_TO_FORGET = 5.0
 _MOST_QUESTIONS = 600
 """A guest that has been asked about more files costs more to check and to fork than to replace."""
 
@@ -20,17 +21,19 @@ if hasattr(os, "register_at_fork"):
 
 
 @contextmanager
-def borrow(
-    engine: Engine, interpreter: Interpreter, *, confined: bool, fits: Callable[[Guest], bool]
-) -> Iterator[Guest]:
+def borrow(launch: Launch, fits: Callable[[Guest], bool]) -> Iterator[Guest]:
     """A guest for one exchange. If that is interrupted, the guest is ended."""
     with _lock:
-        kind = (engine, interpreter, confined)
-        guest = next((each for each in reversed(_idle) if each.kind == kind and fits(each)), None)
+        alike = [each for each in reversed(_idle) if each.launch == launch]
+        fitting = next(filter(fits, alike), None)
+        # Two versions of a project are often run in turn, so each may keep a guest.
+        guest = fitting or (alike[-1] if alike and _is_dear(alike) else None)
         if guest:
             _idle.remove(guest)
-    guest = guest or Guest(engine, interpreter, confined=confined)
+    guest = guest or Guest(launch)
     try:
+        if not fitting and guest.fingerprints:
+            guest.forget(time.monotonic() + _SECONDS_TO_FORGET)
         yield guest
     except BaseException:
         guest.close()
@@ -39,6 +42,11 @@ def borrow(
         _idle.append(guest)
         while len(_idle) > _MOST_IDLE:
             _idle.pop(0).close()
+
+
+def _is_dear(guests: list[Guest]) -> bool:
+    """Whether one more guest would cost too much memory: each holds the project's packages."""
+    return len(guests) > 1 or bool(guests[0].launch.stamp)
 
 
 def is_worn(guest: Guest) -> bool:

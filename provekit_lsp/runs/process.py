@@ -2,39 +2,20 @@
 
 import json
 import os
-import select
 import signal
 import subprocess
+import sys
 import time
 import weakref
 from contextlib import suppress
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import IO, Any
 
-from provekit_lsp.ir.replayable import Engine
-from provekit_lsp.runs.interpreters import Interpreter
+from provekit_lsp.runs.sandboxes.launch import ENVIRONMENT, Launch
 
 _LONGEST_MESSAGE = 16 << 20
-
-# The guest goes by another name, so that it can run a project called `provekit_lsp`.
-_BOOTSTRAP = """\
-import sys
-sys.path[:] = sys.path[1:] + sys.argv[5:]
-guest = sys.modules["_provekit_guest"] = type(sys)("_provekit_guest")
-guest.__path__ = [sys.argv[1]]
-from _provekit_guest.server import main
-main(sys.argv[2], sys.argv[3] == "confined", sys.argv[4])
-"""
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    "LC_ALL": "C",
-    "TZ": "UTC",
-    "HOME": "/nonexistent",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-}
+_MOST_UNREAD = 10_000
 
 
 class Lost(Exception):
@@ -46,75 +27,84 @@ class Lost(Exception):
 
 
 class Guest:
-    """`fingerprints` holds what it has been told, and `needs` what it should load next."""
+    """`fingerprints` holds what it has been told, and `needs` what it should load next.
 
-    def __init__(self, engine: Engine, interpreter: Interpreter, *, confined: bool) -> None:
-        self.kind = (engine, interpreter, confined)
+    `libraries` are those that it should keep from one version of the project to the next.
+    """
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
         self.fingerprints: dict[str, object] = {}
         self.answers: dict[str, object] = {}
         self.needs: list[object] = []
-        folder = str(Path(__file__).with_name("guest"))
-        packages = interpreter.packages.folder if interpreter.packages else ""
-        arguments = [folder, engine, "confined" * confined, packages, *_engine_path(engine)]
-        self._process = subprocess.Popen(
-            [interpreter.path, "-s", "-c", _BOOTSTRAP, *arguments],
+        self.libraries: list[object] = []
+        process = subprocess.Popen(
+            launch.command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            bufsize=0,
-            cwd="/",
-            env=_ENVIRONMENT,
+            cwd=os.path.abspath(os.sep),
+            env=ENVIRONMENT | dict(launch.environment),
             start_new_session=True,
         )
-        assert self._process.stdin and self._process.stdout
-        self._input = self._process.stdin.fileno()
-        self._output = self._process.stdout.fileno()
-        os.set_blocking(self._input, False)
-        self._received = bytearray()
-        self.close = weakref.finalize(self, _end, self._process, os.getpid())
+        # Windows cannot poll a pipe, so threads do the waiting.
+        self._to_send: SimpleQueue[bytes] = SimpleQueue()
+        self._received: SimpleQueue[bytes] = SimpleQueue()
+        Thread(target=_write, args=(process.stdin, self._to_send), daemon=True).start()
+        Thread(target=_read, args=(process.stdout, self._received), daemon=True).start()
+        self.close = weakref.finalize(self, _end, process, self._to_send, os.getpid())
 
-    def send(self, message: object, deadline: float) -> None:
-        data = memoryview(f"{json.dumps(message)}\n".encode())
-        while data:
-            _wait(self._input, select.POLLOUT, deadline)
-            try:
-                data = data[os.write(self._input, data) :]
-            except BrokenPipeError:
-                raise Lost from None
+    def send(self, message: object) -> None:
+        self._to_send.put(f"{json.dumps(message)}\n".encode())
 
     def receive(self, deadline: float) -> dict[str, Any]:
-        while True:
-            while (end := self._received.find(b"\n")) >= 0:
-                line = self._received[:end]
-                del self._received[: end + 1]
-                with suppress(ValueError, RecursionError):
-                    if line and isinstance(message := json.loads(line), dict):
-                        return message
-            _wait(self._output, select.POLLIN, deadline)
-            chunk = os.read(self._output, 1 << 16)
-            self._received += chunk
-            if not chunk or len(self._received) > _LONGEST_MESSAGE:
+        while (left := deadline - time.monotonic()) > 0:
+            try:
+                line = self._received.get(timeout=left)
+            except Empty:
+                break
+            if not line:
+                self._received.put(line)
                 raise Lost
-
-
-def _engine_path(engine: Engine) -> list[str]:
-    """The guest has no environment and no user site, either of which may be where QuickJS is."""
-    spec = find_spec("quickjs") if engine == "javascript" else None
-    return [str(Path(spec.origin).parents[1])] if spec and spec.origin else []
-
-
-def _wait(descriptor: int, event: int, deadline: float) -> None:
-    poll = select.poll()
-    poll.register(descriptor, event)
-    left = deadline - time.monotonic()
-    if left <= 0 or not poll.poll(left * 1000):
+            with suppress(ValueError, RecursionError):
+                if isinstance(message := json.loads(line), dict):
+                    return message
         raise Lost(overdue=True)
 
+    def forget(self, deadline: float) -> None:
+        """Have it drop the project's code, and keep the packages, which are slow to load."""
+        self.send({"forget": True})
+        libraries = self.receive(deadline).get("libraries")
+        if not isinstance(libraries, list):
+            raise Lost
+        self.fingerprints, self.answers, self.needs, self.libraries = {}, {}, [], libraries
 
-def _end(process: subprocess.Popen[bytes], owner: int) -> None:
-    if os.getpid() == owner:
-        # The guest leads its own group, and has not been reaped, so the number is still its own.
-        with suppress(ProcessLookupError, PermissionError):
+
+def _write(pipe: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+    with suppress(OSError), pipe:
+        while line := lines.get():
+            pipe.write(line)
+            pipe.flush()
+
+
+def _read(pipe: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+    with suppress(OSError), pipe:
+        while (line := pipe.readline(_LONGEST_MESSAGE)).endswith(b"\n"):
+            if lines.qsize() > _MOST_UNREAD:
+                break
+            if line != b"\n":
+                lines.put(line)
+    lines.put(b"")
+
+
+def _end(process: subprocess.Popen[bytes], to_send: SimpleQueue[bytes], owner: int) -> None:
+    if os.getpid() != owner:
+        return
+    to_send.put(b"")
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            # The guest leads its own group, and has not been reaped, so the number is its own.
             os.killpg(process.pid, signal.SIGKILL)
-        with process:
-            pass
+    process.wait()

@@ -1,13 +1,13 @@
 """Runs witnesses in a confined guest process, whatever the language."""
 
-import signal
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from provekit_lsp.environment.python_packages import Packages
+from provekit_lsp.environment.conditions import RunConditions
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.replayable import Entry, Replayable
@@ -23,9 +23,11 @@ from provekit_lsp.ir.runs import (
     Stopped,
 )
 from provekit_lsp.ir.values import Witness
-from provekit_lsp.runs import pool, support, wire
-from provekit_lsp.runs.interpreters import Interpreter, for_packages
+from provekit_lsp.runs import pool, wire
+from provekit_lsp.runs.guest import endless
 from provekit_lsp.runs.process import Guest, Lost
+from provekit_lsp.runs.sandboxes.choice import launch_for
+from provekit_lsp.runs.sandboxes.launch import Launch
 from provekit_lsp.runs.wire import Json
 
 _DEFAULTS = Options()
@@ -34,28 +36,33 @@ _LOAD_PATIENCE = 45.0
 _NOTHING = ("None", "null", "undefined")
 
 
-class ConfinedRunner:
-    """A `Runner`. Only a trusted project runs under its own interpreter."""
+_DEATHS = {
+    Cause.EXIT: "it exited the program",
+    Cause.CLOCK: "it ran out of time",
+    Cause.MEMORY: "it ran out of memory",
+    Cause.CRASH: "it crashed the interpreter",
+}
 
-    def __init__(
-        self,
-        program: Replayable,
-        *,
-        trusted: bool = False,
-        interpreter: str | None = None,
-        packages: Packages | None = None,
-    ) -> None:
+
+class _Spent(Exception):
+    """The guest has said why its run ended, and has ended with it."""
+
+
+class ConfinedRunner:
+    """A `Runner`."""
+
+    def __init__(self, program: Replayable, conditions: RunConditions) -> None:
         self._program = program
         self._encoder = wire.Encoder(program)
-        self._refusal = _refusal(program)
-        self._interpreter = Interpreter()
-        if program.engine == "python":
-            own = Interpreter(interpreter) if trusted and interpreter else None
-            self._interpreter = own or for_packages(packages)
-        self._checked: WeakKeyDictionary[Guest, int] = WeakKeyDictionary()
+        self._conditions = conditions
+        self._checked: WeakKeyDictionary[Guest, tuple[object, int]] = WeakKeyDictionary()
         self._questions: set[str] = set()
         self._entered: set[Place] | None = set()
         self._keeps_warm = True
+
+    @cached_property
+    def _launch(self) -> Launch | Stopped:
+        return launch_for(self._program.engine, self._conditions)
 
     def run(self, witnesses: Sequence[Witness], options: Options = _DEFAULTS) -> list[Run]:
         entries = [self._entry(witness) for witness in witnesses]
@@ -73,8 +80,8 @@ class ConfinedRunner:
         ]
 
     def script(self, script: Script, options: Options = _DEFAULTS) -> ScriptRun:
-        if self._refusal:
-            return ScriptRun(self._refusal)
+        if isinstance(self._launch, Stopped):
+            return ScriptRun(self._launch)
         counted = self._encoder.entry(script.counted) if script.counted else None
         self._encoder.paths.add(script.path)
         job = {
@@ -97,8 +104,8 @@ class ConfinedRunner:
         return None if self._entered is None else frozenset(self._entered)
 
     def _entry(self, witness: Witness) -> Entry | Stopped:
-        if self._refusal:
-            return self._refusal
+        if isinstance(self._launch, Stopped):
+            return self._launch
         entry = self._encoder.entry(witness.function)
         if entry is None:
             return Stopped(Cause.NOT_LOADED, f"{witness.function.name} is not defined")
@@ -118,23 +125,24 @@ class ConfinedRunner:
 
     def _attempt(self, jobs: list[Json], batch: "_Batch") -> None:
         """Run some of the jobs, or else give up a guest that may be at fault."""
-        used = False
+        assert isinstance(self._launch, Launch)
+        # A guest that fails to forget has been used too.
+        used = True
         try:
-            confined = not support.confinement()
-            with pool.borrow(
-                self._program.engine, self._interpreter, confined=confined, fits=self._fits
-            ) as guest:
-                used = bool(guest.fingerprints)
+            with pool.borrow(self._launch, self._fits) as guest:
+                used = bool(guest.fingerprints or guest.libraries)
                 try:
                     self._exchange(guest, jobs, batch)
-                except Lost:
+                except (Lost, _Spent):
                     self._lose_track(guest)
                     raise
-                self._checked[guest] = len(guest.fingerprints)
+                self._checked[guest] = guest.fingerprints, len(guest.fingerprints)
+        except _Spent:
+            return
         except OSError as error:
-            batch.stop(Cause.NOT_LOADED, f"{self._interpreter.path} could not be started: {error}")
+            batch.stop(Cause.NOT_LOADED, f"{self._launch.command[0]} could not be started: {error}")
         except Lost as lost:
-            if batch.is_answered:
+            if batch.is_answered and batch.has_advanced:
                 return
             if lost.overdue and batch.started:
                 batch.stop(Cause.CLOCK, "it ran out of time")
@@ -146,27 +154,29 @@ class ConfinedRunner:
 
     def _fits(self, guest: Guest) -> bool:
         """Whether all that a guest has been told is true of this view of the project."""
-        if guest not in self._checked and pool.is_worn(guest):
+        told, count = self._checked.get(guest, (None, 0))
+        if told is not guest.fingerprints and pool.is_worn(guest):
             return False
-        unchecked = islice(guest.fingerprints.items(), self._checked.get(guest, 0), None)
+        unchecked = islice(guest.fingerprints.items(), count * (told is guest.fingerprints), None)
         return all(self._program.fingerprint(question) == seen for question, seen in unchecked)
 
     def _exchange(self, guest: Guest, jobs: list[Json], batch: "_Batch") -> None:
         request = {
             "load": guest.needs if self._keeps_warm else [],
+            "libraries": guest.libraries if self._keeps_warm else [],
             "jobs": jobs,
             "options": wire.options(batch.options),
             "overruns": _MOST_OVERRUNS - batch.overruns,
             "paths": sorted(self._encoder.paths),
         }
-        guest.needs = []
-        batch.expect(len(jobs), started=not request["load"])
-        guest.send(request, batch.deadline)
+        guest.needs, guest.libraries = [], []
+        batch.expect(len(jobs), started=not (request["load"] or request["libraries"]))
+        guest.send(request)
         while True:
             message = guest.receive(batch.deadline)
             if "ask" in message:
                 batch.allow_loading()
-                guest.send({"answer": self._answer(guest, str(message["ask"]))}, batch.deadline)
+                guest.send({"answer": self._answer(guest, str(message["ask"]))})
                 continue
             try:
                 if self._hear(guest, message, batch):
@@ -178,6 +188,10 @@ class ConfinedRunner:
         """Act on a message, and say whether it is the child's last."""
         if "run" in message and not batch.is_answered:
             batch.add(message["run"])
+        elif "judge" in message:
+            samples, growable, linear = message["judge"]
+            verdict = endless.judge([endless.Sample(*each) for each in samples], growable, linear)
+            guest.send({"answer": verdict})
         elif "started" in message:
             batch.started = True
         elif "loading" in message:
@@ -193,7 +207,10 @@ class ConfinedRunner:
         elif "died" in message:
             self._lose_track(guest)
             if not batch.is_answered:
-                batch.stop(*_death(int(message["died"])))
+                cause = Cause(message["died"])
+                batch.stop(cause, _DEATHS[cause])
+            if message.get("ends"):
+                raise _Spent
             return True
         return False
 
@@ -249,24 +266,6 @@ class _Batch:
     def stop(self, cause: Cause, detail: str) -> None:
         self.runs.append((Run(Stopped(cause, detail)), {}))
         self.overruns += cause is Cause.CLOCK
-
-
-def _refusal(program: Replayable) -> Stopped | None:
-    reason = support.confinement()
-    if not support.can_run():
-        return Stopped(Cause.NOT_LOADED, reason)
-    # QuickJS is given no way to reach the system, so the engine itself confines JavaScript.
-    if reason and program.engine == "python":
-        return Stopped(Cause.UNCONFINED, f"runs cannot be confined, as {reason}")
-    return None
-
-
-def _death(status: int) -> tuple[Cause, str]:
-    if status >= 0:
-        return Cause.EXIT, "it exited the program"
-    if -status == signal.SIGPROF:
-        return Cause.CLOCK, "it ran out of time"
-    return Cause.CRASH, "it crashed the interpreter"
 
 
 def _exhaustive(run: Run, entry: Entry, witness: Witness, options: Options) -> Run:

@@ -13,6 +13,7 @@ from provekit_lsp.ir.runs import (
     Options,
     Outcome,
     Place,
+    Question,
     Rejected,
     Returned,
     Run,
@@ -52,6 +53,7 @@ class Encoder:
                 "owner": entry.owner and self._ref(entry.owner),
                 "public": entry.public,
             },
+            "given": {each.call: each.returns for each in witness.given},
             "invariants": self._invariants_of(cls) if cls else [],
             "receiver": None if entry.role is Role.CONSTRUCTOR else self._value(receiver),
             "arguments": self._arguments(witness.arguments),
@@ -97,6 +99,8 @@ class Encoder:
                 return ["shared", name, self._value(shared)]
             case values.Source(text):
                 return ["source", text]
+            case values.Outside(name, of):
+                return ["outside", name, of]
 
     def _recipe(self, value: values.Constructed) -> Json:
         invariants = self._invariants_of(value.cls)
@@ -137,6 +141,8 @@ def options(of: Options) -> Json:
         "seconds": of.seconds,
         "absent": place(of.absent),
         "seed": of.seed,
+        "fresh": of.fresh,
+        "stand_ins": of.stand_ins,
         "contracts": of.contracts,
         "shows_receiver": of.shows_receiver,
     }
@@ -151,6 +157,11 @@ def run(message: Json) -> Run:
         tuple(map(read_place, message.get("falsy", ()))),
         bool(message.get("unsteady")),
         tuple(map(read_place, message.get("absorbed", ()))),
+        tuple(
+            Question(text(call), tuple(map(text, (usual, *others))), bool(ordinary))
+            for call, (usual, *others), ordinary in message.get("asked", ())
+        ),
+        bool(message.get("guessed")),
     )
 
 

@@ -44,6 +44,7 @@ def user_overrides(options: object) -> dict[str, object]:
     return {
         "trust": given.get("trust"),
         "interpreter": given.get("interpreter"),
+        "environment": given.get("environment"),
         "replay": given.get("replay"),
         "jobs": given.get("jobs"),
         "model": model or None,

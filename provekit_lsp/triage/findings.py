@@ -220,6 +220,7 @@ class UnitFindings:
         message = messages.violation(
             text or "This code",
             result.failure,
+            witness.given,
             is_reproduced=failure is not None,
             steps=shown.steps,
             trimmed_from=shown.trimmed_from,

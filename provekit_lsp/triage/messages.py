@@ -1,7 +1,10 @@
 """The sentences that findings are shown with."""
 
+from collections.abc import Sequence
+
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Rule, Verdict
 from provekit_lsp.ir.source import Node
+from provekit_lsp.ir.values import Given
 from provekit_lsp.runs.evidence.facts import Failure
 
 _FAILURES = {
@@ -35,9 +38,16 @@ def failure_of(failure: Failure) -> str:
 
 
 def violation(
-    witness: str, failure: str, *, is_reproduced: bool, steps: int | None, trimmed_from: int | None
+    witness: str,
+    failure: str,
+    given: Sequence[Given],
+    *,
+    is_reproduced: bool,
+    steps: int | None,
+    trimmed_from: int | None,
 ) -> str:
-    sentences = [f"{witness} {failure}."]
+    answers = " and ".join(_answer(each) for each in given if not each.usual)
+    sentences = [f"When {answers}, {witness} {failure}." if answers else f"{witness} {failure}."]
     if is_reproduced and trimmed_from:
         sentences.append(
             f"Reproduced, and trimmed from {trimmed_from} to {steps} step{'s' * (steps != 1)}."
@@ -45,6 +55,10 @@ def violation(
     elif is_reproduced:
         sentences.append("Reproduced.")
     return " ".join(sentences)
+
+
+def _answer(given: Given) -> str:
+    return f"{given.call} {'returns' if given.call.endswith(')') else 'is'} {given.returns}"
 
 
 def standing(verdict: Verdict, result: CheckResult, *, requires: str = "", reason: str = "") -> str:

@@ -186,4 +186,4 @@ def test_the_examples_hold_what_their_comments_say():
 def test_start_up_loads_no_heavy_library():
     program = "import sys, provekit_lsp.cli.app as a; a.build_app(None); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"z3", "tree_sitter", "quickjs", "litellm", "pygls"} & set(loaded)
+    assert not {"z3", "tree_sitter", "wasmtime", "litellm", "pygls"} & set(loaded)

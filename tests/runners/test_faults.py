@@ -12,15 +12,16 @@ import time
 import psutil
 import pytest
 
+from provekit_lsp.engine.settings.user import UserSettings
 from provekit_lsp.ir.runs import Cause, Options, Stopped
-from provekit_lsp.runs import pool, support
+from provekit_lsp.runs import pool
 from provekit_lsp.runs.runner import ConfinedRunner
+from provekit_lsp.runs.sandboxes import choice, system
 from tests.support.processes import survivors
 from tests.support.running import javascript, python
 
 WAITS = "it waits for something that never happens"
-
-confined = pytest.mark.skipif(bool(support.confinement()), reason="the system cannot confine")
+confined = pytest.mark.skipif(bool(system.unavailable()), reason="the system cannot confine")
 
 
 def stop_and_carry_on(code, *arguments):
@@ -33,7 +34,7 @@ def stop_and_carry_on(code, *arguments):
 
 def python_with(body):
     imports = "import ctypes, os, re, socket, sqlite3, subprocess, sys, threading"
-    return python(f"{imports}\ndef good(): return 1\ndef bad(x=None):\n    {body}", trusted=True)
+    return python(f"{imports}\ndef good(): return 1\ndef bad(x=None):\n    {body}")
 
 
 @pytest.mark.parametrize(
@@ -64,9 +65,9 @@ def test_python_faults(body, cause, detail):
         ("for (let i = 0; i < 1e12; i++);", Cause.TIME),
         ("/(a+)+$/.test('a'.repeat(60) + 'b')", Cause.CLOCK),
         ("return new Promise(() => {})", Cause.TIME),
-        ("return new Uint8Array(2 ** 30)", Cause.MEMORY),
+        ("return new Uint8Array(2 ** 33 + 2 ** 52)", Cause.MEMORY),
         ("for (;;) console.log('x'.repeat(4096))", Cause.BLOCKED),
-        ("process.exit(0)", Cause.DECLINED),
+        ("process.exit(0)", Cause.EXIT),
     ],
 )
 def test_javascript_faults(body, cause):
@@ -127,18 +128,15 @@ def test_a_definition_that_misbehaves_costs_only_its_users(tmp_path):
     code = python(
         f"""
         import os
-        LOG = open({str(tmp_path / "log")!r}, "w")
+        LOG = os.open({str(tmp_path / "log")!r}, os.O_CREAT)
         GONE = os._exit(0)
         def logs(): return LOG
         def leaves(): return GONE
         def good(): return 1
         """,
-        trusted=True,
     )
     for _ in range(2):
-        assert (
-            "`LOG` could not be defined (it tried to write a file)" in code.outcome("logs").detail
-        )
+        assert code.outcome("logs").detail == "it tried to write a file"
         assert code.outcome("leaves").cause is Cause.EXIT
         assert code.result("good") == "1"
     assert not list(tmp_path.iterdir())
@@ -161,33 +159,35 @@ def test_a_run_that_waits_for_a_slow_host_is_not_taken_for_blocked(monkeypatch):
         return answer(*arguments)
 
     monkeypatch.setattr(ConfinedRunner, "_answer", slowly)
-    code = python("def f():\n    import colorsys\n    return 1", trusted=True)
+    code = python("def f():\n    import colorsys\n    return 1")
     [run] = code.runner.run([code.witness("f")], Options(seconds=0.2))
     assert run.outcome.result.text == "1"
 
 
-def test_without_confinement_no_python_runs(monkeypatch, tmp_path):
-    monkeypatch.setattr(support, "confinement", lambda: "the kernel does not offer Landlock")
+def test_python_never_runs_unconfined(monkeypatch, tmp_path):
+    monkeypatch.setattr(system, "unavailable", lambda: "the kernel does not offer Landlock")
     (tmp_path / "history").write_text("kept")
     source = "import readline\ndef f(path): readline.write_history_file(path)"
-    refused = python(source, trusted=True).outcome("f", str(tmp_path / "history"))
+    refused = python(source, sandbox="system").outcome("f", str(tmp_path / "history"))
     assert refused.cause is Cause.UNCONFINED
     assert (tmp_path / "history").read_text() == "kept"
+    assert choice.uses_wasm("")
     assert javascript("function f() { return 1; }").result("f") == "1"
 
 
 @confined
 def test_an_interpreter_needs_trust_and_a_bad_one_is_named(tmp_path):
     missing = str(tmp_path / "python")
-    assert python("def f(): return 1", interpreter=missing).result("f") == "1"
-    outcome = python("def f(): return 1", interpreter=missing, trusted=True).outcome("f")
+    assert not UserSettings(interpreter=missing).run_conditions(tmp_path).interpreter
+    assert UserSettings(interpreter=missing, trust=True).run_conditions(tmp_path).interpreter
+    outcome = python("def f(): return 1", interpreter=missing).outcome("f")
     assert outcome.cause is Cause.NOT_LOADED and missing in outcome.detail
 
 
 def test_a_guest_that_has_died_is_replaced():
     pool.close_all()
     before = set(psutil.Process().children())
-    code = python("def f(): return 1", trusted=True)
+    code = python("def f(): return 1")
     assert code.result("f") == "1"
     (guest,) = set(psutil.Process().children()) - before
     guest.kill()
@@ -206,7 +206,7 @@ def test_no_child_outlives_its_host():
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as host:
         host.stdout.readline()
         family = []
-        while len(family) < 2 or sum(family[-1].cpu_times()[:2]) < 0.1:
+        while len(family) < 3 or sum(family[-1].cpu_times()[:2]) < 0.1:
             family = psutil.Process(host.pid).children(recursive=True)
             psutil.wait_procs(family[:1], timeout=0.05)
             family = [each for each in family if each.is_running()]

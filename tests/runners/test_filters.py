@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from provekit_lsp.runs.guest import confine
+from provekit_lsp.runs.guest import landlock
 
 ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 HEADERS = {
@@ -37,8 +37,8 @@ def verdict(program, architecture, number, *arguments):
 
 @pytest.mark.parametrize("machine", ARCHITECTURES)
 def test_only_computing_and_reading_are_allowed(machine):
-    calls, own = confine.system_calls(machine), ARCHITECTURES[machine]
-    warm, child = confine.warm_filter(machine), confine.child_filter(machine)
+    calls, own = landlock.system_calls(machine), ARCHITECTURES[machine]
+    warm, child = landlock.warm_filter(machine), landlock.child_filter(machine)
     assert verdict(warm, own, calls["openat"], 0, 0, os.O_RDONLY) == ALLOW
     assert verdict(warm, own, calls["openat"], 0, 0, os.O_TRUNC) == ERRNO | errno.EPERM
     assert verdict(warm, own, calls["clone"], 0x01200011) == ALLOW
@@ -56,5 +56,5 @@ def test_the_numbers_are_the_kernels(machine):
         pytest.skip("the kernel's headers are not installed")
     defined = re.findall(r"#define __NR(?:3264)?_(\w+)\s+(\d+)", HEADERS[machine].read_text())
     known = {name.replace("newfstatat", "fstatat"): int(number) for name, number in defined}
-    for name, number in confine.system_calls(machine).items():
+    for name, number in landlock.system_calls(machine).items():
         assert known[name.replace("newfstatat", "fstatat")] == number

@@ -4,7 +4,7 @@ import pytest
 
 from provekit_lsp.ir import values
 from provekit_lsp.ir.proofs import Rule
-from provekit_lsp.ir.runs import Cause, Returned, Script
+from provekit_lsp.ir.runs import Cause, Returned, Script, Stopped
 from provekit_lsp.ir.source import Ref
 from tests.support.running import Running, javascript, typescript
 
@@ -70,7 +70,7 @@ def test_modules_of_both_kinds_load_lazily():
         }
     )
     assert code.result("total") == "[20, 100, 1, 100, 7]"
-    assert code.outcome("touches").detail == "it needs `vue`, which is outside the project"
+    assert code.outcome("touches").detail == "it needs `vue` to be running"
     assert "src/lib/rate.ts" in code.runner.files()
     assert "src/unused.ts" not in code.runner.files()
 
@@ -138,20 +138,61 @@ def test_arguments_of_every_kind_are_built():
 
 
 @pytest.mark.parametrize(
-    ("expression", "named"),
+    ("expression", "reason"),
     [
-        ("new Intl.NumberFormat()", "Intl"),
-        ("'a'.localeCompare('b')", "Intl"),
-        ("(1).toLocaleString()", "Intl"),
-        ("process.env.HOME", "process"),
-        ("fetch('/')", "fetch"),
-        ("require('fs').readFileSync('a')", "fs"),
+        ("process.env.HOME", "it reads the environment variable HOME"),
+        ("fetch('/')", "it tried to open a socket"),
+        ("require('fs').readFileSync('a')", "it tried to read a file"),
+        ("document.title", "it needs a browser"),
+        ("require('absent').f()", "it needs `absent`, which is not installed"),
     ],
 )
-def test_what_the_engine_lacks_is_declined(expression, named):
-    stopped = javascript(f"function f() {{ try {{ {expression}; }} catch {{}} }}").outcome("f")
-    assert stopped.cause is Cause.DECLINED
-    assert f"`{named}`" in stopped.detail
+def test_the_outside_takes_stand_ins(expression, reason):
+    code = javascript(f"function f() {{ try {{ {expression}; }} catch {{}} return 1; }}")
+    assert code.outcome("f") == Stopped(Cause.DECLINED, reason)
+    assert code.result("f", stand_ins=True) == "1"
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("new Intl.NumberFormat('de').format(1234.5)", '"1.234,5"'),
+        ("['b', 'á'].sort((a, b) => a.localeCompare(b))[0]", '"á"'),
+        ("Buffer.from('hi').toString('base64')", '"aGk="'),
+        ("new URL('/b', 'https://example.com/a').pathname", '"/b"'),
+        ("require('node:path').posix.join('a', '..', 'b')", '"b"'),
+        ("require('crypto').createHash('md5').update('').digest('hex').slice(0, 4)", '"d41d"'),
+        ("typeof Deno", '"undefined"'),
+    ],
+)
+def test_nodes_library_is_there(expression, result):
+    assert javascript(f"function f() {{ return {expression}; }}").result("f") == result
+
+
+def test_a_projects_decorators_apply_and_a_frameworks_leave_things_alone():
+    code = typescript("""
+        import { Get, Injectable } from "@nestjs/common";
+        const twice = (target, key, property) => {
+          const plain = property.value;
+          property.value = function (n) { return 2 * plain.call(this, n); };
+        };
+        const negated = (plain, context) => (n) => -plain(n);
+        @Injectable()
+        export class A {
+          @Get(":n") @twice f(n: number) { return n; }
+          @negated g(n: number) { return n; }
+          left = 2;
+          again() { return this.left-- > 0 ? this.again() : 0; }
+        }
+    """)
+    made = code.new("A")
+    assert [code.result(f"A.{name}", 3, receiver=made) for name in "fg"] == ["6", "-3"]
+    assert code.result("A.again", receiver=made) == "0"
+
+
+def test_a_batch_does_not_see_what_the_last_did_to_the_globals():
+    code = javascript("function f() { globalThis.n = (globalThis.n ?? 0) + 1; return n; }")
+    assert [code.result("f"), code.result("f")] == ["1", "1"]
 
 
 def test_clocks_and_random_numbers_are_pinned():

@@ -41,7 +41,7 @@ FAILURES = [
 @pytest.mark.parametrize("interpreter", [sys.executable, *OTHERS])
 def test_each_rule_is_placed_on_its_operation(interpreter):
     source = "".join(f"def f{n}(x):\n    {case[0]}\n" for n, case in enumerate(FAILURES))
-    code = python(source, trusted=True, interpreter=interpreter)
+    code = python(source, interpreter=interpreter)
     found = [code.failure(f"f{n}", case[1]) for n, case in enumerate(FAILURES)]
     assert found == [case[2:] for case in FAILURES]
 
@@ -305,7 +305,7 @@ def test_the_world_and_the_watch_work_under_other_interpreters(interpreter):
         await asyncio.sleep(1)
         return Day(datetime.datetime.now().year), datetime.date.today().year
     """
-    code = python(source + LOOPS, trusted=True, interpreter=interpreter)
+    code = python(source + LOOPS, interpreter=interpreter)
     assert code.result("today") == "(Day(year=2023), 2023)"
     assert code.failure("stuck", "abc", 0)[0] == "non-termination"
     assert code.failure("recurs", 1, 0, -1)[0] == "non-termination"

@@ -76,7 +76,7 @@ class File:
         self.sources = sources = TextSources({path: text})
         self.text = sources.read(path)
         self.project = self.language.front_end().open(sources)
-        self.runner = open_runner(self.language, sources, self.project, trusted=True)
+        self.runner = open_runner(self.language, sources, self.project)
         self.starts = {each.ref: each.span.start for each in self.project.outline(path).units}
         self.derived = Derived(self.project, self.language)
         self.proofs = {}
@@ -89,7 +89,7 @@ class File:
             with suppress(Exception):
                 ensures[ref] = self.prove(ref).summary.ensures
         project, sources = self.project, self.sources
-        self.runner = open_runner(self.language, sources, project, trusted=True, ensures=ensures)
+        self.runner = open_runner(self.language, sources, project, ensures=ensures)
 
     def faults(self, program, counts):
         ref = Ref(self.path, program.name)

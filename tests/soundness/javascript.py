@@ -1,9 +1,12 @@
-"""Run JavaScript in QuickJS, and turn what it gives into conditions and witnesses."""
+"""Run JavaScript on V8, and turn what it gives into conditions and witnesses."""
 
+import atexit
 import json
 import math
+import subprocess
+from functools import cache
 
-import quickjs
+from deno import find_deno_bin
 
 from provekit_lsp.ir.code import UNDEFINED
 from provekit_lsp.ir.values import Collection, Mapping
@@ -18,6 +21,19 @@ const describe = (x) =>
   : x && typeof x === "object" ? ["object", Object.entries(x).map((pair) => pair.map(describe))]
   : ["plain", x];
 """
+_SERVER = """
+import { createInterface } from "node:readline";
+import { runInNewContext } from "node:vm";
+for await (const line of createInterface({ input: process.stdin })) {
+  let reply;
+  try {
+    reply = [true, runInNewContext(JSON.parse(line), {}, { timeout: 2000 })];
+  } catch (error) {
+    reply = [false, String(error)];
+  }
+  console.log(JSON.stringify(reply));
+}
+"""
 _ITEMS_TO_COMPARE = 5
 
 
@@ -27,14 +43,27 @@ class Thrown(Exception):
 
 def evaluate(expression, prelude=""):
     """The value, as witnesses hold it. Raises `Thrown`, also for a run that takes too long."""
-    context = quickjs.Context()
-    context.set_time_limit(0.5)
-    context.set_memory_limit(20_000_000)
-    try:
-        shown = context.eval(f"{_DESCRIBE}{prelude}; JSON.stringify(describe({expression}))")
-    except quickjs.JSException as error:
-        raise Thrown(str(error)) from None
-    return _value(json.loads(shown))
+    return _value(json.loads(run(f"{_DESCRIBE}{prelude}; JSON.stringify(describe({expression}))")))
+
+
+def run(script):
+    """The text that a script ends with, in a context of its own."""
+    engine = _engine()
+    print(json.dumps(script), file=engine.stdin, flush=True)
+    worked, text = json.loads(engine.stdout.readline())
+    if not worked:
+        raise Thrown(text)
+    return text
+
+
+@cache
+def _engine():
+    command = [find_deno_bin(), "eval", "--no-config", _SERVER]
+    engine = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    )
+    atexit.register(engine.communicate)
+    return engine
 
 
 def equals(path, value):

@@ -2,6 +2,7 @@
 
 from textwrap import dedent
 
+from provekit_lsp.environment.conditions import RunConditions
 from provekit_lsp.ir import values
 from provekit_lsp.ir.runs import Options
 from provekit_lsp.ir.source import Ref
@@ -23,13 +24,15 @@ class TextSources:
 class Running:
     """Functions and classes are looked for in the first file."""
 
-    def __init__(self, files, **settings):
+    def __init__(self, files, ensures=None, **conditions):
         self.path = next(iter(files))
         self.sources = TextSources(files)
         language = language_of(self.path)
         self._record = "dict" if language.name == "python" else "object"
         project = language.front_end().open(self.sources)
-        self.runner = open_runner(language, self.sources, project, **settings)
+        self.runner = open_runner(
+            language, self.sources, project, RunConditions(**conditions), ensures
+        )
 
     def witness(self, name, *arguments, receiver=None, then=()):
         later = tuple(values.Step("", self.arguments(each)) for each in then)
@@ -76,9 +79,9 @@ def python(source, **settings):
     return Running({"main.py": source}, **settings)
 
 
-def typescript(source):
-    return Running({"main.ts": source})
+def typescript(source, **settings):
+    return Running({"main.ts": source}, **settings)
 
 
-def javascript(source):
-    return Running({"main.js": source})
+def javascript(source, **settings):
+    return Running({"main.js": source}, **settings)

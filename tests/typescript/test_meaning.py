@@ -1,8 +1,8 @@
 """Lowered code does what its source does: the same effects in the same order, and the same end."""
 
 import pytest
-import quickjs
 
+from tests.soundness.javascript import run
 from tests.typescript import rebuilding
 from tests.typescript.projects import unit
 
@@ -93,7 +93,7 @@ ERASED = [
 
 
 def behaviour(function):
-    return quickjs.Context().eval(f"{HARNESS}; behaviour({function})")
+    return run(f"{HARNESS}; behaviour({function})")
 
 
 @pytest.mark.parametrize("path", ["a.js", "a.ts"])

@@ -12,6 +12,7 @@ import {
 } from "vscode-languageclient/node";
 import { findServer, INSTALL_COMMAND } from "./findServer";
 import { EXPERIMENTAL, SHOW_TEXT, STATUS, TARGETED_COMMANDS, type Target } from "./protocol";
+import { PythonEnvironment } from "./pythonEnvironment";
 import type { Results } from "./results";
 import type { TextViewer } from "./textViewer";
 
@@ -31,7 +32,9 @@ export class Connection implements vscode.Disposable {
   private lastChange = Promise.resolve();
   private readonly log = vscode.window.createOutputChannel("ProveKit", { log: true });
   private readonly stateChanged = new vscode.EventEmitter<void>();
+  private readonly environment = new PythonEnvironment(() => void this.restart());
   private readonly subscriptions = [
+    this.environment,
     this.log,
     this.stateChanged,
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()),
@@ -108,6 +111,7 @@ export class Connection implements vscode.Disposable {
         ),
         initializationOptions: {
           ...Object.fromEntries(USER_SETTINGS.map((name) => [name, settings.get(name)])),
+          environment: this.environment.path,
           trust: vscode.workspace.isTrusted,
         },
         markdown: { isTrusted: { enabledCommands: TARGETED_COMMANDS } },

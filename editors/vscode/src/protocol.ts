@@ -19,6 +19,7 @@ export interface FileStatus {
   uri: string;
   running: boolean;
   skipped: string;
+  notRun: string;
   functions: FunctionStatus[];
 }
 

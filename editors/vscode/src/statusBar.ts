@@ -72,9 +72,11 @@ function look(state: State, file: FileStatus | undefined): Look {
     count: marks.filter((other) => other === mark).length,
   })).filter(({ count }) => count > 0);
   const inWords = counts.map(({ mark, count }) => `${count} ${mark}`).join(", ");
+  const icons = counts.map(({ icon, count }) => `${icon} ${count}`);
+  const summary = inWords ? `Functions in this file: ${inWords}` : "Nothing to check in this file";
   return {
-    text: ["ProveKit", ...counts.map(({ icon, count }) => `${icon} ${count}`)].join(" "),
-    tooltip: inWords ? `Functions in this file: ${inWords}` : "Nothing to check in this file",
+    text: ["ProveKit", ...icons, ...(file?.notRun ? ["$(debug-pause)"] : [])].join(" "),
+    tooltip: file?.notRun ? `${summary}\n${file.notRun}` : summary,
     command: "provekit.contracts.focus",
   };
 }

@@ -91,6 +91,7 @@ def evidence(check: ReportedCheck) -> dict[str, object]:
         "confidenceReason": check.confidence_reason,
         "goal": check.goal,
         "witness": check.witness_text,
+        "given": [{"call": each.call, "returns": each.returns} for each in check.given],
         "values": dict(check.values),
         "replay": check.replay,
         "replayNote": check.replay_note,

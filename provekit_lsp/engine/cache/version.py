@@ -12,7 +12,7 @@ _OUTSIDE = ("cli", "server", "llm", "prompts")
 _LIBRARIES = {
     "z3": "z3_solver-*",
     "tree_sitter": "tree_sitter*-*",
-    "quickjs": "quickjs*-*",
+    "deno": "deno-*",
 }
 
 

@@ -128,16 +128,7 @@ class Derivations:
         from provekit_lsp.runs.opening import open_runner
 
         # A runner rereads whatever its warm processes hold, which is no dependency of this file.
-        user = self._setup.user
-        return open_runner(
-            self._language,
-            self._view,
-            self._unwatched,
-            trusted=user.trusts(self._setup.root),
-            interpreter=user.interpreter or None,
-            packages=self._conditions[2],
-            ensures=ensures,
-        )
+        return open_runner(self._language, self._view, self._unwatched, self._conditions, ensures)
 
     @cached_property
     def _unwatched(self) -> Project:

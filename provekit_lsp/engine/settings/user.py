@@ -8,8 +8,10 @@ from pathlib import Path
 from platformdirs import user_cache_path, user_config_path
 
 from provekit_lsp.engine.settings.reading import Table, parse_toml, read_text
+from provekit_lsp.environment.conditions import SANDBOXES, RunConditions
+from provekit_lsp.environment.node_packages import find_node_modules
 from provekit_lsp.environment.programs import find_program
-from provekit_lsp.environment.python_packages import Packages, find_packages
+from provekit_lsp.environment.python_packages import find_packages
 from provekit_lsp.errors import SettingsError
 
 USER_KEYS = (
@@ -20,6 +22,8 @@ USER_KEYS = (
     "trust",
     "trusted",
     "interpreter",
+    "environment",
+    "sandbox",
     "jobs",
     "model",
 )
@@ -30,6 +34,7 @@ _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no"
 class UserSettings:
     """`cache_size` is in megabytes, and `jobs` is 0 to suit the machine.
 
+    `environment` is a Python environment or its interpreter, of which only the packages are used.
     `model` is the table as it was written, which the `llm` package reads.
     """
 
@@ -40,15 +45,18 @@ class UserSettings:
     trust: bool = False
     trusted: tuple[Path, ...] = ()
     interpreter: str = ""
+    environment: str = ""
+    sandbox: str = ""
     jobs: int = 0
     model: Mapping[str, object] = field(default_factory=dict)
 
-    def run_conditions(self, root: Path) -> tuple[bool, str, Packages | None]:
-        """What a project's runs depend on, apart from its code."""
-        return self.trusts(root), self.interpreter, self.packages(root)
-
-    def packages(self, root: Path) -> Packages | None:
-        return find_packages(root, self.interpreter)
+    def run_conditions(self, root: Path) -> RunConditions:
+        return RunConditions(
+            self.interpreter if self.trusts(root) else "",
+            find_packages(root, self.interpreter or self.environment),
+            find_node_modules(root),
+            self.sandbox,
+        )
 
     def trusts(self, root: Path) -> bool:
         real = os.path.realpath
@@ -76,6 +84,7 @@ def _from_environment() -> dict[str, object]:
     values: dict[str, object] = {
         "cache-dir": os.environ.get("PROVEKIT_CACHE_DIR", ""),
         "interpreter": os.environ.get("PROVEKIT_INTERPRETER", ""),
+        "sandbox": os.environ.get("PROVEKIT_SANDBOX", ""),
     }
     if trust := os.environ.get("PROVEKIT_TRUST"):
         if trust.lower() not in _FLAGS:
@@ -94,8 +103,12 @@ def _apply(old: UserSettings, table: Table, base: Path) -> UserSettings:
         interpreter = str(place(interpreter))
     elif interpreter:
         interpreter = find_program(interpreter) or interpreter
+    if (sandbox := table.text("sandbox")) and sandbox not in SANDBOXES:
+        raise SettingsError(f"The sandbox must be {' or '.join(SANDBOXES)}, not {sandbox!r}.")
     return replace(
         old,
+        environment=str(place(named)) if (named := table.text("environment")) else old.environment,
+        sandbox=sandbox or old.sandbox,
         cache=table.flag("cache", old.cache),
         cache_dir=place(cache_dir) if cache_dir else old.cache_dir,
         cache_size=table.number("cache-size", old.cache_size, 1, 10**6),

@@ -144,6 +144,4 @@ def _named(context: JobContext, named: Named) -> Version:
 
 
 def _runner(context: JobContext, root: Path) -> OpenRunner:
-    user = context.user
-    trusted, interpreter, packages = user.run_conditions(root)
-    return partial(open_runner, trusted=trusted, interpreter=interpreter or None, packages=packages)
+    return partial(open_runner, conditions=context.user.run_conditions(root))

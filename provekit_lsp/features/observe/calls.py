@@ -47,7 +47,8 @@ class _Reader:
         if unit is None:
             raise LookupError(ref)
         if isinstance(given, list):
-            return Witness(ref, Arguments(tuple(map(self._value, given))))
+            receiver = self._value(call["receiver"]) if needs_receiver(unit) else None
+            return Witness(ref, self._arguments(ref, given), receiver)
         receiver = given[unit.function.parameters[0].name] if needs_receiver(unit) else None
         return Witness(ref, self._arguments(ref, given), self._value(receiver))
 
@@ -64,7 +65,9 @@ class _Reader:
                     return outline.ref
         raise LookupError(name)
 
-    def _arguments(self, callee: Ref, given: dict[str, Any]) -> Arguments:
+    def _arguments(self, callee: Ref, given: dict[str, Any] | list[Any]) -> Arguments:
+        if isinstance(given, list):
+            return Arguments(tuple(map(self._value, given)))
         signature = self._signatures.of(callee)
         bound = {
             each.name: self._value(given[each.name])

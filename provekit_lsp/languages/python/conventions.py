@@ -34,7 +34,6 @@ def create() -> Conventions:
             Sequence(Basic.INT, "bytes"),
         ),
         library_values={name: _sources(name, calls) for name, calls in _LIBRARY_VALUES.items()},
-        stand_in=Source("object()"),
         plain_objects=False,
         counts_are_floats=False,
         exceptions={

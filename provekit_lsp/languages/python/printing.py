@@ -28,6 +28,7 @@ from provekit_lsp.ir.values import (
     Constructed,
     EnumMember,
     Mapping,
+    Outside,
     Shared,
     Source,
     Step,
@@ -149,6 +150,8 @@ class Script:
                 return f"lambda *args, **_: args[{echoes}]"
             case Shared(name, inner):
                 return self._shared_value(name, inner)
+            case Outside(name):
+                return name
             case Source(text):
                 return self._source(text)
         return _scalar(value)

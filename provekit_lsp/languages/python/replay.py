@@ -6,12 +6,20 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from provekit_lsp.environment.python_imports import PythonImports
-from provekit_lsp.environment.sources import Sources
+from provekit_lsp.environment.sources import Sources, mentioning
 from provekit_lsp.ir.replayable import Engine
 from provekit_lsp.languages.frontend.protocol import Project
+from provekit_lsp.languages.python.frontend.reading.parsing import in_older_syntax
 from provekit_lsp.languages.replaying import Declarations, Stated, Suggested, Version
 
 _IMPORT = "import "
+_LAYOUT = "layout "
+_MOST_MODELS = 60
+_DJANGO_MODELS = re.compile(r"(^|/)models(/\w+)?\.py$")
+_TESTS = re.compile(r"(^|/)tests?[/_]")
+_NEWER_SYNTAX = re.compile(
+    rb"""^\s*(type \w|(class|(async )?def) \w+\[|except [^(\n]*,)|\b[fFtT]["']""", re.MULTILINE
+)
 
 _CONTRACT_HINT = re.compile(rb"\b(?:pre|post|require|ensure|assert)\b")
 _ASSERT = re.compile(rb"(?:.*[:;])?[ \t]*assert\b")
@@ -27,11 +35,13 @@ def create() -> PythonReplaying:
 
 
 class PythonProgram(Declarations):
-    """A question is a file's path, or `import NAME FOLDER`."""
+    """A question is a file's path, `import NAME FOLDER`, or `layout FRAMEWORK`."""
 
     engine: Engine = "python"
 
     def answer(self, question: str) -> Mapping[str, object] | None:
+        if question.startswith(_LAYOUT):
+            return self._layout(question)
         found = self.fingerprint(question)
         if not isinstance(found, Version):
             return {"path": found} if found else None
@@ -43,9 +53,14 @@ class PythonProgram(Declarations):
             }
             for contract in self.contracts(question, _CONTRACT_HINT, _ASSERT)
         ]
-        return {"text": found.text.decode(errors="replace"), "contracts": contracts}
+        image = {"text": found.text.decode(errors="replace"), "contracts": contracts}
+        if _NEWER_SYNTAX.search(found.text):
+            image["older"] = in_older_syntax(found.text)[0].decode(errors="replace")
+        return image
 
     def fingerprint(self, question: str) -> object:
+        if question.startswith(_LAYOUT):
+            return self._layout(question)
         if question.startswith(_IMPORT):
             return self._import(question)[0]
         return self.version(question) if self.files(question) else None
@@ -58,6 +73,27 @@ class PythonProgram(Declarations):
             return self._import(question)[1]
         inside = not question.startswith("/") and ".." not in question.split("/")
         return (question,) if inside and question.endswith(".py") else ()
+
+    def _layout(self, question: str) -> dict[str, list[str]]:
+        """The files that a framework loads before any other: settings, and then models."""
+        if question not in self._layouts:
+            if question == _LAYOUT + "django":
+                settings = self._mentioning("INSTALLED_APPS", rb"^INSTALLED_APPS\b[^=\n]*=")
+                models = self._mentioning("django", rb"^class \w+\(")
+                models = [path for path in models if _DJANGO_MODELS.search(path)]
+            else:
+                settings, models = [], self._mentioning("__tablename__", rb"__tablename__ *=")
+            self._layouts[question] = {"settings": settings[:1], "models": models[:_MOST_MODELS]}
+        return self._layouts[question]
+
+    def _mentioning(self, word: str, pattern: bytes) -> list[str]:
+        paths = (each for each in mentioning(self.sources, word) if each.endswith(".py"))
+        own = sorted((each for each in paths if not _TESTS.search(each)), key=len)
+        return [each for each in own if re.search(pattern, self.sources.read(each) or b"", re.M)]
+
+    @cached_property
+    def _layouts(self) -> dict[str, dict[str, list[str]]]:
+        return {}
 
     def _import(self, question: str) -> tuple[str, tuple[str, ...]]:
         """The module's path, which for a namespace package ends in a slash, and what was read."""

@@ -10,6 +10,9 @@ _LIBRARY_VALUES = {
     "RegExp": ("/a/", "/(?:)/g"),
     "bigint": ("0n", "1n", "-1n", "10n"),
     "Error": ("new Error('a')",),
+    "Buffer": ("Buffer.alloc(0)", "Buffer.from('a')", "Buffer.from([1, 2, 255])"),
+    "URL": ("new URL('https://example.com')", "new URL('https://example.com/a/b?c=1')"),
+    "URLSearchParams": ("new URLSearchParams()", "new URLSearchParams('a=1')"),
     "symbol": ("Symbol('a')",),
     "Uint8Array": ("new Uint8Array(0)", "new Uint8Array([1])", "new Uint8Array([1, 2, 255])"),
 }
@@ -28,7 +31,6 @@ def create() -> Conventions:
         ),
         library_values={name: tuple(map(Source, texts)) for name, texts in _LIBRARY_VALUES.items()}
         | {"object": (Mapping("object", ()), Mapping("object", (("a", 1),)))},
-        stand_in=Mapping("object", ()),
         plain_objects=True,
         counts_are_floats=True,
         exceptions={Rule.NULL_DEREFERENCE: ("TypeError",), Rule.EMPTY_SEQUENCE: ("TypeError",)},

@@ -109,7 +109,7 @@ class Line:
                 return "async " * value.is_async + self._callback(value)
             case values.Shared():
                 return self._shared(value)
-            case values.Source(text):
+            case values.Outside(text) | values.Source(text):
                 return text
         return scalar(value)
 

@@ -34,7 +34,8 @@ def is_worth_running(unit: Unit, proof: Proof, *, public: bool) -> bool:
     if unit.function.stub or unit.function.role is code.Role.MODULE:
         return False
     if not public:
-        return any(
+        # What the outside answers is no more up to the callers of a private function.
+        return any(c.id.rule is Rule.UNCHECKED for c in proof.checks) or any(
             c.verdict is Verdict.PROVEN or c.id.rule in _PROMISES or c.always for c in proof.checks
         )
     return bool(proof.checks or proof.gave_up) or _may_hide_failures(unit)

@@ -15,6 +15,7 @@ from provekit_lsp.runs.evidence.locate import Locator
 from provekit_lsp.runs.evidence.refusals import OwnContainers
 from provekit_lsp.runs.evidence.symptoms import FalsyDefaults, Symptom, crash_of
 from provekit_lsp.runs.search.anatomy import complexity, numbers, step_count
+from provekit_lsp.runs.search.answers import with_all_answers
 from provekit_lsp.runs.search.explore import OPTIONS, Search, Trial
 from provekit_lsp.runs.search.shrink import shrink
 
@@ -67,10 +68,10 @@ class Confirmer:
 
     def _symptoms(self) -> Iterator[tuple[Symptom, Trial]]:
         tested: dict[Place, list[Trial]] = defaultdict(list)
-        for trial in self._search.trials:
-            if (crash := self._crash(trial.run)) and self._search.is_trusted(trial):
+        for trial in list(self._search.trials):
+            if (crash := self._crash(trial.run)) and self._is_evidence(crash, trial):
                 yield crash, trial
-            for place in trial.run.falsy:
+            for place in () if trial.run.guessed else trial.run.falsy:
                 if place.path == self._unit.ref.path and self._falsy.node_at(place):
                     tested[place].append(trial)
         for place, trials in tested.items():
@@ -78,6 +79,17 @@ class Confirmer:
             some = ordinary[:: len(ordinary) // _MOST_COMPARISONS + 1]
             symptoms = self._falsy.compare(place, [(t.witness, t.run) for t in some], OPTIONS)
             yield from ((s, trial) for s, trial in zip(symptoms, some, strict=True) if s)
+
+    def _is_evidence(self, symptom: Symptom, trial: Trial) -> bool:
+        """What a run has guessed does not matter where the solver says that nothing does."""
+        if self._search.is_trusted(trial):
+            return True
+        return trial.run.guessed and any(
+            example.exact and example.witness == replace(trial.witness, given=())
+            for check in self._proof.checks
+            if check.counterexamples and check.id == self._id_of(symptom)
+            for example in check.counterexamples
+        )
 
     def _id_of(self, symptom: Symptom) -> CheckId | None:
         if symptom not in self._ids:
@@ -106,7 +118,7 @@ class Confirmer:
             if seen := self._showing(symptom, [(witness, run)], _FRESH)[0]:
                 failure = Failure(
                     check,
-                    witness,
+                    with_all_answers(witness, run),
                     seen.ending,
                     trimmed_from=length if length > (step_count(witness) or 1) else None,
                     flaky=run.unsteady and not self._recurs(symptom, witness),
@@ -130,9 +142,7 @@ class Confirmer:
         return True
 
     def _failing(self, symptom: Symptom, candidates: Sequence[Witness]) -> list[Witness]:
-        trials = [
-            each for each in self._search.attempt(candidates) if self._search.is_trusted(each)
-        ]
+        trials = [it for it in self._search.attempt(candidates) if self._is_evidence(symptom, it)]
         seen = self._showing(symptom, [(each.witness, each.run) for each in trials], OPTIONS)
         return [trial.witness for trial, found in zip(trials, seen, strict=True) if found]
 

@@ -43,7 +43,7 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """`passed` counts the fair inputs that returned, and `obstacle` says what stopped the others.
+    """`passed` counts the fair inputs that returned with no stand-in. `obstacle` says why none ran.
 
     Evidence that a wall clock cut short would differ on a faster machine, and is not `cacheable`.
     """

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from provekit_lsp.ir.program import Class
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Counterexample, Proof, Rule
-from provekit_lsp.ir.runs import Cause, Returned, Runner, Stopped
+from provekit_lsp.ir.runs import Cause, Failed, Returned, Run, Runner, Stopped
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.conventions import conventions_of
@@ -23,6 +23,7 @@ AskAgain: TypeAlias = Callable[[CheckId, Sequence[Witness]], tuple[Counterexampl
 
 _TIMES_TO_ASK_AGAIN = 2
 _MOST_IMPORTS = 12
+_OF_WRONG_SHAPE = ("TypeError", "AttributeError", "KeyError", "NameError", "AssertionError", "")
 
 
 def gather(
@@ -61,11 +62,30 @@ def gather(
         attempts=tuple(
             a for check in refuted if check.id not in broken for a in _attempt(check, search)
         ),
-        passed=sum(isinstance(trial.run.outcome, Returned) for trial in search.trials),
-        obstacle=stops[0].detail if stops else "",
+        passed=sum(_passed(trial.run) for trial in search.trials),
+        obstacle=_obstacle(search.trials),
         unconfined=any(stop.cause is Cause.UNCONFINED for stop in stops),
         cacheable=not any(stop.cause in (Cause.UNCONFINED, Cause.CLOCK) for stop in stops),
     )
+
+
+def _passed(run: Run) -> bool:
+    return isinstance(run.outcome, Returned) and not (run.guessed or run.asked)
+
+
+def _obstacle(trials: Sequence[Trial]) -> str:
+    """What kept the runs from the end of the function, unless one ended in a refusal."""
+    outcomes = [trial.run.outcome for trial in trials]
+    stop = next((each.detail for each in outcomes if isinstance(each, Stopped)), "")
+    raised = [each for each in outcomes if isinstance(each, Failed) and each.step is None]
+    has_returned = any(isinstance(each, Returned) for each in outcomes)
+    if has_returned or any(
+        each.explicit or each.exception not in _OF_WRONG_SHAPE for each in raised
+    ):
+        return ""
+    if stop or not outcomes:
+        return stop
+    return f"no input was found that it accepts: the run {ending((raised or outcomes)[-1])}"
 
 
 def signatures_for(project: Project, language: Language, path: str) -> Signatures:
@@ -115,4 +135,5 @@ def _attempt(check: CheckResult, search: Search) -> Iterator[Attempt]:
     for trial in trials:
         outcome = trial.run.outcome
         harmless = bool(trial.run.absorbed) or check.id.rule is Rule.FALSY_DEFAULT
-        yield Attempt(check.id, not isinstance(outcome, Stopped), ending(outcome), harmless)
+        is_refuted = not (isinstance(outcome, Stopped) or trial.run.guessed)
+        yield Attempt(check.id, is_refuted, ending(outcome), harmless)

@@ -11,5 +11,5 @@ from provekit_lsp.runs.evidence.endings import ending
 def rerun(program: Program, language: Language, runner: Runner, finding: Finding) -> str:
     if finding.witness is None:
         return "This check has no witness to run."
-    run = runner.run([finding.witness], Options(fresh=True))[0]
+    run = runner.run([finding.witness], Options(fresh=True, stand_ins=True))[0]
     return f"{printer_of(language).witness(program, finding.witness)} {ending(run.outcome)}."

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import resource
 import signal
+import sys
+from collections.abc import Callable
 
-LOAD_SECONDS = 10.0
+from .confinement import MEMORY_BYTES
 
 _GLANCES_IN_A_LIMIT = 12
 _IDLE_GLANCES = 3
@@ -36,25 +38,34 @@ class _Vigil:
         return gave_way and not read_the_disk and worked < _IDLE_SHARE * self._interval
 
 
-_vigil = _Vigil()
+class SignalTimers:
+    def __init__(self) -> None:
+        self._vigil = _Vigil()
 
+    def watch(self, on_overrun: Callable[[], None], on_stall: Callable[[str], None]) -> None:
+        def glance(*_: object) -> None:
+            # A run has no threads or sockets, so nothing would wake one that is blocked.
+            if self._vigil.glance():
+                on_stall("time")
+            elif sys.platform == "darwin" and _peak_bytes() > MEMORY_BYTES:
+                on_stall("memory")
 
-def arm(seconds: float, *, handled: bool = True) -> None:
-    """Start counting. If `handled`, SIGVTALRM comes first, and SIGALRM comes all along."""
-    # SIGPROF has no handler, so it ends a process that is stuck where no handler could run.
-    signal.setitimer(signal.ITIMER_PROF, 1.6 * seconds + 0.2)
-    if handled:
+        signal.signal(signal.SIGVTALRM, lambda *_: on_overrun())
+        signal.signal(signal.SIGALRM, glance)
+
+    def arm(self, seconds: float) -> None:
         interval = seconds / _GLANCES_IN_A_LIMIT
-        _vigil.begin(interval)
+        self._vigil.begin(interval)
+        # SIGPROF has no handler, so it ends a process that is stuck where no handler could run.
+        signal.setitimer(signal.ITIMER_PROF, 1.6 * seconds + 0.2)
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.25 * seconds)
         signal.setitimer(signal.ITIMER_REAL, interval, interval)
 
+    def disarm(self) -> None:
+        for timer in (signal.ITIMER_VIRTUAL, signal.ITIMER_REAL, signal.ITIMER_PROF):
+            signal.setitimer(timer, 0)
 
-def disarm() -> None:
-    for timer in (signal.ITIMER_VIRTUAL, signal.ITIMER_REAL, signal.ITIMER_PROF):
-        signal.setitimer(timer, 0)
 
-
-def is_blocked() -> bool:
-    """To be asked at each SIGALRM. A run has no threads or sockets, so nothing would wake it."""
-    return _vigil.glance()
+def _peak_bytes() -> int:
+    """macOS takes no limit on memory, and counts this in bytes."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

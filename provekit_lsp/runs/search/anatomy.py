@@ -63,8 +63,9 @@ def with_children(part: P, new: Sequence[Part]) -> P:
             built = Callback(values[0], echoes, is_async)
         case Shared(name):
             built = Shared(name, values[0])
-        case Witness(function):
-            built = Witness(function, calls[0], values[1], cast(tuple[Step, ...], values[2:]))
+        case Witness(function, given=given):
+            then = cast(tuple[Step, ...], values[2:])
+            built = Witness(function, calls[0], values[1], then, given)
     return cast(P, built)
 
 
@@ -123,7 +124,7 @@ def complexity(witness: Witness) -> tuple[bool, bool, int, bool, int, float, str
     return (
         is_extreme(witness),
         any(n % 1 for n in found),
-        sum(isinstance(part, Step) for part in everything),
+        sum(isinstance(part, Step) for part in everything) + len(witness.given),
         any(n < 0 for n in found),
         len(everything) + sum(map(len, texts)) + sum(len(repr(n)) for n in found if n % 1),
         sum(min(abs(n), 2.0**900) for n in found) + oddness + sum(p is True for p in everything),

@@ -5,25 +5,30 @@ from dataclasses import dataclass
 from itertools import islice
 from random import Random
 
-from provekit_lsp.ir import types
+from provekit_lsp.ir import code, types
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Cause, Failed, Options, Rejected, Returned, Run, Runner, Stopped
 from provekit_lsp.ir.values import Witness
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.runs.search.anatomy import parts, receiver_of, with_steps
+from provekit_lsp.runs.search.answers import Answers, with_usual_answers
 from provekit_lsp.runs.search.edges import edges_of
 from provekit_lsp.runs.search.generate import Generator, needs_receiver
 from provekit_lsp.runs.search.hints import hints_for
 from provekit_lsp.runs.search.mutate import Mutator
 from provekit_lsp.runs.search.scalars import Scalars
-from provekit_lsp.runs.search.signatures import Signatures
+from provekit_lsp.runs.search.signatures import Signatures, is_optional
 from provekit_lsp.runs.search.well_typed import MADE_UP, Fit, Kind, Shape, WellTyped, is_argument
 
-OPTIONS = Options(steps=5000, seconds=0.5)
+OPTIONS = Options(steps=5000, seconds=0.5, stand_ins=True)
 
 _ROUND = 32
 _MOST_FIRST_STEPS = 8
 _MOST_EDGES = 48
+_MOST_ANSWERS = 48
+_EDGES_WHEN_GUESSING = 4
+_COST_OF_A_GUESS = 6
 _COST_OF_A_STOP = 12
 _STOPS_TO_GIVE_UP = 6
 _FINAL = (Cause.NOT_LOADED, Cause.UNCONFINED)
@@ -66,6 +71,8 @@ class Search:
         self._reach: dict[Kind, set[int]] = {}
         self._unexplored: list[Iterator[Witness]] = []
         self._takes_floats = any(map(_holds_floats, (p.type for p in signatures.of(unit.ref))))
+        self._answers = Answers()
+        self._answers_left = _MOST_ANSWERS
         self._stops = 0
         self._spent = 0
         self._spent_at_progress = 0
@@ -99,7 +106,45 @@ class Search:
             self._generator.find_subclasses(self._unit.owner, keeping=self._unit.ref)
             self.attempt(self._plainest())
 
+    def _try_values_from_outside(self) -> None:
+        """A parameter without a type may be a request, a session or a frame."""
+        signature = self._generator.signatures.of(self._unit.ref)
+        untyped = [
+            each.name
+            for each in signature
+            if (each.guessed or each.type is types.Basic.ANY) and not is_optional(each)
+        ]
+        owners = {
+            node.target.name
+            for node in walk(self._unit.function.body)
+            if isinstance(node, code.Attribute) and isinstance(node.target, code.Local)
+        }
+        for names in (untyped[:1], {*untyped[:1], *owners.intersection(untyped)}, untyped):
+            if names and not self._parents[True]:
+                self._generator.from_outside = frozenset(names)
+                self.attempt(islice(self._plainest(), 2))
+        if not self._parents[True]:
+            self._generator.is_all_outside = True
+            self.attempt(islice(self._plainest(), 1))
+
+    def _vary_answers(self) -> None:
+        while others := list(self._answers.take(min(_ROUND, self._answers_left))):
+            self._answers_left -= len(others)
+            self.attempt(others)
+
     def explore(self, budget: Budget) -> None:
+        """Try other answers from outside, and other arguments."""
+        self._vary_answers()
+        reached = [each.run for each in self.trials if _returned(each) or each.run.asked]
+        if reached and all(run.guessed for run in reached):
+            # Such runs are slow, and other arguments would give no evidence in them.
+            self.attempt(self._edges(_EDGES_WHEN_GUESSING))
+        else:
+            self._vary_arguments(budget)
+        self._try_values_from_outside()
+        self._vary_answers()
+
+    def _vary_arguments(self, budget: Budget) -> None:
         """Try the edges of each input that reached new code, and mutations of it."""
         self.attempt(self._edges(min(_ROUND, budget.runs)))
         if budget.patience and self._parents[True]:
@@ -107,8 +152,8 @@ class Search:
             for parent in (self._parents[True][0], emptiest):
                 self.attempt(islice(self._mutator.with_each_option(parent), _ROUND))
         self._spent_at_progress = self._spent
-        self.is_hopeless |= not self._parents[True] and self._stops >= _STOPS_TO_GIVE_UP
-        while not self.is_hopeless and self._spent < budget.runs:
+        is_stuck = not self._parents[True] and self._stops >= _STOPS_TO_GIVE_UP
+        while not (is_stuck or self.is_hopeless) and self._spent < budget.runs:
             if self._spent - self._spent_at_progress >= budget.patience:
                 break
             spent = self._spent
@@ -116,9 +161,21 @@ class Search:
             self.attempt([*edges, *(self._next() for _ in range(_ROUND - len(edges)))])
             self._spent = max(self._spent, spent + _ROUND // 2)
 
+    def comes_of_an_answer(self, trial: Trial) -> bool:
+        """Whether it fails for an ordinary answer, and not in that place for the usual one."""
+        usual, failed = with_usual_answers(trial.witness, trial.run), trial.run.outcome
+        if usual is None or not isinstance(failed, Failed):
+            return False
+        outcomes = (each.run.outcome for each in self.attempt([usual]))
+        return any(not isinstance(it, Failed) or it.place != failed.place for it in outcomes)
+
     def is_trusted(self, trial: Trial) -> bool:
         """Whether the types are right: the code shows them, or like values got this far and on."""
         outcome = trial.run.outcome
+        if self.comes_of_an_answer(trial):
+            return True
+        if trial.run.guessed or trial.witness.given:
+            return False
         if isinstance(outcome, Failed) and outcome.rule is Rule.TYPE_ERROR:
             return trial.fit is Fit.DECLARED and not trial.shape
         if trial.fit >= Fit.GUESSED:
@@ -176,9 +233,10 @@ class Search:
 
     def _learn(self, trial: Trial) -> None:
         self.trials.append(trial)
-        self._spent += 1
+        self._spent += _COST_OF_A_GUESS if trial.run.guessed else 1
         outcome, coverage = trial.run.outcome, trial.run.coverage
         self.hints.learn(trial.run.operands)
+        self._answers.learn(trial.witness, trial.run)
         if isinstance(outcome, Stopped):
             self._spent += _COST_OF_A_STOP
             self._stops += 1

@@ -15,6 +15,7 @@ from provekit_lsp.ir.values import (
     Constructed,
     EnumMember,
     Mapping,
+    Outside,
     Step,
     Value,
     Witness,
@@ -49,12 +50,17 @@ class Generator:
         self._theme: Type = Basic.INT
         self._used: dict[Type, list[Value]] = {}
         self._plain = False
+        self._naming = "value"
+        self.is_all_outside = False
+        """Whether every value without a type comes from outside, as injected services do."""
+        self.from_outside: frozenset[str] = frozenset()
+        """The entry's parameters that have no type, and for which no plain value has served."""
 
     def witness(self, unit: Unit, *, theme: Type | None = None) -> Witness:
         """A random call. With a `theme`, the plainest call that gives untyped values that type."""
         self.begin(theme)
         receiver = self.receiver(unit) if needs_receiver(unit) else None
-        arguments = self.arguments(self.signatures.of(unit.ref))
+        arguments = self.arguments(self.signatures.of(unit.ref), outside=self.from_outside)
         calls = self.random.choice((1, 1, 2, 3))
         is_factory = bool(self.signatures.of_result(unit.ref))
         then = tuple(self.call_of_result(unit.ref) for _ in range(calls if is_factory else 0))
@@ -94,15 +100,27 @@ class Generator:
         method = self.random.choice(methods)
         return Step(method.name, self.arguments(method.signature, depth), method.access)
 
-    def arguments(self, signature: Signature, depth: int = 0) -> Arguments:
+    def arguments(
+        self, signature: Signature, depth: int = 0, outside: frozenset[str] = frozenset()
+    ) -> Arguments:
         optional = sum(map(is_optional, signature))
         share = 0 if self._plain else min(0.6, 1.5 / max(optional, 1)) / (1 + depth)
         bound: Bound = {}
         for parameter in signature:
             wanted = parameter.default is None or self.random.random() < share
             if wanted and parameter.passing is not Passing.KEYWORD_REST:
-                bound[parameter.name] = self.value(value_type(parameter), depth)
+                is_loose = parameter.guessed and self.is_all_outside and not is_optional(parameter)
+                is_outside = is_loose or parameter.name in outside
+                of = types.Opaque("") if is_outside else value_type(parameter)
+                bound[parameter.name] = self.named(parameter.name, of, depth)
         return assemble(signature, bound)
+
+    def named(self, name: str, of: Type, depth: int = 0) -> Value:
+        """A value for a parameter or a field, after which one from outside is named."""
+        outer, self._naming = self._naming, name if name.isidentifier() else "props"
+        value = self.value(of, depth)
+        self._naming = outer
+        return value
 
     def value(self, of: Type, depth: int = 0) -> Value:
         match of:
@@ -134,7 +152,7 @@ class Generator:
                 return Callback(self.value(result, depth + 1), is_async=is_async)
             case types.Opaque(name):
                 known = self._customs.library_values.get(name)
-                return self.random.choice(known) if known else self._customs.stand_in
+                return self.random.choice(known) if known else Outside(self._naming, name)
 
     def _basic(self, of: Basic, depth: int) -> Value:
         match of:
@@ -144,6 +162,8 @@ class Generator:
                 return UNDEFINED
             case Basic.BOOL:
                 return self.random.random() < 0.5
+            case Basic.ANY if self.is_all_outside:
+                return Outside(self._naming)
             case Basic.ANY | Basic.GENERIC:
                 return self.value(self._loose_type(of, depth), depth)
         used = self._used.setdefault(of, [])
@@ -190,7 +210,7 @@ class Generator:
 
     def _items(self, of: Type, depth: int) -> tuple[Value, ...]:
         length = 0 if depth >= _DEEPEST else 2 if self._plain else self.random.choice(_LENGTHS)
-        if of is Basic.ANY:
+        if of is Basic.ANY and not self.is_all_outside:
             of = self._loose_type(of, depth + 1)
         return tuple(self.value(of, depth + 1) for _ in range(length))
 
@@ -203,13 +223,13 @@ class Generator:
     def _record(self, members: tuple[types.Member, ...], depth: int) -> Value:
         share = 0 if self._plain or depth >= _DEEPEST else min(0.6, 2.5 / max(len(members), 1))
         chosen = [each for each in members if not each.optional or self.random.random() < share]
-        entries = tuple((each.name, self.value(each.type, depth + 1)) for each in chosen)
+        entries = tuple((each.name, self.named(each.name, each.type, depth + 1)) for each in chosen)
         return Mapping("object" if self._customs.plain_objects else "dict", entries)
 
     def _instance(self, ref: Ref, depth: int) -> Value:
         cls = self.signatures.program.class_(ref)
         if cls is None or depth > _DEEPEST:
-            return self._customs.stand_in
+            return Outside(self._naming, ref.name)
         if cls.kind in ENUMS and cls.constants:
             return EnumMember(ref, self.random.choice(cls.constants)[0])
         if cls.abstract:

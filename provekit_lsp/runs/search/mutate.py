@@ -11,6 +11,7 @@ from provekit_lsp.ir.values import (
     Collection,
     Constructed,
     Mapping,
+    Outside,
     Shared,
     Step,
     Value,
@@ -111,7 +112,7 @@ class Mutator:
         parameter = self._random.choice(given if given and self._random.random() < 0.5 else choices)
         of = value_type(parameter)
         if parameter.name not in bound:
-            bound[parameter.name] = self._make.value(of)
+            bound[parameter.name] = self._make.named(parameter.name, of)
         elif parameter.default is not None and self._random.random() < 0.15:
             del bound[parameter.name]
         else:
@@ -122,6 +123,8 @@ class Mutator:
         return assemble(signature, bound)
 
     def _value(self, value: Value, of: Type) -> Value:
+        if isinstance(value, Outside):
+            return value
         if self._random.random() < (0.08 if isinstance(value, Constructed) else 0.2):
             return self._make.value(of)
         of = self._well_typed.option_for(value, of)

@@ -138,7 +138,8 @@ def _reductions(part: Part) -> Iterator[Part]:
         case Arguments(positional, keywords):
             yield from (Arguments(positional, shorter) for shorter in _shorter(keywords))
             yield from (Arguments(positional[:n], keywords) for n in range(len(positional)))
-        case Witness(then=then):
+        case Witness(then=then, given=given):
+            yield from (replace(part, given=shorter) for shorter in _shorter(given))
             yield from (replace(part, then=shorter) for shorter in _shorter(then))
 
 

@@ -14,6 +14,7 @@ from provekit_lsp.ir.values import (
     Constructed,
     EnumMember,
     Mapping,
+    Outside,
     Shared,
     Source,
     Value,
@@ -76,6 +77,9 @@ class WellTyped:
     def _call(self, signature: Signature, arguments: Arguments, callee: str) -> Fit:
         bound = bind(signature, arguments)
         worst, outer = Fit.DECLARED, self._is_declared
+        for name in bound.keys() - {each.name for each in signature}:
+            worst = Fit.POSSIBLE
+            self._note(bound[name], f"{callee}({name})")
         for parameter in signature:
             if parameter.name not in bound or parameter.passing is Passing.KEYWORD_REST:
                 omissible = Basic.UNDEFINED in types.options(parameter.type)
@@ -108,6 +112,9 @@ class WellTyped:
     def _fit(self, value: Value, of: Type, place: str) -> Fit:
         value = _unwrapped(value)
         match of, value:
+            case types.Opaque() | types.Instance(), Outside():
+                # A run knows when it has leant on such a value.
+                return Fit.DECLARED
             case types.Union(), _:
                 return self._fit(value, self.option_for(value, of), place)
             case Basic.ANY | Basic.GENERIC | types.Opaque(), _:
@@ -139,9 +146,7 @@ class WellTyped:
                 return self._fit(answer, result, place + "()")
             case types.Callable(), Callback():
                 return self._undescribed(value, of, place)
-            case _, Source():
-                return self._undescribed(value, of, place)
-            case types.Instance(), _ if value == self._signatures.conventions.stand_in:
+            case _, Source() | Outside():
                 return self._undescribed(value, of, place)
         return Fit.WRONG
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.not_run import not_run, sentence
 from provekit_lsp.results.wording import SEPARATOR, SYMBOLS
 from provekit_lsp.server.display.markup import one_line
 from provekit_lsp.server.display.text import Text
@@ -43,6 +44,7 @@ def status(document: Document) -> dict[str, object]:
         "version": document.version,
         "running": document.slow,
         "skipped": skipped,
+        "notRun": sentence(not_run([view.report])) if view else "",
         "functions": functions,
     }
 

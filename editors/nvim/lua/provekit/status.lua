@@ -114,6 +114,9 @@ function M.line(buffer)
       table.insert(parts, MARKS[name].text .. #marked)
     end
   end
+  if (status.notRun or '') ~= '' then
+    table.insert(parts, '(' .. status.notRun:match('^[^,]*') .. ')')
+  end
   return table.concat(parts, ' ')
 end
 

@@ -26,6 +26,7 @@ DECLARATIONS_OF_TYPES = frozenset(
 )
 _MODIFIERS = frozenset(("readonly", "declare", "abstract", "?", "!"))
 _PROPERTY_MARKS = ("accessibility_modifier", "override_modifier", "readonly")
+_JSX_CHILDREN = ("jsx_element", "jsx_self_closing_element", "jsx_expression")
 _VERBATIM = frozenset(("string", "regex", "number", "comment"))
 
 
@@ -128,19 +129,42 @@ class Eraser:
         return f"{static}{self.emit(name)};" if name.type == "private_property_identifier" else ";"
 
     def on_class_declaration(self, node: Node) -> str:
-        if any(each.type == "decorator" for each in node.children):
-            name = node.child_by_field_name("name")
-            declined = '$$decline("it uses a decorator")'
-            return (
-                declined if node.type == "class" else f"const {text_of(name or node)} = {declined};"
-            )
-        return self.copy(node, self._without_modifiers(node))
+        own = [each for each in node.children if each.type == "decorator"]
+        text = self.copy(node, self._without_modifiers(node))
+        if node.parent and node.parent.type == "export_statement":
+            own += [each for each in node.parent.children if each.type == "decorator"]
+        steps = [*self._member_decorations(field(node, "body"))]
+        steps += (f"$$decorate($$c, $$c, undefined, {self._decorator(it)})" for it in own[::-1])
+        if not steps:
+            return text
+        decorated = f"(($$c) => ({', '.join(f'$$c = {each}' for each in steps)}))({text})"
+        name = node.child_by_field_name("name")
+        return f"let {text_of(name)} = {decorated};" if name and node.type != "class" else decorated
+
+    def _member_decorations(self, body: Node) -> Iterator[str]:
+        waiting: list[Node] = []
+        for member in parts(body):
+            if member.type == "decorator":
+                waiting.append(member)
+                continue
+            waiting += (each for each in member.children if each.type == "decorator")
+            holder = "$$c" if nodes.is_static(member) else "$$c.prototype"
+            key = json.dumps(nodes.member_name(member) or "")
+            for each in reversed(waiting):
+                yield f"$$decorate($$c, {holder}, {key}, {self._decorator(each)})"
+            waiting = []
+
+    def _decorator(self, decorator: Node) -> str:
+        """The arguments of a framework's decorator may name the whole application."""
+        value = parts(decorator)[0]
+        callee = self.emit(value.child_by_field_name("function") or value)
+        return f"$$isOutside({callee}) ? {callee} : {self.emit(value)}"
 
     on_abstract_class_declaration = on_class = on_class_declaration
 
     def on_decorator(self, node: Node) -> str:
-        """A member's decorator may change what it does, so the class cannot be run faithfully."""
-        return 'static { $$decline("it uses a decorator"); } '
+        """Its class applies it."""
+        return " "
 
     def on_enum_declaration(self, node: Node) -> str:
         name = text_of(field(node, "name"))
@@ -178,17 +202,33 @@ class Eraser:
         return f"var {text_of(name)} = {text_of(value)};"
 
     def on_jsx_element(self, node: Node) -> str:
-        """An element stands for itself, after the expressions in it have been evaluated."""
-        holes = nodes.descendants(node, skip=frozenset(("jsx_expression",)))
-        values = [each for hole in holes if hole.type == "jsx_expression" for each in parts(hole)]
-        plain = [parts(each)[0] if each.type == "spread_element" else each for each in values]
-        return "$$element(" + ", ".join(f"({self.emit(each)})" for each in plain) + ")"
+        """The tag is only named, so that no other component is loaded."""
+        opening = node.child_by_field_name("open_tag") or node
+        tag = opening.child_by_field_name("name")
+        props = map(self._jsx_attribute, opening.children_by_field_name("attribute"))
+        inner = [] if opening is node else [it for it in parts(node) if it.type in _JSX_CHILDREN]
+        children = "".join(f", {self._jsx_value(each)}" for each in inner)
+        name = json.dumps(text_of(tag) if tag else "")
+        return f"$$element({name}, {{ {', '.join(props)} }}{children})"
+
+    def _jsx_attribute(self, attribute: Node) -> str:
+        if attribute.type == "jsx_expression":
+            return f"...{self._jsx_value(attribute)}"
+        name, *value = parts(attribute)
+        return f"{json.dumps(text_of(name))}: {self._jsx_value(value[0]) if value else 'true'}"
+
+    def _jsx_value(self, node: Node) -> str:
+        if node.type == "string":
+            return json.dumps(text_of(node)[1:-1])
+        inner = parts(node) if node.type == "jsx_expression" else [node]
+        values = (parts(each)[0] if each.type == "spread_element" else each for each in inner)
+        return next((f"({self.emit(each)})" for each in values), "undefined")
 
     on_jsx_self_closing_element = on_jsx_element
 
     def on_meta_property(self, node: Node) -> str:
         is_import = text_of(node).startswith("import")
-        return '$$decline("it needs `import.meta`")' if is_import else text_of(node)
+        return "$$meta()" if is_import else text_of(node)
 
 
 def pattern_of(parameter: Node) -> Node:

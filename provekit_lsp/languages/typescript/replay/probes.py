@@ -34,6 +34,8 @@ _LINKS = (*nodes.ACCESSES, "call_expression")
 _LOOPS = ("while_statement", "do_statement", "for_statement")
 _ALWAYS_THERE = frozenset(("Math", "Object", "Array", "Number", "String", "JSON", "console"))
 _NAMING = ("variable_declarator", "pair", "assignment_expression", *nodes.FIELDS)
+_LONGEST_CALL = 100
+_PARSING = ("parse", "safeParse", "parseAsync", "safeParseAsync")
 _ASSERTIONS = ("invariant", "console.assert")
 
 
@@ -211,6 +213,8 @@ class Prober(Eraser):
             )
         if operator in ("+", "-", "*"):
             return self.copy(node, {left: self._number(left), right: self._number(right)})
+        if operator == "??":
+            return self.copy(node, {left: f"$$nullable({self.emit(left)})"})
         if operator == "in":
             return self.copy(node, {right: self._defined(node, right)})
         return self.copy(node)
@@ -229,6 +233,21 @@ class Prober(Eraser):
         if operator in ("+=", "-=", "*=", "**="):
             return self._changing(left, self.copy(node, {right: self._number(right)}))
         return self.copy(node)
+
+    def on_unary_expression(self, node: Node) -> str:
+        operand, operator = field(node, "argument"), field(node, "operator").type
+        if operator == "!":
+            return f"!$$truth({self.emit(operand)})"
+        if operator != "typeof":
+            return self.copy(node)
+        typed = f"$$typed({self.emit(operand)})"
+        # Only `typeof` itself can take a name that is not declared.
+        is_name = bare(operand).type == "identifier"
+        return (
+            f'$$pass({self.copy(node)} === "undefined" ? "undefined" : {typed})'
+            if is_name
+            else typed
+        )
 
     def on_update_expression(self, node: Node) -> str:
         return self._changing(field(node, "argument"), self.copy(node))
@@ -250,8 +269,12 @@ class Prober(Eraser):
 
     def on_member_expression(self, node: Node) -> str:
         target = field(node, "object")
-        if _is_optional(node) or target.type in ("this", "super"):
+        if target.type in ("this", "super"):
             return self.copy(node)
+        if _is_optional(node):
+            return self.copy(node, {target: f"$$nullable({self.emit(target)})"})
+        if _is_parsing(node):
+            return self.copy(node, {target: f"$$parser({self._defined(node, target)})"})
         if _is_in_optional_chain(node):
             return self._later_link(node, target)
         if target.type == "identifier" and text_of(target) in _ALWAYS_THERE:
@@ -290,17 +313,14 @@ class Prober(Eraser):
         callee = field(node, "function")
         listed = node.child_by_field_name("arguments")
         if callee.type == "import":
-            return '$$decline("it uses `import()`")'
+            return self.copy(node, {callee: "$$import"})
         if listed is None or listed.type != "arguments":
             return self.copy(node)
         site = self._call_site(node)
         replaced = {listed: self._arguments(site, node)}
         if nodes.dotted(callee) in _ASSERTIONS:
             return f"$$after($$d, $$assertion{replaced[listed]})"
-        if bare(callee).type not in nodes.ACCESSES and _is_optional(node):
-            # QuickJS cannot compile `f?.(...items)`, though it can when `f` is a property.
-            replaced[callee] = f"$$pass([{self.emit(callee)}])[0]"
-        elif callee.type == "identifier":
+        if callee.type == "identifier" and not _is_optional(node):
             replaced[callee] = self._defined(node, callee)
         call = self.copy(node, replaced)
         is_link = _is_in_optional_chain(node) and _is_followed(node)
@@ -310,13 +330,16 @@ class Prober(Eraser):
         constructor = self.emit(field(node, "constructor"))
         if constructor == "RegExp" and any(map(_is_composed, nodes.arguments_of(node)[:1])):
             self.site(node, composed=True)
-        return f"$$after($$d, new ({constructor}){self._arguments(self.site(node), node)})"
+        return f"$$after($$d, new ({constructor}){self._arguments(self._call_site(node), node)})"
 
     def _call_site(self, call: Node) -> int:
+        end = min(call.end_byte, call.start_byte + _LONGEST_CALL)
+        text = " ".join(self.cut(call.start_byte, end).split())
+        text += "…" * (end < call.end_byte)
         for claim in self._asserted:
             if call.start_byte <= claim.span.start < call.end_byte:
-                return self.site(call, claim=claim.text)
-        return self.site(call)
+                return self.site(call, claim=claim.text, text=text)
+        return self.site(call, text=text)
 
     def _arguments(self, site: int, call: Node) -> str:
         """The call's site goes on the stack once the last argument has been evaluated."""
@@ -356,6 +379,14 @@ def _reads_harmlessly(target: Node) -> bool:
 
 def _is_optional(link: Node) -> bool:
     return has_token(link, "optional_chain") or has_token(link, "?.")
+
+
+def _is_parsing(member: Node) -> bool:
+    """Whether a schema may be about to check data."""
+    name, call = member.child_by_field_name("property"), member.parent
+    is_called = call is not None and call.child_by_field_name("function") == member
+    is_plain = not _is_in_optional_chain(member) and text_of(member) != "JSON.parse"
+    return is_called and is_plain and name is not None and text_of(name) in _PARSING
 
 
 def _is_composed(text: Node) -> bool:

@@ -91,7 +91,8 @@ def _flows(node: Node, root: Node, own_name: str) -> Iterator[tuple[set[str], No
         callee, arguments = field(node, "function"), nodes.arguments_of(node)
         name = nodes.dotted(callee)
         if own_name and name in (own_name, f"this.{own_name}"):
-            listed = parts(root.child_by_field_name("parameters")) or [field(root, "parameter")]
+            lone = root.child_by_field_name("parameter")
+            listed = [lone] if lone else parts(root.child_by_field_name("parameters"))
             yield from ((set(bound_names(p)), a) for p, a in zip(listed, arguments, strict=False))
         elif name.endswith((".push", ".add")):
             yield {root_name(callee)}, node

@@ -1,74 +1,6 @@
 // Builds a witness's values, makes its call, and says what came of it.
 
 const MOST_ITEMS = 200;
-const OUT_OF_STACK = "it ran out of stack";
-
-/** The outcome for an error that says nothing about the code, or else null. */
-function stopOf(error) {
-  if (error instanceof Halt) return error.outcome;
-  if (error === null && run.lastThrow?.error !== null)
-    return stopped("memory", "it ran out of memory");
-  if (!(error instanceof Error) || origins.has(error)) return null;
-  const { message } = error;
-  if (/out of memory|string too long|invalid string length/i.test(message)) {
-    return stopped("memory", "it ran out of memory");
-  }
-  if (/call stack size|stack overflow/.test(message)) return stopped("memory", OUT_OF_STACK);
-  const missing = error instanceof ReferenceError && /^'?(.*?)'? is not defined/.exec(message);
-  return missing ? stopped("declined", `it needs \`${missing[1]}\`, which the runner lacks`) : null;
-}
-
-function ruleOf(error) {
-  if (assertionErrors.has(error)) return "assertion";
-  if (error instanceof RangeError)
-    return /division by zero/i.test(error.message) ? "division-by-zero" : "domain-error";
-  if (error instanceof ReferenceError) return "unbound-variable";
-  if (!(error instanceof TypeError)) return null;
-  if (/empty array/i.test(error.message)) return "empty-sequence";
-  if (/\b(null|undefined)\b|convert to object/i.test(error.message)) return "null-dereference";
-  // With the declared types in hand, a missing function is one that this engine lacks.
-  return /not a (function|constructor)/.test(error.message) ? null : "type-error";
-}
-
-function describe(error) {
-  const stop = run.halted?.outcome ?? stopOf(error);
-  if (stop) return stop;
-  const names = [];
-  for (let type = Object.getPrototypeOf(Object(error)); type; type = Object.getPrototypeOf(type)) {
-    names.push(type.constructor?.name);
-  }
-  const isError = error instanceof Error;
-  const exception = isError && assertionErrors.has(error) ? error.name : names[0];
-  const message = isError ? String(error.message).slice(0, 300) : brief(error);
-  return { ...originOf(error), exception, bases: names.slice(1, -1), message };
-}
-
-function originOf(error) {
-  if (origins.has(error)) return origins.get(error);
-  if (run.lastThrow && Object.is(run.lastThrow.error, error)) return run.lastThrow.origin;
-  const link = brokenLink(error);
-  if (link) return link;
-  // The engine threw it, within the latest call, or else in the entry's own code.
-  const site = run.depth ? run.calls[run.depth - 1] : run.entered[0];
-  if (!sites.has(site)) return { kind: "rejected", reason: brief(error) };
-  const { place, claim, composed } = sites.get(site);
-  // A pattern that the code put together is its own to get right, unlike one that it was handed.
-  const rule = composed && error instanceof SyntaxError ? "domain-error" : ruleOf(error);
-  // Outside any call, this may just as well come from looking at the result, such as a proxy.
-  if (rule === "type-error" && !run.depth) return failure(null, place, 0);
-  if (claim && rule === "assertion") return brokenPrecondition(claim, run.depth - 1, []);
-  return failure(rule, place, Math.max(0, run.depth - 1));
-}
-
-/** The failure of the latest read in an optional chain, if that is what the engine threw. */
-function brokenLink(error) {
-  const read = error instanceof TypeError && /^cannot read property '(.*)' of (\w+)$/s.exec(error.message);
-  if (!read || !run.lastLink) return null;
-  const { site, depth, key } = run.lastLink;
-  if (Object(key) === key || String(key) !== read[1]) return null;
-  const { place, subject } = sites.get(site);
-  return failure("null-dereference", place, depth, { values: [[subject, read[2]]] });
-}
 
 /** One run of a witness. It is a generator, which yields each promise that it has to wait for. */
 class Call {
@@ -88,6 +20,7 @@ class Call {
     this.stage = "call";
     run.coverage = new Set(Array.from(run.coverage, (site) => ~site));
     const first = yield* finish(invoke(receiver, values), inputs);
+    yield* mount(() => invoke(receiver, values));
     const subject = entry.role === "constructor" ? first : receiver;
     if (subject && entry.public) checkInvariants(invariants, subject, entry.place);
     const results = [];
@@ -157,12 +90,12 @@ class Call {
 
   *#values(items) {
     const values = [];
-    for (const item of items) values.push(Array.isArray(item) ? yield* this.#value(item) : item);
+    for (const item of items) values.push(isArray(item) ? yield* this.#value(item) : item);
     return values;
   }
 
   *#value(value, isReceiver = false) {
-    if (!Array.isArray(value)) return value;
+    if (!isArray(value)) return value;
     const [tag, first, second] = value;
     switch (tag) {
       case "list":
@@ -195,6 +128,8 @@ class Call {
       }
       case "source":
         return new Function(`return (${first})`)();
+      case "outside":
+        return outsideValue(first, second);
       case "bytes":
         return Uint8Array.from(first.match(/../g) ?? [], (pair) => parseInt(pair, 16));
       case "int":
@@ -212,6 +147,7 @@ function reach(path, name, offset = -1) {
   const [first, ...rest] = name.replace(/#\d+/g, "").split(".");
   const root = moduleAt(path).definition(first === "default" ? "$$default" : first, offset);
   const found = rest.reduce((holder, member) => holder?.[member], root);
+  if (outside.has(found)) throw halt(stopped("not-loaded", outside.get(found).reason));
   if (Object(found) === found) return found;
   throw halt(stopped("not-loaded", `loading ${path} does not define ${name}`));
 }
@@ -224,8 +160,8 @@ function takeStep(subject, name, access, values) {
 
 /** Awaits a promise, and drains a generator. */
 function* finish(made, inputs) {
-  let value = made instanceof Promise ? yield made : made;
-  const tag = outside.has(value) ? "" : value?.[Symbol.toStringTag];
+  let value = !outside.has(made) && made instanceof Promise ? yield made : made;
+  const tag = value?.[Symbol.toStringTag];
   if (/Generator$|Iterator/.test(tag) && !inputs.includes(value)) {
     const iterator = value;
     for (value = []; value.length < MOST_ITEMS;) {
@@ -278,7 +214,7 @@ function* runScript({ script, path, result, counted }, report) {
     if (place[0] === countedPath && heading[0] <= end && end <= heading[1]) report.calls++;
   };
   const body = `{ ${script.code}\n; return JSON.stringify(${result || "undefined"}); }`;
-  report.data = (yield moduleAt(path).compile(`async (assert) => ${body}`)(strictAssert)) ?? "";
+  report.data = (yield moduleAt(path).compile(`async (assert) => ${body}`)(builtIn("assert").strict)) ?? "";
   return { kind: "returned", result: snapshot(undefined), arguments: snapshot([]) };
 }
 
@@ -287,7 +223,8 @@ let current = null;
 
 function start(job, options) {
   run = newRun(options.steps);
-  run.contracts = options.contracts;
+  Object.assign(run, { contracts: options.contracts, standIns: options.stand_ins });
+  Object.assign(run.given, job.given);
   resetWorld(options.seed);
   const call = new Call();
   if (job.script) call.stage = "call";
@@ -303,7 +240,6 @@ function start(job, options) {
     outcome: null,
   };
   resume("next");
-  return current.outcome && conclude();
 }
 
 function resume(method, value) {
@@ -321,21 +257,34 @@ function resume(method, value) {
   }
 }
 
-/** Called whenever the engine has no more jobs to run. */
-function advance() {
-  try {
-    if (!current.outcome && fireTimer()) return null;
-    current.outcome ??=
-      run.halted?.outcome ?? stopped("time", "it waits for something that never happens");
-  } catch (error) {
-    current.outcome = describe(error);
+function runJob(job, options) {
+  runSeconds = options.seconds;
+  arm(runSeconds);
+  start(job, options);
+  for (runMicrotasks(); !current.outcome; runMicrotasks()) {
+    try {
+      if (fireTimer()) continue;
+      current.outcome =
+        run.halted?.outcome ?? stopped("time", "it waits for something that never happens");
+    } catch (error) {
+      current.outcome = describe(error);
+    }
   }
-  return conclude();
+  const missing = /^it needs `([\w$]+)`, which the runner lacks/.exec(current.outcome.detail)?.[1];
+  if (!options.stand_ins || !missing || missing in projectGlobals) return conclude();
+  // A page or a bundler defines it.
+  projectGlobals[missing] = standIn(missing, current.outcome.detail, { lasting: true, absent: true });
+  try {
+    return runJob(job, options);
+  } finally {
+    delete projectGlobals[missing];
+  }
 }
 
 function conclude() {
   const { call, report } = current;
-  let outcome = { ...current.outcome, step: call.step };
+  const isRefused = run.touched && !run.standIns && current.outcome.kind !== "stopped";
+  let outcome = { ...(isRefused ? stopped("declined", run.touched) : current.outcome), step: call.step };
   if (call.stage === "entry" && outcome.kind === "stopped") {
     outcome.cause = "not-loaded";
   } else if (call.stage === "arguments" && outcome.kind === "failed") {
@@ -344,7 +293,8 @@ function conclude() {
   return {
     ...report,
     outcome,
-    spoilt: outcome.cause === "memory",
+    asked: [...run.asked.values()].slice(0, MOST_QUESTIONS),
+    guessed: run.guessed,
     coverage: [...run.coverage],
     operands: [...run.operands],
     falsy: [...run.falsy].map(placeOf),
@@ -353,30 +303,32 @@ function conclude() {
   };
 }
 
-function load(needs) {
-  for (const [path, name] of needs) {
-    try {
-      const module = moduleAt(path);
-      if (name.startsWith("\n")) module.resolve(name.slice(1));
-      else module.demand(name);
-    } catch {
-      // The child that needs it will meet the same failure, and report it.
-    }
-  }
-  loadedNeeds.length = 0;
-}
-
 function files(paths) {
   const found = new Set(paths);
   for (const path of found) modules.get(path)?.questions.forEach((question) => found.add(question));
   return [...found];
 }
 
-const loaded = () => loadedNeeds;
-const entered = () => [...everEntered].map(placeOf);
-const COMMANDS = { start, advance, load, files, loaded, entered };
+/** There is no fork here, so each batch loads the project's modules anew. */
+function runBatch({ jobs, options, paths }) {
+  for (const job of jobs) send({ run: runJob(job, options) });
+  send({ done: [], files: files(paths), entered: [...everEntered].map(placeOf) });
+  [modules, everEntered, compiledInvariants].forEach((each) => each.clear());
+  // What the batch has left waiting must take no more steps.
+  halt(stopped("time", "it has ended"));
+}
 
-function command(text) {
-  const [name, ...given] = JSON.parse(text);
-  return JSON.stringify(COMMANDS[name](...given) ?? null);
+function serve() {
+  try {
+    restoreShared();
+    const request = receive();
+    if (request.forget) {
+      [answers, sites, compiled].forEach((each) => each.clear());
+      send({ libraries: [] });
+    } else runBatch(request);
+    afterEvents(serve);
+  } catch (error) {
+    send({ fault: String(error?.stack).split("\n").slice(0, 2).join(" ") });
+    quit();
+  }
 }

@@ -2,37 +2,37 @@
 
 const LOAD_STEPS = 3000000;
 const modules = new Map();
-/** What has been loaded, in a form that `load` takes. */
-const loadedNeeds = [];
+/** Functions by their source, which outlive the batch. */
+const compiled = new Map();
+let runSeconds = 0;
 /** While this is set, reading a module's variable loads nothing. */
 let peeking = false;
 let isLoading = false;
 
 /** Loading has limits of its own, and leaves no mark on the run that it interrupts. */
-function loading(path, name, action) {
+function loading(action) {
   if (isLoading) return action();
   const interrupted = run;
-  loadedNeeds.push([path, name]);
   isLoading = true;
-  $$loading(true);
+  arm(LOAD_SECONDS);
   freshLoad();
   try {
     return action();
   } finally {
     run = interrupted;
     isLoading = false;
-    $$loading(false);
+    arm(runSeconds);
   }
 }
 
 function freshLoad() {
-  run = newRun(LOAD_STEPS);
+  run = Object.assign(newRun(LOAD_STEPS), { standIns: true });
   resetWorld(0);
 }
 
 function moduleAt(path) {
   if (!modules.has(path)) {
-    const image = loading(path, "", () => (path ? JSON.parse($$ask(path)) : {}));
+    const image = path ? ask(path) : {};
     if (!image) throw halt(stopped("not-loaded", `${path} cannot be read`));
     modules.set(path, new Module(path, image));
   }
@@ -40,23 +40,17 @@ function moduleAt(path) {
 }
 
 function addSites(found) {
+  if (addedSites.has(found)) return;
+  addedSites.add(found);
   for (const [number, site] of Object.entries(found)) sites.set(Number(number), site);
 }
 
-/** Stands for a package. It can be passed around and taken apart, and any real use declines. */
-function standIn(specifier) {
-  const decline = () => hooks.decline(`it needs \`${specifier}\`, which is outside the project`);
-  // Only a function can be the target of a proxy that is called.
-  const proxy = new Proxy(class {}, {
-    get: (target, name) => {
-      if (name === "prototype") return target.prototype;
-      return typeof name === "symbol" || name === "then" || !isLoading ? decline() : proxy;
-    },
-    apply: decline,
-    construct: decline,
-  });
-  outside.add(proxy);
-  return proxy;
+const addedSites = new WeakSet();
+
+/** The variable of a name whose definition failed. */
+function inPlaceOf(name, stop) {
+  if (!run.standIns) throw halt(stop);
+  return { get: () => part(name, stop.detail, { absent: true }), set() {} };
 }
 
 class Module {
@@ -70,13 +64,13 @@ class Module {
   #running = [];
   /** What each statement's variables held when it had run. */
   #results = new Map();
-  #scope = Object.create(null);
+  #scope = Object.create(projectGlobals);
   #namespace;
 
   constructor(path, { json, imports = {}, needs = {}, sites: found = {}, ...image }) {
     Object.assign(this, { statements: [], exports: {}, stars: [] }, image, { path });
     this.needs = new Map(Object.entries(needs));
-    this.common = { exports: json === undefined ? {} : JSON.parse(json) };
+    this.common = { exports: json === undefined ? {} : parseJson(json) };
     addSites(found);
     for (const [name, [specifier, imported]] of Object.entries(imports)) {
       let read = () => (read = this.#importer(specifier, imported))();
@@ -85,13 +79,14 @@ class Module {
     for (const { binds } of this.statements) binds.forEach((name) => this.#declare(name));
     Object.keys(imports).forEach((name) => this.#declare(name));
     if (!this.es) this.#declareCommon();
+    this.#scope.$$import = async (specifier) => this.#importer(specifier, "*")();
     this.#declareGlobal();
   }
 
   /** Statements that add to the global object run before the module reads it. */
   #declareGlobal() {
     for (const name of this.needs.keys()) {
-      if (name in this.#scope || globalThis[name] !== globalThis) continue;
+      if (Object.hasOwn(this.#scope, name) || globalThis[name] !== globalThis) continue;
       this.#variables.set(name, { get: () => globalThis });
       this.#declare(name);
     }
@@ -116,7 +111,7 @@ class Module {
     const variable = () => {
       if (!isReady && !peeking) {
         this.demand(needed);
-        if (this.#failures.has(needed)) throw halt(this.#failures.get(needed));
+        if (this.#failures.has(needed)) return inPlaceOf(name, this.#failures.get(needed));
         isReady = !isLoading;
       }
       return this.#variables.get(name);
@@ -132,7 +127,7 @@ class Module {
   demand(name) {
     const needs = this.needs.get(name) ?? [];
     if (needs.every((index) => this.#started.has(index))) return;
-    loading(this.path, name, () => {
+    loading(() => {
       needs.forEach((index) => this.#wanted.add(index));
       const limit = this.#running.at(-1) ?? Infinity;
       this.#catchUp(limit);
@@ -168,7 +163,11 @@ class Module {
         `function ($$bind, $$earlier) { ${binds.map(lend).join("")}${code}\n}`,
       );
       const bind = (name, variable) => this.#variables.set(name, variable);
+      const outer = run.guessed;
+      run.guessed = false;
       statement.call(this.es ? undefined : this.common.exports, bind, earlier);
+      if (run.guessed && !/^(abstract )?class\b/.test(code)) hooks.decline(run.touched);
+      run.guessed = outer;
       this.#results.set(
         index,
         new Map(binds.map((name) => [name, this.#variables.get(name).get()])),
@@ -187,7 +186,7 @@ class Module {
     const detail = `\`${binds[0] ?? (exported || this.path)}\` could not be defined (${reason})`;
     const stop = outcome.cause === "declined" ? outcome : stopped("declined", detail);
     if (exported) {
-      const get = () => hooks.decline(stop.detail);
+      const { get } = { get: () => inPlaceOf(exported, stop).get() };
       Reflect.defineProperty(this.common.exports, exported, { get, configurable: true });
       return;
     }
@@ -199,12 +198,13 @@ class Module {
   compile(expression) {
     const mode = this.strict ? '"use strict";' : "";
     const source = `with ($$scope) return (() => { ${mode} const $$d = 0; return (${expression}\n); })();`;
-    return new Function("$$scope", source)(this.#scope);
+    if (!compiled.has(source)) compiled.set(source, new Function("$$scope", source));
+    return compiled.get(source)(this.#scope);
   }
 
   /** What the statement at an offset bound a name to, even if that has since been bound again. */
   definition(name, offset) {
-    const value = name in this.#scope ? this.#scope[name] : undefined;
+    const value = Object.hasOwn(this.#scope, name) ? this.#scope[name] : undefined;
     const index = this.statements.findIndex(({ span }) => span[0] <= offset && offset < span[1]);
     return this.#results.get(index)?.get(name) ?? value;
   }
@@ -214,16 +214,18 @@ class Module {
     if (!this.#resolved.has(specifier)) {
       const question = `${this.path}\n${specifier}`;
       this.questions.add(question);
-      const path = loading(this.path, `\n${specifier}`, () => JSON.parse($$ask(question)))?.path;
+      const path = ask(question)?.path;
       if (path) this.questions.add(path);
       this.#resolved.set(specifier, path);
     }
     const path = this.#resolved.get(specifier);
     if (path) return () => moduleAt(path).exported(name);
-    const provided = PROVIDED_MODULES.get(specifier.replace(/^node:/, ""));
-    if (provided) return () => (name === "*" || name === "=" ? provided : provided[name]);
-    if (name === "=" || name === "*") return () => standIn(specifier);
-    return () => hooks.decline(`it needs \`${specifier}\`, which is outside the project`);
+    return () => {
+      const whole = packageOf(this.path, specifier);
+      if (name === "=" || name === "*") return whole;
+      if (name !== "default") return whole[name];
+      return outside.has(whole) ? whole : (whole.default ?? whole);
+    };
   }
 
   resolve(specifier) {
@@ -239,14 +241,14 @@ class Module {
     }
     if (name === "*" || name === "=") return (this.#namespace ??= this.#makeNamespace());
     const read = this.#exporter(name, new Set());
-    return read ? read() : hooks.decline(`\`${name}\` was not found in ${this.path}`);
+    return read ? read() : inPlaceOf(name, stopped("declined", `\`${name}\` was not found in ${this.path}`)).get();
   }
 
   #exporter(name, seen) {
     if (!this.es) return name in this.exported("=") ? () => this.exported(name) : null;
     if (Object.hasOwn(this.exports, name)) {
       const source = this.exports[name];
-      return Array.isArray(source) ? this.#importer(...source) : () => this.#scope[source];
+      return isArray(source) ? this.#importer(...source) : () => this.#scope[source];
     }
     seen.add(this);
     for (const other of this.#starred(name)) {

@@ -36,10 +36,18 @@ function newRun(steps) {
     lastThrow: null,
     lastLink: null,
     onEnter: null,
+    standIns: false,
+    given: Object.create(null),
+    asked: new Map(),
+    rounds: new Map(),
+    touched: "",
+    guessed: false,
+    gaveEmpty: false,
+    view: newView(),
   };
 }
 
-let run = newRun(0);
+let run;
 let kept;
 
 /** Ends a run with an outcome. Every later step throws it again, so that `catch` cannot hold it. */
@@ -97,6 +105,7 @@ function note(value) {
 
 function comparison(name, compare) {
   return (left, right) => {
+    if (outside.has(left) || outside.has(right)) return comparedTo(name, left, right);
     const answer = compare(left, right);
     if (run.operands.size < MOST_OPERANDS) {
       note(left);
@@ -108,7 +117,8 @@ function comparison(name, compare) {
   };
 }
 
-function test(site, value) {
+function test(site, tested) {
+  const value = typeof tested === "function" && outside.has(tested) ? truthOf(tested) : tested;
   run.coverage.add(value ? site + 1 : site);
   if (run.watch) {
     run.watch.decisions.push([site, !!value, typeof value === "number" ? operandOf(value) : 0, 0]);
@@ -177,8 +187,8 @@ const hooks = {
   loop: (site, depth, readers) => run.watch.loop(site, depth, readers),
   recur: (site, depth, readers) => run.watch.recur(site, depth, readers),
   over(site, depth, items) {
-    run.lists.set(site, Array.isArray(items) && !run.watch ? { items, depth } : null);
-    return defined(site, depth, items);
+    run.lists.set(site, isArray(items) && !run.watch ? { items, depth } : null);
+    return outside.has(items) ? itemsOf(items) : defined(site, depth, items);
   },
   item(site) {
     run.coverage.add(site);
@@ -193,11 +203,17 @@ const hooks = {
     run.falsy.add(site);
     return run.absent.has(site);
   },
+  nullable: (value) => believeMissing(value),
+  isOutside: (value) => outside.has(value),
+  typed: (value) => typeOf(value),
+  truth: (value) => (outside.has(value) ? truthOf(value) : value),
+  parser: (schema) => parserOf(schema),
   keep: (value) => (kept = value),
   kept: () => kept,
   pass: (value) => value,
   none: Object.freeze([]),
   operand(value) {
+    if (outside.has(value)) guess(outside.get(value).reason);
     if (run.operands.size < MOST_OPERANDS) note(value);
     if (run.watch) run.watch.decisions.push(["switch", true, String(operandOf(value)), 0]);
     return value;
@@ -261,14 +277,41 @@ const hooks = {
   claim: checkClaim,
   old: (read) => (run.contracts ? evaluateClaim("old()", () => deepCopy(read())) : undefined),
   lend: (cls, evaluate) => lent.set(cls, evaluate),
-  element: (...values) => Object.freeze({ element: true, values }),
+  element: (...given) => element(...given),
+  decorate: (...given) => decorate(...given),
+  meta: () => ({ env: environment, url: "file:///project/a.js", dirname: "/project" }),
   assertion(holds, message) {
-    if (!holds) throw halt(describe(assertionError(message)));
+    if (holds) return;
+    const text = typeof message === "string" ? message : "the assertion is false";
+    throw halt(describe(new (builtIn("assert").AssertionError)({ message: text })));
   },
-  decline(detail) {
-    throw halt(stopped("declined", detail));
+  decline: (detail) => hooks.stop("declined", detail),
+  stop(cause, detail) {
+    throw halt(stopped(cause, detail));
   },
 };
+
+/**
+ * Applies a decorator, and gives the class. `key` is that of a method, if it decorates one.
+ * A framework's is taken to register what it decorates and leave it alone.
+ */
+function decorate(cls, holder, key, decorator) {
+  if (outside.has(decorator)) return cls;
+  if (key === undefined) {
+    const made = decorator(cls, { kind: "class", name: cls.name });
+    return typeof made === "function" && !outside.has(made) ? made : cls;
+  }
+  const property = Object.getOwnPropertyDescriptor(holder, key);
+  // The standard's decorators take two arguments, and TypeScript's earlier ones three.
+  if (decorator.length === 2 && property?.value) {
+    const context = { kind: "method", name: key, static: holder === cls, addInitializer() {} };
+    holder[key] = decorator(property.value, context) ?? property.value;
+  } else {
+    const made = decorator(holder, key, property) ?? property;
+    if (made && !outside.has(made)) Object.defineProperty(holder, key, made);
+  }
+  return cls;
+}
 
 /** Unlike a number, a bigint of zero throws. */
 function usable(site, depth, divisor) {

@@ -4,8 +4,8 @@ const MOST_SHOWN = 400;
 const MOST_DEPTH = 8;
 const MOST_TEXT = 2000;
 
-/** The stand-ins for what comes from outside the project, which must not be looked into. */
-const outside = new WeakSet();
+/** The state of each stand-in for what comes from outside the project. */
+const outside = new WeakMap();
 
 /** An object's own data properties. */
 function fieldsOf(value) {
@@ -43,6 +43,8 @@ function snapshot(root) {
     if (value instanceof Set) return `new Set([${joined([...value], show)}])`;
     if (value instanceof Date) return `new Date(${show(value.getTime())})`;
     if (value instanceof RegExp) return String(value);
+    if (value instanceof URL || value instanceof URLSearchParams)
+      return `new ${value.constructor.name}(${show(String(value))})`;
     if (value instanceof Error) return `${value.name}(${show(value.message)})`;
     const name = Object.getPrototypeOf(value)?.constructor?.name;
     const fields = fieldsOf(value).sort(([a], [b]) => (a < b ? -1 : 1));
@@ -60,7 +62,7 @@ function snapshot(root) {
     }
     if (typeof value === "bigint") return `${value}n`;
     if (Object(value) !== value) return String(value);
-    if (typeof value === "function") return "<function>";
+    if (typeof value === "function") return outside.has(value) ? "..." : "<function>";
     if (left < 0 || open.size > MOST_DEPTH || open.has(value)) return "...";
     open.add(value);
     const text = compound(value);
@@ -95,18 +97,4 @@ function emptyLike(value) {
   if (Array.isArray(value)) return new Array(value.length);
   if (value instanceof Map) return new Map();
   return value instanceof Set ? new Set() : Object.create(Object.getPrototypeOf(value));
-}
-
-function deepEqual(left, right, same) {
-  if (same(left, right)) return true;
-  if (typeof left !== "object" || typeof right !== "object" || !left || !right) return false;
-  if (Array.isArray(left) !== Array.isArray(right)) return false;
-  if (left instanceof Date || left instanceof RegExp) return String(left) === String(right);
-  if (left instanceof Map || left instanceof Set) {
-    const isInRight = (item) => [...right].some((other) => deepEqual(item, other, same));
-    return left.size === right.size && [...left].every(isInRight);
-  }
-  const names = Object.keys(left);
-  const agrees = (name) => name in right && deepEqual(left[name], right[name], same);
-  return names.length === Object.keys(right).length && names.every(agrees);
 }

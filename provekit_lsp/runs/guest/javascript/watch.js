@@ -71,7 +71,7 @@ class Watch {
     if (!CHECKPOINTS.includes(samples.length)) return null;
     const growable = [...variables.keys()].filter((name) => !exposed.includes(name));
     const pairs = samples.map(({ state, decisions }) => [state, decisions]);
-    const verdict = $$judge(JSON.stringify([pairs, growable, linear]));
+    const verdict = judge([pairs, growable, linear]);
     const isShown = (name) =>
       name !== "this" && variables.has(name) && typeof variables.get(name) !== "function";
     const values = feeding.filter(isShown).map((name) => [name, brief(variables.get(name))]);
@@ -99,7 +99,7 @@ function operandOf(value) {
   if (typeof value === "number") return isNonFinite(value) ? String(value) : value;
   if (typeof value === "string")
     return value.length > 200 ? `${value.length} ${digestOf(value)}` : value;
-  return Array.isArray(value) ? `${value.length} items` : typeof value;
+  return isArray(value) ? `${value.length} items` : typeof value;
 }
 
 const isIterator = (value) =>
@@ -120,7 +120,8 @@ function stateOf(variables, feeding) {
     if (typeof value === "string")
       return [value.length, value.slice(0, HEAD).split(""), digestOf(value)];
     if (Object(value) !== value) return String(value);
-    if (seen.has(value) || outside.has(value)) return "shared";
+    if (outside.has(value)) throw OPAQUE;
+    if (seen.has(value)) return "shared";
     seen.add(value);
     if (Array.isArray(value)) return sequence(value);
     if (ArrayBuffer.isView(value) || value instanceof Map || value instanceof Set) {

@@ -13,6 +13,9 @@ from ..link import Json
 from . import contracts, probes
 from .halts import Stop
 from .loader import Loader
+from .outside import choices
+from .outside.frameworks import injected
+from .outside.stand_ins import is_stand_in, state_of
 
 MOST_ITEMS = 200
 """How much of a generator is drained."""
@@ -55,10 +58,13 @@ class Call:
         self.stage, self.step = "arguments", None
         positional, keywords = self._arguments(self._job["arguments"])
         later = [(name, *self._arguments(given)) for name, given in self._job["then"]]
+        bound = self._bind(target, entry, receiver)
+        for name, (default, of) in injected(bound, len(positional), keywords).items():
+            keywords[name] = self._outside(name, of) if default is ... else default
         self.inputs = [*([] if receiver is None else [receiver]), *positional, *keywords.values()]
         self.stage = "call"
         probes.coverage = {~site for site in probes.coverage}
-        result = self.finish(self._bind(target, entry, receiver)(*positional, **keywords))
+        result = self.finish(bound(*positional, **keywords))
         subject = result if role == "constructor" else receiver
         if subject is not None and entry["public"]:
             self._check(self._job["invariants"], subject, entry["place"])
@@ -70,6 +76,9 @@ class Call:
 
     def finish(self, result: Any) -> Any:
         """Await a coroutine, and drain a generator."""
+        if is_stand_in(result):
+            choices.touch(state_of(result).reason)
+            return result
         if inspect.iscoroutine(result) or isinstance(result, AsyncIterator):
             asyncio = self._loader.library("asyncio")
             result = asyncio.new_event_loop().run_until_complete(_awaited(result))
@@ -85,12 +94,14 @@ class Call:
         found: Any = self._loader.module(path).object
         for part in name.split("."):
             found = getattr(found, part.partition("#")[0], None)
-        if not isinstance(found, type):
+        if not issubclass(type(found), type):
             raise Stop("not-loaded", f"loading {path} does not define the class {name}")
         return found
 
     def _bind(self, target: Any, entry: Json, receiver: object) -> Callable[..., Any]:
         role = entry["role"]
+        if type(target).__module__.startswith("click.") and target.callback:
+            return target.callback  # type: ignore[no-any-return]
         if role in ("function", "constructor"):
             return target  # type: ignore[no-any-return]
         if role == "setter":
@@ -115,7 +126,10 @@ class Call:
             return prepared
 
         positional, keywords = prepare(0, recipe["arguments"])
-        made = self._class(recipe["class"])(*positional, **keywords)
+        cls = self._class(recipe["class"])
+        count = len(positional) + len(keywords)
+        made = self._loader.frameworks.instance(cls, count) if choices.current.allowed else None
+        made = cls(*positional, **keywords) if made is None else made
         self._check(recipe["invariants"], made, recipe["place"])
         for number, step in enumerate(recipe["steps"], 1):
             positional, keywords = prepare(number, step["arguments"])
@@ -157,7 +171,16 @@ class Call:
             return _callback(self._value(parts[0]), parts[1])
         if tag == "source":
             return eval(parts[0], {}, _Libraries(self._loader))
+        if tag == "outside":
+            return self._outside(*parts)
         return _SCALARS[tag](*parts)
+
+    def _outside(self, name: str, of: str) -> object:
+        module = self._loader.module(self._job["entry"]["path"])
+        if "." not in of and of in module.plan.imports:
+            of = f"{module.plan.imports[of]}.{of}"
+        code = module.source.text.decode(errors="replace")
+        return self._loader.frameworks.value(name, of, module.packages, code, self._loader.library)
 
 
 _SCALARS: dict[str, Callable[..., object]] = {

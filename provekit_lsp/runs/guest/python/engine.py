@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import json
-import signal
+import os
+import re
 import sys
 import warnings
 from collections import Counter
@@ -12,53 +13,88 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from .. import timers
-from ..link import HostLink, Json, stopped
+from ..link import HostLink, Json, Timers, stopped
 from . import contracts, failures, probes
 from .calls import Call
 from .halts import WAITS_IN_VAIN, Endless, Stop
 from .instrument import compile_statement
 from .loader import Loader
+from .outside import choices
 from .sites import Site, Source, number_of
 from .snapshots import snapshot
 from .world import World
 
+_STAND_INS = re.compile(r"\b(StandIn|Document|Rows|Connection|Absent)\b")
+_SAFE_WITH_MADE_DATA = ("division-by-zero", "empty-sequence")
 
-def create(link: HostLink, readable: list[str]) -> PythonEngine:
-    return PythonEngine(link, readable)
+
+def add_packages(folder: str) -> None:
+    """As a plain entry of the path, so that no `.pth` file is run."""
+    if folder:
+        installed = (at for at, path in enumerate(sys.path) if path.endswith("-packages"))
+        sys.path.insert(next(installed, len(sys.path)), folder)
+
+
+def described(error: Exception) -> str:
+    entry = error.__traceback__
+    while entry and entry.tb_next:
+        entry = entry.tb_next
+    file = os.path.basename(entry.tb_frame.f_code.co_filename) if entry else ""
+    return f"{type(error).__name__}: {error} ({file}:{entry.tb_lineno if entry else 0})"
 
 
 class PythonEngine:
-    def __init__(self, link: HostLink, readable: list[str]) -> None:
+    """`resident` names the modules that no file of a project can hide."""
+
+    def __init__(
+        self, link: HostLink, timers: Timers, readable: list[str], resident: set[str] | None = None
+    ) -> None:
         warnings.simplefilter("ignore")
         sys.argv[:] = ["program"]
+        self._given: dict[str, str] = {}
         self._link = link
+        self._timers = timers
         self._world = World(readable)
-        self._loader = Loader(link, self._world)
-        signal.signal(signal.SIGVTALRM, self._on_overrun)
-        signal.signal(signal.SIGALRM, self._on_glance)
+        self._loader = Loader(link, timers, self._world, resident or set(sys.modules))
+        timers.watch(self._on_overrun, self._on_stall)
 
     def load(self, needs: list[Json]) -> None:
-        self._world.hosts_user_code = True
+        """Load what an earlier batch reported, so that later ones start with it."""
+        self._world.hosts_user_code = sys.dont_write_bytecode = True
         for path, name in needs:
             self._loader.load(path, name)
         self._world.hosts_user_code = False
         self._loader.needs.clear()
 
-    def loaded(self) -> list[Json]:
-        return self._loader.needs
+    def libraries(self) -> list[str]:
+        return self._loader.libraries()
 
-    def entered(self) -> list[Json]:
-        return [probes.sites[number].place for number in probes.entered]
+    def serve(self, request: Json) -> bool:
+        """Run a batch, and say whether the process is fit for another."""
+        sys.dont_write_bytecode = True
+        overruns, run = request["overruns"], {}
+        for job in request["jobs"]:
+            run = self._run(job, request["options"])
+            self._link.post(run=run)
+            overruns -= run["overran"]
+            if not overruns or run["spoilt"]:
+                break
+        entered = [probes.sites[number].place for number in probes.entered]
+        files = self._loader.files(request["paths"])
+        self._link.send(done=self._loader.needs, files=files, entered=entered)
+        self._loader.needs.clear()
+        return not run.get("spoilt")
 
-    def files(self, paths: list[str]) -> list[str]:
-        return self._loader.files(paths)
-
-    def run(self, job: Json, options: Json) -> Json:
+    def _run(self, job: Json, options: Json) -> Json:
+        self._given = job.get("given", {})
         run: dict[str, Json] = (self._script if "script" in job else self._witness)(job, options)
         outcome = run["outcome"]
-        if self._world.blocked and outcome["kind"] != "stopped":
-            run["outcome"] = stopped("blocked", f"it tried to {self._world.blocked}")
+        if outcome["kind"] != "stopped":
+            run["outcome"] = self._obstacle(outcome) or outcome
+        chosen = choices.current
+        is_shaped = chosen.made_data and outcome.get("rule") not in _SAFE_WITH_MADE_DATA
+        run["guessed"] = chosen.guessed or is_shaped
+        run["asked"] = chosen.asked(_entered_code)
         run["overran"] = outcome.get("cause") == "clock"
         run["spoilt"] = outcome.get("cause") == "memory"
         run["coverage"] = list(probes.coverage)
@@ -66,6 +102,18 @@ class PythonEngine:
         run["falsy"] = sorted(probes.sites[number].place for number in probes.falsy)
         run["unsteady"] = self._world.was_unsteady()
         return run
+
+    def _obstacle(self, outcome: Json) -> Json:
+        """What makes an outcome say nothing about the code, if anything does."""
+        chosen = choices.current
+        if self._world.blocked and chosen.allowed:
+            choices.guess(f"it tried to {self._world.blocked}")
+        elif self._world.blocked:
+            return stopped("blocked", f"it tried to {self._world.blocked}")
+        names_one = _STAND_INS.search(outcome.get("message", "") + outcome.get("reason", ""))
+        if chosen.touched and (names_one or not chosen.allowed):
+            return stopped("declined", chosen.touched)
+        return None
 
     def _witness(self, job: Json, options: Json) -> dict[str, Json]:
         call = Call(self._loader, job)
@@ -88,20 +136,22 @@ class PythonEngine:
     ) -> tuple[Any, BaseException | None]:
         self._world.reset(options["seed"])
         probes.begin(options["steps"])
+        choices.current = choices.Choices(self._given, allowed=options["stand_ins"])
+        self._loader.frameworks.reset()
         if options["absent"]:
             probes.absent = {number_of(options["absent"])}
         contracts.enabled = options["contracts"]
         if prepare:
             prepare()
         self._loader.seconds = options["seconds"]
-        timers.arm(options["seconds"])
+        self._timers.arm(options["seconds"])
         try:
             try:
                 self._world.hosts_user_code = True
                 return action(), probes.halted
             finally:
                 self._world.hosts_user_code = False
-                timers.disarm()
+                self._timers.disarm()
         except BaseException as error:
             return None, probes.halted or error
 
@@ -153,13 +203,19 @@ class PythonEngine:
             exec(compile_statement(statement, source, lambda _: False), scope)
         return json.dumps(eval(job["result"], scope)) if job["result"] else ""
 
-    def _on_overrun(self, *_: object) -> None:
+    def _on_overrun(self) -> None:
         if self._world.hosts_user_code and not probes.hurry():
             raise probes.halt(Stop("clock", "it ran out of time"))
 
-    def _on_glance(self, *_: object) -> None:
-        if self._world.hosts_user_code and not self._link.is_asking and timers.is_blocked():
-            raise probes.halt(Stop("time", WAITS_IN_VAIN))
+    def _on_stall(self, cause: str) -> None:
+        if self._world.hosts_user_code and not self._link.is_asking:
+            detail = WAITS_IN_VAIN if cause == "time" else "it ran out of memory"
+            raise probes.halt(Stop(cause, detail))
+
+
+def _entered_code() -> str:
+    sites = (probes.sites.get(max(number, ~number)) for number in probes.coverage)
+    return "".join(site.text for site in sites if site and hasattr(site.node, "decorator_list"))
 
 
 def _is_small(operand: object) -> bool:

@@ -36,7 +36,7 @@ _RULES: tuple[tuple[type[BaseException], str, str], ...] = (
     (KeyError, "", "missing-key"),
     (StopIteration, "", "empty-sequence"),
     (ValueError, "values to unpack", "unpack-mismatch"),
-    (ValueError, "empty sequence|argument is empty", "empty-sequence"),
+    (ValueError, "empty sequence|argument is empty|zero-size array", "empty-sequence"),
     (ValueError, r"at least \w+ data|for empty data", "empty-sequence"),
     (ValueError, "not in (list|deque|tuple)|(substring|subsection) not found", "missing-key"),
     (

@@ -4,6 +4,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import builtins
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from . import probes
 from .sites import Site, Source
 
+_HARMLESS = frozenset(vars(builtins)) - {"open", "input"}
 _REFERENCES = (ast.Name, ast.Attribute, ast.Subscript)
 
 
@@ -49,6 +51,7 @@ class _Probes(ast.NodeTransformer):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         node.decorator_list = [each for each in node.decorator_list if not self._is_contract(each)]
+        node.bases = [_generic_base(each) for each in node.bases]
         node.body = self._block(node.body)
         return node
 
@@ -107,6 +110,16 @@ class _Probes(ast.NodeTransformer):
             result = ast.copy_location(ast.IfExp(test, then, otherwise), node)
         return result
 
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        callee = node.func
+        if isinstance(callee, ast.Constant) and callee.value == 0:
+            # The host writes a string in newer syntax as a call of 0.
+            return _call("text", node, *node.args)
+        if not (isinstance(callee, ast.Name) and callee.id in _HARMLESS):
+            node.func = _call("via", callee, callee)
+        return node
+
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         name = type(node.ops[0]).__name__
@@ -140,6 +153,14 @@ class _Probes(ast.NodeTransformer):
 
     def _statement(self, name: str, node: ast.AST) -> ast.stmt:
         return ast.copy_location(ast.Expr(self._hook(name, node)), node)
+
+
+def _generic_base(base: ast.expr) -> ast.expr:
+    """Some classes are generic only in their stubs, until a script's call patches them."""
+    if not isinstance(base, ast.Subscript):
+        return base
+    nothing = ast.arguments([], [], None, [], [], None, [])
+    return _call("base", base, base.value, ast.Lambda(nothing, base))
 
 
 def _truth_hook(node: ast.expr) -> str:

@@ -12,11 +12,14 @@ from contextlib import contextmanager, suppress
 from importlib.machinery import PathFinder
 from typing import Any
 
-from .. import timers
-from ..link import HostLink, Json
+from ..link import LOAD_SECONDS, HostLink, Json, Timers
 from . import failures, probes
 from .halts import Stop
 from .modules import Module
+from .outside import choices, system
+from .outside.frameworks import Frameworks
+from .outside.guard import Guard
+from .outside.stand_ins import StandIn
 from .sites import ROOT
 from .world import World
 
@@ -28,22 +31,29 @@ _import_module = importlib.import_module
 class Loader:
     """`needs` lists what has been loaded, in a form that `load` takes."""
 
-    def __init__(self, link: HostLink, world: World) -> None:
+    def __init__(self, link: HostLink, timers: Timers, world: World, resident: set[str]) -> None:
         self.needs: list[Json] = []
+        self.guard = Guard(world)
+        self.guard.models.update(system.models())
+        system.model_environment()
+        self.frameworks = Frameworks(self.guard, self._layout, self._names)
+        self._timers = timers
+        self._layouts: set[str] = set()
+        self._broken: dict[str, BaseException] = {}
         self.seconds = 0.0
         self._link = link
         self._world = world
         self._modules: dict[str, Module] = {}
         self._depth = 0
         self._pending: set[object] = set()
-        self._resident = frozenset((*sys.modules, *sys.builtin_module_names))
+        self._resident = frozenset((*resident, *sys.builtin_module_names))
         importlib.import_module = self._import_by_name
         probes.shared = self._changing
 
     def load(self, path: str, name: str) -> None:
-        with suppress(Stop, ImportError):
+        with suppress(Stop, Exception):
             if not path:
-                self.library(name)
+                self._import(name)
             elif name:
                 self.module(path).demand(name)
             else:
@@ -53,8 +63,23 @@ class Loader:
         """A path that ends in a slash is that of a folder without `__init__.py`."""
         if path not in self._modules:
             with self.loading(path, ""):
-                self._modules[path] = self._open(path)
+                opened = self._modules[path] = self._open(path)
+                # A framework that cannot be set up fails again where the code uses it.
+                with suppress(Exception):
+                    self.frameworks.prepare(opened.packages)
         return self._modules[path]
+
+    def _layout(self, framework: str) -> Json:
+        question = f"layout {framework}"
+        layout = self._link.ask(question)
+        self._layouts.update((question, *layout["settings"], *layout["models"]))
+        return layout
+
+    def _names(self, path: str) -> dict[str, Any]:
+        try:
+            return self.module(path).definitions()
+        except Stop:
+            return {}
 
     def _open(self, path: str) -> Module:
         image = {"text": "", "contracts": []} if path.endswith("/") else self._link.ask(path)
@@ -74,6 +99,7 @@ class Loader:
             raise Stop("not-loaded", f"{path} does not compile: {error}") from None
         module.questions.update(questions)
         sys.modules[name] = module.object
+        self.guard.own.add(name)
         return module
 
     def import_for(self, importer: Module, name: str, names: Sequence[str], level: int) -> Any:
@@ -91,11 +117,31 @@ class Loader:
         return (top or found).object
 
     def library(self, name: str) -> Any:
+        self._import(name)
+        self.frameworks.on_import(name.partition(".")[0])
+        return sys.modules[name]
+
+    def _import(self, name: str) -> None:
+        if name in self._broken:
+            raise self._broken[name]
         if name not in sys.modules:
             with self.loading("", name):
-                _import_module(name)
-                self._world.pin_libraries()
-        return sys.modules[name]
+                try:
+                    _import_module(name)
+                except ImportError as error:
+                    # Trying again may take as long, and leaves a package half loaded.
+                    self._broken[name] = error
+                    raise
+                finally:
+                    self._world.pin_libraries()
+
+    def libraries(self) -> list[str]:
+        """What is loaded of installed packages, and of the standard library."""
+        return [
+            name
+            for name in list(sys.modules)
+            if name not in self.guard.own and name not in self._resident
+        ]
 
     def resolve(self, importer: Module, name: str, level: int) -> Module | None:
         """The project's module that an import means, if it means one."""
@@ -132,7 +178,9 @@ class Loader:
         self._depth += 1
         if self._depth == 1:
             self.needs.append([path, name])
-            timers.arm(timers.LOAD_SECONDS)
+            self._timers.arm(LOAD_SECONDS)
+            chosen = choices.current
+            choices.current = choices.Choices({}, allowed=True, loading=True)
             run, world = probes.begin(_LOAD_STEPS), self._world.set_aside()
             self._link.send(loading=True)
         try:
@@ -142,19 +190,24 @@ class Loader:
             if not self._depth:
                 probes.resume(run)
                 self._world.restore(world)
-                timers.arm(self.seconds) if self.seconds else timers.disarm()
+                choices.current = chosen
+                self._timers.arm(self.seconds) if self.seconds else self._timers.disarm()
 
     def recover(self) -> None:
         """Let other statements load after one has failed."""
         probes.begin(_LOAD_STEPS)
 
-    def unavailable(self, name: str, error: BaseException) -> BaseException:
-        """What to raise where a name is used whose definition failed."""
-        if self._depth and isinstance(error, ImportError):
-            # Top-level code may well be ready for this.
-            return error
+    def in_place_of(self, name: str, error: BaseException) -> StandIn:
+        """What a name gives whose definition failed."""
         reason = failures.why_not_loaded(name, error)
-        return reason if self._depth else probes.halt(reason)
+        is_import = isinstance(error, ImportError)
+        if self._depth and is_import and choices.is_trying():
+            raise error
+        if not choices.current.allowed:
+            raise probes.halt(reason)
+        choices.touch(reason.detail)
+        package = getattr(error, "name", "") if is_import else ""
+        return StandIn(name, reason.detail, (package or name).partition(".")[0])
 
     def once(self, key: object, ask: Callable[[str], bool], name: str) -> bool:
         """Ask a question, unless a cycle of star imports is asking it already."""
@@ -167,7 +220,8 @@ class Loader:
             self._pending.discard(key)
 
     def files(self, paths: list[str]) -> list[str]:
-        found, pending = set(paths), list(paths)
+        found = {*paths, *self._layouts}
+        pending = list(found)
         while pending:
             if module := self._modules.get(pending.pop()):
                 pending.extend(module.questions - found)

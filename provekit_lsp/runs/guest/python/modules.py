@@ -10,9 +10,11 @@ from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..link import Json
-from . import contracts, probes
+from . import contracts, failures, probes
 from .halts import Stop
 from .instrument import compile_statement
+from .outside import choices
+from .outside.stand_ins import StandIn
 from .plan import ANY_NAME, Plan
 from .sites import Source
 
@@ -20,8 +22,7 @@ if TYPE_CHECKING:
     from .loader import Loader
 
 _CONTRACT_PACKAGES = ("icontract", "deal")
-# Dataclasses look for these in the module's dictionary, which does not define them on demand.
-_FIELD_MARKERS = re.compile(rb":\s*[\"']?(?:(\w+)\.)?(ClassVar|InitVar|KW_ONLY)\b")
+_WORD = re.compile(rb"[A-Za-z_]\w*")
 
 
 class Module:
@@ -34,8 +35,9 @@ class Module:
         self.questions = {path}
         self.defined: list[tuple[int, int, object]] = []
         self._loader = loader
-        tree = ast.parse(image["text"], path)
+        tree = _parse(image, path)
         self.plan = Plan(tree)
+        self.packages = {name.partition(".")[0] for name in self.plan.imports.values()}
         self._started: set[int] = set()
         self._running: list[int] = []
         self._errors: dict[str, BaseException] = {}
@@ -45,6 +47,8 @@ class Module:
         self.globals: dict[str, Any] = vars(self.object)
         self.globals.update(probes.HOOKS, __builtins__=self._builtins())
         self.globals.update(__provekit_defined__=self._record, __provekit_checked__=self._check)
+        self.globals.update(__provekit_via__=loader.guard.via, __provekit_text__=_unread_text)
+        self.globals.update(__provekit_base__=_base)
 
     def _module_object(self, name: str, documentation: str | None) -> ModuleType:
         module = self
@@ -81,12 +85,19 @@ class Module:
                 self.demand(name)
         return self.globals
 
+    def definitions(self) -> dict[str, Any]:
+        """Define the classes and the constants, as importing the module would."""
+        for name in self.plan.in_order:
+            if name not in self.plan.imports and (name.isupper() or self.plan.is_class(name)):
+                self.demand(name)
+        return self.globals
+
     def lookup(self, name: str) -> object:
         """The value of a global. A KeyError becomes the caller's NameError."""
         if name not in self.globals and name not in self._errors:
             self.demand(name)
         if name in self._errors:
-            raise self._loader.unavailable(name, self._errors[name])
+            return self._loader.in_place_of(name, self._errors[name])
         return self.globals[name]
 
     def attribute(self, name: str) -> object:
@@ -160,12 +171,16 @@ class Module:
         kept = {name: self.globals[name] for name in own if name in self.globals}
         self._changing.update(*map(self.plan.changes_of, bound))
         statement = self.plan.statements[index]
+        outer, choices.current.guessed = choices.current.guessed, False
         try:
             exec(self._compile(statement), self.globals)
+            if choices.current.guessed and not hasattr(statement, "decorator_list"):
+                raise Stop("declined", choices.current.touched)
         except BaseException as error:
             self._loader.recover()
             self._spoil(index, error)
         finally:
+            choices.current.guessed = outer
             self._running.pop()
         if isinstance(statement, ast.ImportFrom):
             # A star import runs late, and must not replace what the module defines itself.
@@ -180,11 +195,19 @@ class Module:
                 self.globals.pop(name, None)
 
     def _compile(self, statement: ast.stmt) -> CodeType:
-        start, end = self.source.span(statement)
-        if isinstance(statement, ast.ClassDef):
-            for package, marker in _FIELD_MARKERS.findall(self.source.text[start:end]):
-                self.demand((package or marker).decode())
+        if isinstance(statement, ast.ClassDef) and (statement.bases or statement.decorator_list):
+            self._define_field_types(statement)
         return compile_statement(statement, self.source, self._is_contract)
+
+    def _define_field_types(self, cls: ast.ClassDef) -> None:
+        """Libraries look these up in the module's dictionary, which defines nothing on demand."""
+        for field in cls.body:
+            start, end = self.source.span(getattr(field, "annotation", field))
+            words = _WORD.findall(self.source.text, start, end)
+            for name in map(bytes.decode, words if isinstance(field, ast.AnnAssign) else ()):
+                needs = self.plan.needs(name)
+                if name in self.plan.names and needs[0] < self._running[-1]:
+                    self.demand(name)
 
     def _is_contract(self, decorator: ast.expr) -> bool:
         root = re.split(r"\W", self.source.site(decorator).text, maxsplit=1)[0]
@@ -199,7 +222,7 @@ class Module:
             if start <= offset < end:
                 return value
         if top in self._errors:
-            self.lookup(top)
+            raise failures.why_not_loaded(top, self._errors[top])
         raise Stop("not-loaded", f"loading {self.path} does not define {name}")
 
     def _record(self, number: int) -> Callable[[object], object]:
@@ -217,3 +240,24 @@ class Module:
             if site.start <= claims["at"] < site.end:
                 return lambda function: contracts.enforce(function, number, claims, self.globals)
         return lambda function: function
+
+
+def _parse(image: Json, path: str) -> ast.Module:
+    """The host also gives a file in the syntax of older Pythons, where that differs."""
+    try:
+        return ast.parse(str(image["text"]), path)
+    except SyntaxError:
+        return ast.parse(str(image.get("older") or image["text"]), path)
+
+
+def _base(plain: object, subscripted: Callable[[], object]) -> object:
+    try:
+        return subscripted()
+    except (TypeError, NameError):
+        return plain
+
+
+def _unread_text(*_: object) -> StandIn:
+    reason = "it has a formatted string that this Python cannot read"
+    choices.touch(reason)
+    return StandIn(choices.here(), reason)

@@ -46,6 +46,13 @@ class Plan:
     def names(self) -> set[str]:
         return set(self._binders) - {ANY_NAME}
 
+    @property
+    def in_order(self) -> list[str]:
+        return sorted(self.names, key=lambda name: self._binders[name][0])
+
+    def is_class(self, name: str) -> bool:
+        return isinstance(self._definitions.get(name), ast.ClassDef)
+
     def needs(self, name: str) -> list[int]:
         """The indexes of the statements to run for a name."""
         found = {*self._binders.get(name, ()), *self._changers.get(name, ())}

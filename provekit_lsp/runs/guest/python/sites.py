@@ -19,9 +19,12 @@ ROOT = "/<project>/"
 
 
 class Site:
-    """A node, whose children may have been rewritten. `whole` is the call or assert around it."""
+    """A node, whose children may have been rewritten. `whole` is the call or assert around it.
 
-    __slots__ = ("end", "node", "source", "start", "whole")
+    The `subject` of a loop is what it runs over.
+    """
+
+    __slots__ = ("end", "node", "source", "start", "subject", "whole")
 
     def __init__(self, source: Source, node: ast.AST, start: int, end: int) -> None:
         self.source = source
@@ -29,6 +32,7 @@ class Site:
         self.start = start
         self.end = end
         self.whole: Site | None = None
+        self.subject: Site | None = None
 
     @property
     def place(self) -> list[Json]:
@@ -57,6 +61,7 @@ class Source:
         self.text = text.encode(errors="replace")
         self.sites: list[Site] = [Site(self, ast.Pass(), 0, 0)] * 2
         self._line_starts = [0, 0, *accumulate(len(line) + 1 for line in self.text.split(b"\n"))]
+        self._tried: list[range] = []
         _sources[self.filename] = self
 
     def span(self, node: Any) -> tuple[int, int]:
@@ -76,6 +81,15 @@ class Source:
                 self.site(node.func).whole = self.site(node)
             elif isinstance(node, ast.Assert):
                 self.site(node.test).whole = self.site(node)
+            elif isinstance(node, (ast.For, ast.AsyncFor)):
+                self.site(node).subject = self.site(node.iter)
+            elif hasattr(node, "generators"):
+                self.site(node).subject = self.site(node.generators[0].iter)
+            elif isinstance(node, ast.Try):
+                self._tried.append(range(self.site(node).start, self.site(node.body[-1]).end))
+
+    def is_tried(self, offset: int) -> bool:
+        return any(offset in each for each in self._tried)
 
     def site(self, node: Any) -> Site:
         return self.sites[node.lineno]  # type: ignore[no-any-return]

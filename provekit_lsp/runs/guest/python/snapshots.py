@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -16,6 +17,8 @@ from ..link import Json
 
 _MOST_NODES = 400
 _MOST_DEPTH = 8
+_MOST_LIBRARY_DEPTH = 1
+"""A session or a request leads to the whole framework."""
 _MOST_TEXT = 2000
 _PRINTABLE_MODULES = frozenset(
     ("datetime", "decimal", "fractions", "pathlib", "pathlib._local", "uuid", "re", "ipaddress")
@@ -89,6 +92,8 @@ class _Printer:
     def _compound(self, value: Any, depth: int) -> str:
         kind = type(value)
         name = kind.__name__
+        if hasattr(kind, "__provekit_may_be_empty__"):
+            return "..."
         if issubclass(kind, Enum):
             return f"{name}.{value._name_}"
         if issubclass(kind, dict):
@@ -116,6 +121,11 @@ class _Printer:
         for base in (str, int, float, bytes, BaseException):
             if issubclass(kind, base):
                 return f"{kind.__name__}({_shortened(base.__repr__(value))})"
+        if kind.__module__.partition(".")[0] in ("pandas", "numpy"):
+            return " ".join(_shortened(repr(value)).split())
+        package = getattr(sys.modules.get(kind.__module__), "__dict__", {}).get("__file__") or ""
+        if depth > _MOST_LIBRARY_DEPTH and "packages" in package:
+            return f"{kind.__name__}(...)"
         fields = fields_of(value)
         pairs = (f"{name}={self.show(fields[name], depth)}" for name in sorted(fields, key=str))
         return f"{kind.__name__}({self._joined(pairs, len(fields))})"
@@ -134,7 +144,11 @@ class _Printer:
 
 
 def _order(key: object) -> tuple[int, Any]:
-    return (0, key) if type(key) in (int, float) else (1, key if type(key) is str else brief(key))
+    if type(key) in (int, float, str):
+        return type(key) is str, key
+    printer = _Printer()
+    is_nested = type(key) in (tuple, frozenset)
+    return 2, (printer.show(key, _MOST_DEPTH - 1 - is_nested), printer.numbers)
 
 
 def _shortened(text: str) -> str:

@@ -5,7 +5,6 @@ The kernel is what confines a run. The audit hook here only names the operation,
 
 from __future__ import annotations
 
-import ctypes
 import datetime
 import gc
 import io
@@ -51,6 +50,7 @@ class World:
         self._readable = tuple(readable)
         self._pin_clock()
         self._pin_randomness()
+        self.pin_libraries()
         sys.stdout = sys.stderr = io.TextIOWrapper(_Sink(self._count), "utf-8", write_through=True)
         sys.addaudithook(self._audit)
 
@@ -122,7 +122,7 @@ class World:
             raise probes.halt(Stop("blocked", "it wrote more than 1 MB of output"))
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "os.fork" and not self.hosts_user_code:
+        if not self.hosts_user_code:
             return
         if event in _BLOCKED:
             self._refuse(_BLOCKED[event])
@@ -136,7 +136,11 @@ class World:
             self._refuse("open a database")
 
     def _read(self, path: Any) -> None:
-        if not os.fsdecode(path).startswith(self._readable):
+        name = os.fsdecode(path)
+        if not name.startswith(self._readable):
+            if name.endswith(".py") and sys._getframe(2).f_globals["__name__"] == "tokenize":
+                # A traceback's or `inspect`'s look at the source, which goes on without it.
+                raise Refused("it tried to read a file")
             self._refuse("read a file")
 
     def _refuse(self, operation: str) -> None:
@@ -178,4 +182,4 @@ class _Sink(io.RawIOBase):
 def _replace(cls: type, name: str, method: Callable[..., object]) -> None:
     """Set a class method of a built-in type. A subclass would show in `type()` and `repr()`."""
     gc.get_referents(vars(cls))[0][name] = classmethod(method)
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(cls))
+    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()

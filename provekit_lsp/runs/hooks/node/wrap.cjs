@@ -1,4 +1,4 @@
-// Rewrites a module so that its top-level functions report their calls. No line moves.
+// Rewrites a module so that its top-level functions and classes report their calls. No line moves.
 "use strict";
 
 const path = require("node:path");
@@ -7,6 +7,9 @@ const { fileURLToPath } = require("node:url");
 const DECLARED = /^(?:export\s+(?:default\s+)?)?(?:async\s+)?function\b[\s*]*([\w$]+)/gm;
 const ASSIGNED =
   /^((?:export\s+)?)const(\s+([\w$]+)\s*=\s*(?:async\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>))/gm;
+const CLASS = /^(?:export\s+(?:default\s+)?)?class\s+([\w$]+)/gm;
+/** The function that a test runner puts around a module, on the module's first and last lines. */
+const AROUND = /^(.*?(?:\)\s*=>\s*\{\{?|function\s*\([^()]*\)\s*\{))([^]*?)(\n\}+\)?;?\s*)$/;
 const PRELUDE = /^(?:#!.*\n)?(?:(?:\s|\/\/.*\n|\/\*[^]*?\*\/)*(["'])use strict\1;?)?/;
 
 /** A file's path from the project's root, if it is the project's own. */
@@ -22,9 +25,11 @@ function wrapFunctions(source, file) {
   // A match may lie in a comment or a string, so each assignment is allowed to fail.
   const wrap = (name) =>
     `try { if (typeof ${name} === "function") ` +
-    `${name} = provekitWrap(${JSON.stringify(file)}, "${name}", ${name}); } catch {}`;
+    `{ const $$plain = ${name}; ${name} = provekitWrap(${JSON.stringify(file)}, "${name}", ${name});` +
+    // Compiled code has already copied it to its exports.
+    `if (exports.${name} === $$plain) exports.${name} = ${name}; } } catch {}`;
   const hoisted = Array.from(source.matchAll(DECLARED), (found) => wrap(found[1]));
-  const later = [];
+  const later = Array.from(source.matchAll(CLASS), (found) => wrap(found[1]));
   const rebindable = source.replace(ASSIGNED, (whole, exported, rest, name, at) => {
     const isInTemplate = source.slice(0, at).split("`").length % 2 === 0;
     return isInTemplate ? whole : later.push(wrap(name)) && `${exported}let  ${rest}`;
@@ -33,10 +38,15 @@ function wrapFunctions(source, file) {
   return `${started}\n;${later.join("")}`;
 }
 
+function wrapInside(source, file) {
+  const [, head, body, tail] = (ownPath(file) && AROUND.exec(source)) || [];
+  return head ? head + wrapFunctions(body, file) + tail : source;
+}
+
 async function load(url, context, nextLoad) {
   const loaded = await nextLoad(url, context);
   if (!loaded.format?.startsWith("module") || !loaded.source) return loaded;
   return { ...loaded, source: wrapFunctions(Buffer.from(loaded.source).toString(), url) };
 }
 
-module.exports = { load, ownPath, wrapFunctions };
+module.exports = { load, ownPath, wrapFunctions, wrapInside };

@@ -15,7 +15,11 @@ from tree_sitter import Node, Parser
 from provekit_lsp.ir.source import Span
 from provekit_lsp.languages.frontend.protocol import Comment
 from provekit_lsp.languages.frontend.trees import changed_part, span_of, text_of
-from provekit_lsp.languages.python.frontend.reading.parsing import GRAMMAR, TREES
+from provekit_lsp.languages.python.frontend.reading.parsing import (
+    GRAMMAR,
+    TREES,
+    without_type_defaults,
+)
 from provekit_lsp.languages.python.frontend.reading.recovery import functions_by_indentation
 
 _HOLDS_STATEMENTS = re.compile(
@@ -56,7 +60,7 @@ class Layout:
 
 
 def lay_out(path: str, text: bytes, *, by_indentation: bool = False) -> Layout:
-    root = TREES.parse(path, text).root_node
+    root = TREES.parse(path, without_type_defaults(text)).root_node
     by_indentation = by_indentation or root.has_error
     found = functions_by_indentation(text) if by_indentation else _functions(root, text)
     pieces: list[Piece] = []
@@ -104,7 +108,10 @@ def _alone(piece: Piece) -> tuple[bytes, list[Comment]] | None:
     """The name and the comments of a piece, if it is exactly one function that parses."""
     opener = b"if 1:\n" if len(piece.text) > piece.end - piece.start else b""
     text = opener + piece.text + b"\n"
-    root, shift = Parser(GRAMMAR).parse(text).root_node, piece.end + 1 - len(text)
+    root, shift = (
+        Parser(GRAMMAR).parse(without_type_defaults(text)).root_node,
+        piece.end + 1 - len(text),
+    )
     found = [] if root.has_error or root.named_child_count != 1 else list(_functions(root, text))
     if [(start + shift, end + shift) for start, end, _ in found] != [(piece.start, piece.end)]:
         return None

@@ -25,6 +25,8 @@ Located: TypeAlias = ast.expr | ast.stmt | ast.pattern | ast.excepthandler | ast
 
 _FILE_NAME = "<provekit>"
 _OLDEST_HOST = (3, 11)
+_GENERIC_HEADER = re.compile(rb"^[ \t]*(?:class|def|async def|type) +\w+ *\[", re.MULTILINE)
+_MARKS = re.compile(rb"[()\[\]{},=]")
 
 # The parser warns about the user's invalid escapes, which are none of our business.
 warnings.filterwarnings("ignore", module=_FILE_NAME)
@@ -128,7 +130,17 @@ def _parse(text: bytes) -> ast.Module:
 
 
 def _parse_newer_syntax(text: bytes) -> ast.Module:
-    """Read the syntax of Python 3.12 and later on any host, by rewriting it in place."""
+    older, generics = in_older_syntax(text)
+    tree = _parse(older)
+    for each in ast.walk(tree) if generics else ():
+        if isinstance(each, Def | ast.ClassDef):
+            vars(each)["type_parameter_names"] = generics.get(each.lineno, ())
+    return tree
+
+
+def in_older_syntax(text: bytes) -> tuple[bytes, dict[int, list[str]]]:
+    """Rewrite the syntax of Python 3.12 and later in place. Also gives type parameters, by line."""
+    text = without_type_defaults(text)
     older = bytearray(text)
     generics: dict[int, list[str]] = {}
     for node in _descendants(Parser(GRAMMAR).parse(text).root_node):
@@ -144,11 +156,24 @@ def _parse_newer_syntax(text: bytes) -> ast.Module:
             _bracket_exceptions(older, node)
         elif _is_newer_string(node):
             _string_as_call(older, node)
-    tree = _parse(bytes(older))
-    for each in ast.walk(tree) if generics else ():
-        if isinstance(each, Def | ast.ClassDef):
-            vars(each)["type_parameter_names"] = generics.get(each.lineno, ())
-    return tree
+    return bytes(older), generics
+
+
+def without_type_defaults(text: bytes) -> bytes:
+    """Blank the `= int` of `class Box[T = int]`, which the grammar does not have yet."""
+    plain = bytearray(text)
+    for header in _GENERIC_HEADER.finditer(text):
+        depth, start = 1, None
+        for mark in _MARKS.finditer(text, header.end()):
+            depth += (mark[0] in b"([{") - (mark[0] in b")]}")
+            if start is not None and (depth == 0 or (depth == 1 and mark[0] == b",")):
+                _blank(plain, start, mark.start())
+                start = None
+            elif depth == 1 and mark[0] == b"=":
+                start = mark.start()
+            if depth == 0:
+                break
+    return bytes(plain)
 
 
 def _descendants(root: Node) -> Iterator[Node]:

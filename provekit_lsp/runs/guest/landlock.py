@@ -1,26 +1,21 @@
-"""Landlock, seccomp and resource limits, applied through ctypes to the calling process."""
+"""Landlock and seccomp, applied through ctypes to the calling process."""
 
 from __future__ import annotations
 
 import ctypes
 import errno
 import os
-import resource
 import signal
 import struct
-import sys
 from collections.abc import Iterable
-from contextlib import suppress
-
-MEMORY_BYTES = 768 << 20
+from functools import cache
+from glob import glob
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def unavailable() -> str:
     """Why this system cannot confine a process, or nothing if it can."""
-    if sys.platform != "linux":
-        return "only Linux has Landlock and seccomp"
     if os.uname().machine not in _ARCHITECTURES or struct.calcsize("P") != 8:
         return "only x86-64 and arm64 are supported"
     try:
@@ -34,37 +29,33 @@ def unavailable() -> str:
     return ""
 
 
-def limit_resources() -> None:
-    limits = {
-        resource.RLIMIT_AS: MEMORY_BYTES,
-        resource.RLIMIT_FSIZE: 0,
-        resource.RLIMIT_CORE: 0,
-        resource.RLIMIT_NOFILE: 256,
-    }
-    with suppress(OSError), open("/proc/loadavg") as load:
-        # The limit counts all of the user's threads, so it has to start from those that exist.
-        limits[resource.RLIMIT_NPROC] = int(load.read().split()[3].split("/")[1]) + 1024
-    for kind, limit in limits.items():
-        # The limit may be lower already, and macOS refuses one on address space.
-        with suppress(ValueError, OSError):
-            resource.setrlimit(kind, (limit, limit))
-
-
 def die_with_parent() -> None:
-    if sys.platform == "linux":
-        _call(_libc.prctl, _PR_SET_PDEATHSIG, signal.SIGKILL)
+    _call(_libc.prctl, _PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def confine(readable: Iterable[str]) -> bytes:
-    """Allow only computing, forking, and reading under `readable`.
+def confine(readable: Iterable[str], program: str = "") -> None:
+    """Allow only computing, forking, reading under `readable`, and starting `program`."""
+    restrict_files(readable, program)
+    install(warm_filter(os.uname().machine, may_start=bool(program)))
 
-    Returns the further filter that a forked child passes to `install`, to give up forking too.
-    """
+
+def restrict_files(readable: Iterable[str], program: str) -> None:
     _call(_libc.prctl, _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    _landlock(readable)
-    machine = os.uname().machine
-    install(warm_filter(machine))
-    return child_filter(machine)
+    programs = [program, *glob("/lib*/ld-*")] if program else []
+    _landlock(
+        {
+            **dict.fromkeys((*readable, *_SYSTEM_FILES), _READ_FILE),
+            **dict.fromkeys(programs, _READ_FILE | _EXECUTE),
+        }
+    )
+
+
+def stop_starting() -> None:
+    install(warm_filter(os.uname().machine))
+
+
+def stop_forking() -> None:
+    install(child_filter(os.uname().machine))
 
 
 def install(program: bytes) -> None:
@@ -84,7 +75,11 @@ _PR_SET_PDEATHSIG, _PR_GET_SECCOMP, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 2
 _SECCOMP_MODE_FILTER = 2
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_READ_FILE, _READ_DIRECTORY = 1 << 2, 1 << 3
+_EXECUTE, _READ_FILE, _READ_DIRECTORY = 1, 1 << 2, 1 << 3
+_SYSTEM_FILES = (
+    *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/usr/share/zoneinfo"),
+    *("/dev/null", "/dev/urandom"),
+)
 _FILE_RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
 
 
@@ -92,13 +87,13 @@ def _landlock_version() -> int:
     return _call(_libc.syscall, _CREATE_RULESET, None, 0, 1)
 
 
-def _landlock(readable: Iterable[str]) -> None:
+def _landlock(allowed: dict[str, int]) -> None:
     version = _landlock_version()
     files = (1 << _FILE_RIGHTS_BY_VERSION.get(version, 16)) - 1
     handled = struct.pack("QQQ", files, 3 if version >= 4 else 0, 3 if version >= 6 else 0)
     ruleset = _call(_libc.syscall, _CREATE_RULESET, handled, len(handled), 0)
-    for path in filter(os.path.exists, readable):
-        rights = _READ_FILE | (_READ_DIRECTORY if os.path.isdir(path) else 0)
+    for path in filter(os.path.exists, allowed):
+        rights = allowed[path] | (_READ_DIRECTORY if os.path.isdir(path) else 0)
         descriptor = os.open(path, os.O_PATH)
         _call(_libc.syscall, _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, descriptor), 0)
         os.close(descriptor)
@@ -132,15 +127,20 @@ _PLAIN_FORK = 0x01200011  # CLONE_CHILD_SETTID, CLONE_CHILD_CLEARTID and SIGCHLD
 _DESCRIPTOR_COMMANDS = (0, 1, 2, 3, 1030)  # Duplicating, and flags. Others can send signals.
 
 
-def system_calls(machine: str) -> dict[str, int]:
+_STARTING = "execve:59:221 arch_prctl:158 prlimit64:302:261"
+
+
+def system_calls(machine: str, *, may_start: bool = False) -> dict[str, int]:
     """The numbers of the calls that the filters name."""
     column = 1 if machine == "x86_64" else 2
-    rows = (row.split(":") for row in f"{_HARMLESS} {_GUARDED}".split())
+    rows = (row.split(":") for row in f"{_HARMLESS} {_GUARDED} {_STARTING * may_start}".split())
     return {row[0]: int(row[column]) for row in rows if column < len(row)}
 
 
-def warm_filter(machine: str) -> bytes:
+@cache
+def warm_filter(machine: str, *, may_start: bool = False) -> bytes:
     guards = {
+        "prlimit64": _one_of(0, (0,)),
         "open": _without_bits(1, _WRITING),
         "openat": _without_bits(2, _WRITING),
         "clone": _without_bits(0, 0xFFFFFFFF & ~_PLAIN_FORK),
@@ -148,12 +148,13 @@ def warm_filter(machine: str) -> bytes:
         "prctl": _one_of(0, (_PR_SET_PDEATHSIG, _PR_SET_SECCOMP)),
         "ioctl": _refuse(errno.ENOTTY),
     }
-    calls = system_calls(machine)
+    calls = system_calls(machine, may_start=may_start)
     rules = {number: guards.get(name, _step(_RETURN, _ALLOW)) for name, number in calls.items()}
     # The C library falls back to an older call when a newer one gives ENOSYS.
     return _filter(machine, rules, _refuse(errno.ENOSYS))
 
 
+@cache
 def child_filter(machine: str) -> bytes:
     calls = system_calls(machine)
     rules = {calls[name]: _refuse() for name in ("clone", "fork", "prctl") if name in calls}

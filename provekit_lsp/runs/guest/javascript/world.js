@@ -1,8 +1,8 @@
-// The world that a run sees: a pinned clock and random numbers, timers, a console and assertions.
+// The world that a run sees: a pinned clock and random numbers, timers and a console.
 
 const EPOCH = 1700000000000;
 const MOST_OUTPUT = 1 << 20;
-const assertionErrors = new WeakSet();
+const requireBuiltIn = createRequire(process.platform === "win32" ? "C:\\a.js" : "/a.js");
 
 function resetWorld(seed) {
   run.now = EPOCH + seed * 40000003250;
@@ -21,7 +21,8 @@ globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
     Reflect.construct(target, given.length ? given : [readClock()], made),
   apply: (target) => String(new target(readClock())),
 });
-Object.defineProperty(globalThis, "performance", { value: { now: () => readClock() - EPOCH } });
+performance.now = () => readClock() - EPOCH;
+process.hrtime = Object.assign(() => [0, readClock() - EPOCH], { bigint: () => BigInt(readClock()) });
 
 Math.random = () => {
   run.unsteady = true;
@@ -29,9 +30,22 @@ Math.random = () => {
   return run.random / 2147483647;
 };
 
+const randomBytes = (size) => Buffer.from(Array.from({ length: size }, () => Math.random() * 256));
+const randomUUID = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => Math.floor(Math.random() * 16).toString(16));
+const getRandomValues = (array) => (array.set(randomBytes(array.length)), array);
+Object.assign(crypto, { randomUUID, getRandomValues });
+
+function builtIn(name) {
+  const real = requireBuiltIn(`node:${name}`);
+  const randomInt = (low, high) => (high === undefined ? randomInt(0, low) : low + Math.floor(Math.random() * (high - low)));
+  return name === "crypto" ? { ...real, randomBytes, randomUUID, getRandomValues, randomInt } : real;
+}
+
 function schedule(callback, delay, given, repeats) {
   const wait = Math.max(1, Number(delay) || 0);
-  return run.timers.push({ due: run.now + wait, wait, repeats, fire: () => callback(...given) });
+  const number = run.timers.push({ due: run.now + wait, wait, repeats, fire: () => callback(...given) });
+  const handle = { ref: () => handle, unref: () => handle, [Symbol.toPrimitive]: () => number };
+  return handle;
 }
 
 /** Jumps to the next timer and fires it, if there is one. */
@@ -61,18 +75,16 @@ Object.assign(globalThis, {
   setInterval: (callback, delay, ...given) => schedule(callback, delay, given, true),
   clearTimeout: cancel,
   clearInterval: cancel,
-  structuredClone: (value) => deepCopy(value),
+  setImmediate: (callback, ...given) => schedule(callback, 0, given, false),
+  clearImmediate: cancel,
   console: new Proxy({ assert: hooks.assertion }, { get: (known, name) => known[name] ?? print }),
 });
 
-// These give other answers here than under Node or in a browser.
-for (const type of [String, Number, BigInt, Date, Array]) {
-  for (const name of Object.getOwnPropertyNames(type.prototype)) {
-    if (/^(localeCompare|toLocale\w*String)$/.test(name)) {
-      type.prototype[name] = () => hooks.decline(`it needs \`Intl\`, for \`${name}\``);
-    }
-  }
-}
+process.nextTick = (callback, ...given) => queueMicrotask(() => callback(...given));
+
+// Node has none of these, and some of them store data without a permission.
+for (const name of ["caches", "CacheStorage", "Worker", "close", "postMessage", "name", "location"])
+  Reflect.deleteProperty(globalThis, name) || Reflect.set(globalThis, name, undefined);
 
 function watchMath(name, isFault, rule) {
   const original = Math[name];
@@ -109,58 +121,3 @@ for (const [owner, name] of [
     return original(value);
   };
 }
-
-function assertionError(message) {
-  const error = new Error(typeof message === "string" ? message : "the assertion is false");
-  Object.assign(error, { name: "AssertionError", code: "ERR_ASSERTION" });
-  assertionErrors.add(error);
-  return error;
-}
-
-function ok(holds, message) {
-  if (!holds) throw message instanceof Error ? message : assertionError(message);
-}
-
-function throwsIn(action) {
-  const { depth } = run;
-  try {
-    action();
-    return false;
-  } catch (error) {
-    hooks.caught(0, depth, error);
-    return true;
-  }
-}
-
-/** The module `node:assert`, or with `Object.is` for `same`, its strict form. */
-function assertModule(same) {
-  const made = (holds, message) => ok(holds, message);
-  const relations = {
-    equal: same,
-    strictEqual: Object.is,
-    deepEqual: (left, right) => deepEqual(left, right, same),
-    deepStrictEqual: (left, right) => deepEqual(left, right, Object.is),
-  };
-  for (const [name, related] of Object.entries(relations)) {
-    const negated = `not${name[0].toUpperCase()}${name.slice(1)}`;
-    made[name] = (left, right, message) => ok(related(left, right), message);
-    made[negated] = (left, right, message) => ok(!related(left, right), message);
-  }
-  return Object.assign(made, {
-    ok,
-    default: made,
-    fail: (message) => ok(false, message),
-    match: (text, pattern, message) => ok(pattern.test(text), message),
-    throws: (action) => ok(throwsIn(action), "nothing was thrown"),
-    doesNotThrow: (action) => void action(),
-  });
-}
-
-const strictAssert = assertModule(Object.is);
-const looseAssert = assertModule((left, right) => left == right || Object.is(left, right));
-looseAssert.strict = strictAssert.strict = strictAssert;
-
-const PROVIDED_MODULES = new Map([
-  ["assert", looseAssert],
-  ["assert/strict", strictAssert],
-]);

@@ -1,1 +1,0 @@
-"""Runs the JavaScript of a project in QuickJS, which has no files and no network."""

@@ -1,0 +1,1 @@
+"""The world outside the project, as a run meets it: stand-ins, and models of frameworks."""

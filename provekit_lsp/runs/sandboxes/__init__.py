@@ -1,0 +1,1 @@
+"""How each kind of guest is started and confined."""
