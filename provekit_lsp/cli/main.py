@@ -43,7 +43,9 @@ def serve() -> None:
 def _survive_any_encoding() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows gives a pipe its legacy code page, which no reader expects.
+            is_legacy = sys.platform == "win32" and not stream.isatty()
+            stream.reconfigure(encoding="utf-8" if is_legacy else None, errors="backslashreplace")
 
 
 def _fail(message: str) -> NoReturn:

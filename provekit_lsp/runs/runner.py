@@ -149,8 +149,12 @@ class ConfinedRunner:
             elif used and self._keeps_warm:
                 # Loading in the warm process may be what ended it, so leave that to the children.
                 self._keeps_warm = False
-            else:
+            elif used or batch.has_advanced:
                 batch.stop(Cause.CRASH, f"the runner failed: {lost}")
+            else:
+                # A new guest that answers nothing would do the same for every input.
+                for _ in jobs:
+                    batch.stop(Cause.NOT_LOADED, f"the runner failed: {lost}")
 
     def _fits(self, guest: Guest) -> bool:
         """Whether all that a guest has been told is true of this view of the project."""

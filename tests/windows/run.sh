@@ -1,14 +1,16 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Run tests/windows under Wine, with Python and the wheels for Windows. Needs Debian's wine, wine64
 # and gcc-mingw-w64-x86-64, and micromamba.
-set -eu
+set -euo pipefail
 cd "$(dirname "$0")/../.."
 tools=$PWD/.tools/windows
 python=$tools/python
 
 export WINEPREFIX="$tools/prefix" WINEDEBUG=-all
 # With Wine's own C++ library, Z3 sleeps out every timeout.
-export WINEDLLOVERRIDES="mscoree,mshtml=;msvcp140,msvcp140_1,msvcp140_2,msvcp140_atomic_wait,vcruntime140,vcruntime140_1=n"
+export WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe=;msvcp140,msvcp140_1,msvcp140_2,msvcp140_atomic_wait,vcruntime140,vcruntime140_1=n"
+
+trap 'wineserver --kill || true' EXIT
 
 if [ ! -f "$tools/installed" ] || [ pyproject.toml -nt "$tools/installed" ]; then
     rm -rf "$tools" && mkdir -p "$tools"
@@ -28,9 +30,6 @@ if [ ! -f "$tools/installed" ] || [ pyproject.toml -nt "$tools/installed" ]; the
     touch "$tools/installed"
 fi
 
-status=0
-PYTHONPATH="Z:$PWD" WINEPATH="Z:$python;Z:$python/Library/bin" \
-    wine "$python/python.exe" -m pytest -q -m windows tests/windows "$@" </dev/null >"$tools/log" 2>&1 || status=$?
-wineserver --kill || true
-cat "$tools/log"
-exit $status
+# Wine gives Python valid streams only if they are pipes.
+true | PYTHONPATH="Z:$PWD" WINEPATH="Z:$python;Z:$python/Library/bin" \
+    wine "$python/python.exe" -m pytest -q -m windows tests/windows "$@" 2>&1 | cat

@@ -3,8 +3,11 @@
 import json
 import subprocess
 import sys
+import threading
+from itertools import takewhile
 
 import pytest
+from deno import find_deno_bin
 
 from tests.support.checking import write_files
 
@@ -19,6 +22,8 @@ FILES = {
 
 @pytest.mark.parametrize(("path", "witness"), [("größe.py", "größe(0)"), ("sum.ts", "sum([])")])
 def test_a_witness_is_reproduced_and_piped_output_is_utf8(tmp_path, path, witness):
+    if path.endswith(".ts") and subprocess.run([find_deno_bin(), "eval", "1"]).returncode:
+        pytest.skip("V8 does not start under Wine 8")
     command = [sys.executable, "-m", "provekit_lsp", "check", path]
     done = subprocess.run(command, cwd=write_files(tmp_path, FILES), capture_output=True)
     shown = done.stdout.decode("utf-8")
@@ -30,6 +35,9 @@ def test_an_editor_gets_a_reproduced_finding(tmp_path):
     file = write_files(tmp_path, FILES) / "größe.py"
     command = [sys.executable, "-m", "provekit_lsp.server", "--stdio"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        limit = threading.Timer(240, server.kill)
+        limit.daemon = True
+        limit.start()
 
         def send(**message):
             body = json.dumps({"jsonrpc": "2.0", **message}).encode()
@@ -37,7 +45,7 @@ def test_an_editor_gets_a_reproduced_finding(tmp_path):
             server.stdin.flush()
 
         def receive():
-            headers = b"".join(iter(server.stdout.readline, b"\r\n"))
+            headers = b"".join(takewhile(bytes.strip, server.stdout))
             return json.loads(server.stdout.read(int(headers.split()[1])))
 
         send(id=1, method="initialize", params={"rootUri": tmp_path.as_uri(), "capabilities": {}})

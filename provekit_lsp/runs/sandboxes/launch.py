@@ -20,6 +20,8 @@ module, function = sys.argv[2].split(":")
 getattr(importlib.import_module("_provekit_guest." + module), function)(*json.loads(sys.argv[3]))
 """
 
+_NEEDED_ON_WINDOWS = ("SYSTEMROOT", "PROCESSOR_ARCHITECTURE")
+
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -29,8 +31,7 @@ ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MPLBACKEND": "agg",
-    # No program starts on Windows without these.
-    **{name: os.environ[name] for name in ("SYSTEMROOT", "WINEPREFIX") if name in os.environ},
+    **{name: os.environ[name] for name in _NEEDED_ON_WINDOWS if name in os.environ},
 }
 
 

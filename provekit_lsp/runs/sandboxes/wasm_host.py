@@ -48,7 +48,8 @@ def build(folder: Path) -> None:
 
 def serve(image: str, packages: str) -> None:
     engine = _engine()
-    component, clock = Component.deserialize_file(engine, image), _Clock(engine)
+    # A mapped file could not be replaced on Windows, and Wine cannot map this one.
+    component, clock = Component.deserialize(engine, Path(image).read_bytes()), _Clock(engine)
     instance = None
     while line := _receive():
         request = json.loads(line)
