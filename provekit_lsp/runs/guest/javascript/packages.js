@@ -89,6 +89,11 @@ function enterPackage(given, call) {
   }
 }
 
+// A package that finds no configuration may try to end the process.
+process.exit = process.abort = process.reallyExit = Deno.exit = () => {
+  throw new Error("Requires exit access");
+};
+
 function refusalOf(error) {
   const wanted = /^Requires (\w+) access/.exec(error.message)?.[1];
   const operations = { read: "read a file", write: "write a file", net: "open a socket", run: "start a process" };

@@ -52,7 +52,7 @@ function standIn(name, reason, traits = {}) {
 function part(name, reason, traits) {
   touch(reason);
   if (!(name in run.given) || run.given[name] !== "undefined") return standIn(name, reason, traits);
-  choose(name, ["...", "undefined"], run.asked.get(name)?.[2] ?? true);
+  choose(name, ["...", "undefined"]);
   return undefined;
 }
 
@@ -124,9 +124,11 @@ function decide({ name, reason }, test = name) {
 }
 
 /** The code is ready for a value to be missing, so it is one that occurs. */
-function believeMissing(value, ordinary = true) {
+function believeMissing(value) {
   const state = outside.get(value);
-  if (state && !isLoading && !state.isArgument) choose(state.name, ["...", "undefined"], ordinary);
+  // An item that a loop has handed over is there, however carefully the code reads it.
+  const isDoubtful = state && !isLoading && !state.isArgument && !/^\d+$/.test(state.method);
+  if (isDoubtful) choose(state.name, ["...", "undefined"]);
   return value;
 }
 

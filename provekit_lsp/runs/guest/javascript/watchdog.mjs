@@ -35,7 +35,7 @@ function worked() {
   return (user + system) / 1000;
 }
 
-function watch() {
+async function watch() {
   let seen, start, since;
   for (;;) {
     const [count, limit] = [Atomics.load(shared, 0), Atomics.load(shared, 1)];
@@ -44,11 +44,12 @@ function watch() {
     if (Deno.memoryUsage().rss > MEMORY_BYTES) end({ died: "memory", ends: true });
     const isStuck = performance.now() - since > 10 * limit;
     if (limit && (worked() - start > limit || isStuck)) end({ died: "clock", ends: true });
-    Atomics.wait(shared, 1, limit, limit ? GLANCE_MILLISECONDS : Infinity);
+    await Atomics.waitAsync(shared, 1, limit, limit ? GLANCE_MILLISECONDS : Infinity).value;
   }
 }
 
 selfTest();
 const guest = new Worker(new URL("./guest.mjs", import.meta.url), { type: "module" });
 guest.onmessage = watch;
+guest.onerror = (event) => end({ fault: event.message });
 guest.postMessage({ shared, nodeModules: JSON.parse(Deno.args[0]) });

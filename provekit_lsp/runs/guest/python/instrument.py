@@ -50,7 +50,8 @@ class _Probes(ast.NodeTransformer):
     visit_AsyncFunctionDef = visit_FunctionDef
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        node.decorator_list = [each for each in node.decorator_list if not self._is_contract(each)]
+        kept = (each for each in node.decorator_list if not self._is_contract(each))
+        node.decorator_list = [_call("lenient", each, each) for each in kept]
         node.bases = [_generic_base(each) for each in node.bases]
         node.body = self._block(node.body)
         return node

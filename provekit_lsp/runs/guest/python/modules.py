@@ -48,7 +48,7 @@ class Module:
         self.globals.update(probes.HOOKS, __builtins__=self._builtins())
         self.globals.update(__provekit_defined__=self._record, __provekit_checked__=self._check)
         self.globals.update(__provekit_via__=loader.guard.via, __provekit_text__=_unread_text)
-        self.globals.update(__provekit_base__=_base)
+        self.globals.update(__provekit_base__=_base, __provekit_lenient__=_lenient)
 
     def _module_object(self, name: str, documentation: str | None) -> ModuleType:
         module = self
@@ -255,6 +255,13 @@ def _base(plain: object, subscripted: Callable[[], object]) -> object:
         return subscripted()
     except (TypeError, NameError):
         return plain
+
+
+def _lenient(decorator: Any) -> Any:
+    """Django's admin is not installed here, so a class cannot be registered with it."""
+    is_registration = getattr(decorator, "__module__", "") == "django.contrib.admin.decorators"
+    return (lambda cls: cls) if is_registration else decorator
+
 
 
 def _unread_text(*_: object) -> StandIn:
