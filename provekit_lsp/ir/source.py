@@ -60,3 +60,8 @@ def apply_edits(text: bytes, edits: Iterable[Edit]) -> bytes:
         pieces += [text[done : edit.span.start], edit.text.encode()]
         done = edit.span.end
     return b"".join([*pieces, text[done:]])
+
+
+def is_handler(ref: Ref) -> bool:
+    """Whether it is a function without a name that a framework calls, such as "GET /a"."""
+    return " " in ref.name

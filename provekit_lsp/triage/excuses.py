@@ -44,6 +44,25 @@ def is_in_subclass(case: Case) -> bool:
     return receiver is not None and receiver.cls != entry.owner and is_elsewhere
 
 
+def is_answered_elsewhere(case: Case) -> bool:
+    """That file has the finding already, unless this one hands it the failing value."""
+    flow = case.flow
+    if not case.comes_of_an_answer or case.check.node.unit.path == flow.entry.ref.path:
+        return False
+    operands = dereferenced(flow.last.operation)[:1]
+    is_handed = bool(operands) and flow.is_as_given(flow.last, operands[0])
+    return not (is_handed and flow.hops[-2].unit.ref.path == flow.entry.ref.path)
+
+
+def reads_unresolved_field(case: Case) -> bool:
+    declared = case.flow.last.declared
+    fields = (each for each in _absent_values(case) if isinstance(each, code.Attribute))
+    return any(
+        isinstance(declared.of(each.target), types.Record) and declared.of(each) == types.NEVER
+        for each in fields
+    )
+
+
 def is_documented(case: Case) -> bool:
     documented = {
         name.rpartition(".")[2] for f in case.flow.hops for name in f.unit.function.raises

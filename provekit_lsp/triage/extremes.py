@@ -8,6 +8,8 @@ from provekit_lsp.runs.search.anatomy import is_extreme, numbers
 from provekit_lsp.runs.search.signatures import bind, own_parameters
 from provekit_lsp.triage.case import Case
 
+_MOST_DIGITS = 100
+_MOST_ITEMS = 2**28
 _ABOUT_COUNTS = (
     Rule.INDEX_OUT_OF_RANGE,
     Rule.MISSING_KEY,
@@ -22,6 +24,17 @@ _ABOUT_COUNTS = (
 
 def takes_extreme_number(case: Case) -> bool:
     return any(map(is_extreme, _free_values(case)))
+
+
+def takes_extreme_size(case: Case) -> bool:
+    is_limited = case.conventions.counts_are_floats and case.check.rule is Rule.DOMAIN_ERROR
+    match case.flow.last.operation:
+        case code.Call(code.Attribute(_, "toFixed" | "toPrecision" | "toExponential")):
+            largest = _MOST_DIGITS
+        case _:
+            largest = _MOST_ITEMS
+    found = (number for value in _free_values(case) for number in numbers(value))
+    return is_limited and any(each > largest for each in found)
 
 
 def takes_fractional_count(case: Case) -> bool:

@@ -10,7 +10,7 @@ from provekit_lsp.ir.advice import HarnessOutcome
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Rule, Verdict
 from provekit_lsp.ir.runs import BrokenExample
-from provekit_lsp.ir.source import Node
+from provekit_lsp.ir.source import Node, Site
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.conventions import conventions_of
 from provekit_lsp.languages.frontend.protocol import Project
@@ -23,6 +23,7 @@ from provekit_lsp.runs.evidence.gather import signatures_for
 from provekit_lsp.runs.search.anatomy import step_count
 from provekit_lsp.runs.search.well_typed import WellTyped
 from provekit_lsp.triage import messages
+from provekit_lsp.triage.beliefs import late_tests
 from provekit_lsp.triage.case import Case
 from provekit_lsp.triage.confidence import Support, confidence
 from provekit_lsp.triage.examined import Examined
@@ -31,6 +32,14 @@ from provekit_lsp.triage.severity import fails_whatever_the_input, rule_on
 from provekit_lsp.triage.ways import ways_of
 
 _LONGEST_EXAMPLE = 120
+_OF_A_VALUE = (Rule.NULL_DEREFERENCE, Rule.NON_EXHAUSTIVE)
+_FROM_OUTSIDE = (
+    "the call to `",
+    "whatever runs ",
+    "a context manager",
+    "an exception",
+    "the type of `",
+)
 
 
 class UnitFindings:
@@ -83,8 +92,33 @@ class UnitFindings:
             yield from self._proven(result)
         elif result.verdict is Verdict.VIOLATED:
             yield self._unreproduced(result)
+        elif believed := self._believed(result):
+            yield believed
         else:
-            yield self._standing(result, result.verdict, reason=result.reason)
+            verdict = Verdict.REQUIRES if _is_up_to_the_outside(result) else result.verdict
+            yield self._standing(result, verdict, reason=result.reason)
+
+    def _believed(self, result: CheckResult) -> Finding | None:
+        check = result.id
+        is_open = check.rule is Rule.NULL_DEREFERENCE and result.verdict is Verdict.UNKNOWN
+        if not is_open or check.calls or self._examined.outline.is_test:
+            return None
+        if (found := self._late_tests.get(check.node.site)) is None:
+            return None
+        name, site = found[0].partition("#")[0], found[1]
+        return replace(
+            self._standing(result, Verdict.VIOLATED),
+            severity=Severity.WARNING,
+            message=f"{name} is used here, and only afterwards tested for being missing.",
+            trail=((Node(check.node.unit, site), "it is tested here"),),
+        )
+
+    @cached_property
+    def _late_tests(self) -> dict[Site, tuple[str, Site]]:
+        function = self._unit.function
+        return late_tests(
+            function, has_empty_objects=not conventions_of(self._language).plain_objects
+        )
 
     def _of_example(self, example: BrokenExample) -> Finding:
         mark = Node(self._unit.ref, self._unit.function.site)
@@ -301,3 +335,9 @@ class UnitFindings:
             if support.is_doubted and is_unreproduced_warning
             else finding.severity,
         )
+
+
+def _is_up_to_the_outside(result: CheckResult) -> bool:
+    """With no evidence that an outside value is ever missing, it is assumed to be there."""
+    is_of_a_value = result.id.rule in _OF_A_VALUE and not result.counterexamples
+    return is_of_a_value and result.reason.startswith(_FROM_OUTSIDE)

@@ -143,6 +143,10 @@ def _narrows(program: Program, flow: Flow, hop: Hop, part: object) -> bool:
     match part:
         case code.Operator("%" | "//" | "&") | code.Conditional():
             return True
+        case code.Call(code.Attribute(_, "get"), (_, code.Const(str()))):
+            return True
+        case code.Call(code.Attribute(_, "group" | "groups" | "groupdict" | "exec" | "match")):
+            return True
         case code.Call(code.Global(name) | code.Attribute(_, name)) if (
             name in flow.conventions.clamps
         ):

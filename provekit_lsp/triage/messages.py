@@ -32,6 +32,9 @@ _FAILURES = {
 def failure_of(failure: Failure) -> str:
     """For an operation that only a run reached. Completes "f(0) ..."."""
     phrase = _FAILURES[failure.id.rule]
+    absent = [pair for pair in failure.values if pair[1] in ("None", "null", "undefined")]
+    if failure.id.rule is Rule.NULL_DEREFERENCE and absent:
+        return "uses {}, which is {}".format(*absent[0])
     if failure.id.claim:
         return f"{phrase}: {failure.id.claim}"
     return f"{phrase}: the run {failure.ending}"
@@ -46,7 +49,11 @@ def violation(
     steps: int | None,
     trimmed_from: int | None,
 ) -> str:
-    answers = " and ".join(_answer(each) for each in given if not each.usual)
+    # The failure often names the very call, and what it gave.
+    unsaid = (
+        it for it in given if f"{it.call} is ".replace("'", '"') not in failure.replace("'", '"')
+    )
+    answers = " and ".join(_answer(each) for each in unsaid if not each.usual)
     sentences = [f"When {answers}, {witness} {failure}." if answers else f"{witness} {failure}."]
     if is_reproduced and trimmed_from:
         sentences.append(

@@ -30,13 +30,15 @@ def rule_on(case: Case, result: CheckResult) -> Ruling:
         return found
     if rule in _PROMISES:
         return Ruling(Severity.ERROR)
-    excuse = _first(table.EXCUSES, case) if case.flow.hops else None
+    has_no_caller = case.comes_of_an_answer or case.is_route
+    excuses = (it for it in table.EXCUSES if not (has_no_caller and it.name in table.OF_CALLERS))
+    excuse = _first(excuses, case) if case.flow.hops else None
     if not excuse and fails_whatever_the_input(case, always=result.always):
         return Ruling(Severity.ERROR)
     # A lone `assert False` marks what is not written yet.
     if not excuse and result.inevitable and rule is not Rule.ASSERTION:
         return Ruling(Severity.ERROR)
-    if found := _first([table.PRIVATE], case) or excuse:
+    if found := _first([] if case.comes_of_an_answer else [table.PRIVATE], case) or excuse:
         return found
     if rule in _CONTRACTS:
         return Ruling(Severity.ERROR)

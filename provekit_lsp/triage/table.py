@@ -35,7 +35,24 @@ PRIVATE = TriageRule(
     {"a.py": "def _f(n: int): return 1 / n"},
 )
 
+ELSEWHERE = TriageRule(
+    "answered-elsewhere",
+    "it fails in another file, on what that file gets from outside",
+    excuses.is_answered_elsewhere,
+    {
+        "a.py": "import b\ndef f(): return b.g() + '.'",
+        "b.py": "import os\ndef g(): return os.getenv('A').lower()",
+    },
+)
+
 EXCUSES = (
+    ELSEWHERE,
+    TriageRule(
+        "unresolved-field",
+        "its type has this field in a part that could not be resolved",
+        excuses.reads_unresolved_field,
+        {"a.ts": "import { B } from 'b';\nexport const f = (x: B & { a: 1 }) => x.b.c;"},
+    ),
     TriageRule(
         "documented",
         "the function documents this exception",
@@ -192,7 +209,21 @@ EXCUSES = (
     ),
 )
 
+OF_CALLERS = frozenset(
+    (
+        *("private-module", "unset-field", "untyped-item", "untested-length", "untested-key"),
+        *("chosen-key", "library-key", "untested-field", "untested-arity"),
+    )
+)
+"""These leave a failure to the caller, which the outside and a web client are not."""
+
 EXTREMES = (
+    TriageRule(
+        "extreme-size",
+        "it takes more than 100 digits, or more items than an array can hold",
+        extremes.takes_extreme_size,
+        {"a.ts": "export const f = (n: number) => (n > 0 ? (1).toFixed(n) : '');"},
+    ),
     TriageRule(
         "extreme-number",
         "it takes a number beyond 2^53 or below 1e-12",

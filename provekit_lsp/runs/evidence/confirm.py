@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from provekit_lsp.ir.code import Assign, Const, Local
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, Proof, Rule
 from provekit_lsp.ir.runs import Options, Place, Run, Runner
 from provekit_lsp.ir.values import Witness
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.runs.evidence.facts import Failure
 from provekit_lsp.runs.evidence.locate import Locator
@@ -18,6 +20,7 @@ from provekit_lsp.runs.search.anatomy import complexity, numbers, step_count
 from provekit_lsp.runs.search.answers import with_all_answers
 from provekit_lsp.runs.search.explore import OPTIONS, Search, Trial
 from provekit_lsp.runs.search.shrink import shrink
+from provekit_lsp.runs.search.signatures import bind, own_parameters
 
 _MOST_FAILURES = 8
 _MOST_COMPARISONS = 12
@@ -82,7 +85,7 @@ class Confirmer:
 
     def _is_evidence(self, symptom: Symptom, trial: Trial) -> bool:
         """What a run has guessed does not matter where the solver says that nothing does."""
-        if self._search.is_trusted(trial):
+        if self._search.is_trusted(trial) or self._uses_absent_default(symptom, trial):
             return True
         return trial.run.guessed and any(
             example.exact and example.witness == replace(trial.witness, given=())
@@ -90,6 +93,24 @@ class Confirmer:
             if check.counterexamples and check.id == self._id_of(symptom)
             for example in check.counterexamples
         )
+
+    def _uses_absent_default(self, symptom: Symptom, trial: Trial) -> bool:
+        """Whether it is the function's own default of None that fails, which is no guess."""
+        failed = symptom.failed
+        if failed is None or failed.calls or failed.rule is not Rule.NULL_DEREFERENCE:
+            return False
+        signature = own_parameters(self._unit.function)
+        given = bind(signature, trial.witness.arguments)
+        absent = {it.name for it in signature if it.default == Const(None) and it.name not in given}
+        is_assigned = any(
+            isinstance(node, Assign)
+            and isinstance(node.target, Local)
+            and node.target.name in absent
+            for node in walk(self._unit.function.body)
+        )
+        shown = dict(failed.values[:1])
+        is_guess = trial.run.guessed and not is_assigned
+        return is_guess and any(shown.get(name) in ("None", "null") for name in absent)
 
     def _id_of(self, symptom: Symptom) -> CheckId | None:
         if symptom not in self._ids:

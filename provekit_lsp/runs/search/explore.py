@@ -9,6 +9,7 @@ from provekit_lsp.ir import code, types
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Cause, Failed, Options, Rejected, Returned, Run, Runner, Stopped
+from provekit_lsp.ir.source import is_handler
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.runs.search.anatomy import parts, receiver_of, with_steps
@@ -64,6 +65,8 @@ class Search:
         self.hints = hints_for(signatures.program, unit)
         self._scalars = Scalars(self._random, self.hints, bold=bold)
         self._generator = Generator(signatures, self._scalars)
+        if is_handler(unit.ref):
+            self._generator.from_outside = frozenset(each.name for each in signatures.of(unit.ref))
         self._mutator = Mutator(self._generator, self.well_typed)
         self._known: dict[str, Trial | None] = {}
         self._covered: dict[bool, set[int]] = {True: set(), False: set()}
@@ -178,11 +181,12 @@ class Search:
             return False
         if isinstance(outcome, Failed) and outcome.rule is Rule.TYPE_ERROR:
             return trial.fit is Fit.DECLARED and not trial.shape
+        lacks_a_value = isinstance(outcome, Failed) and outcome.rule is Rule.NULL_DEREFERENCE
+        # What a plain object lacks says nothing where no type told which fields it has.
+        if lacks_a_value and any(kind in (MADE_UP, "object") for _, kind in trial.shape):
+            return False
         if trial.fit >= Fit.GUESSED:
             return True
-        lacks_a_value = isinstance(outcome, Failed) and outcome.rule is Rule.NULL_DEREFERENCE
-        if lacks_a_value and any(kind == MADE_UP for _, kind in trial.shape):
-            return False
         way = trial.run.coverage & self._covered[True]
         return bool(self._parents[True]) and all(
             kind in self._reach and (not is_argument(kind) or way <= self._reach[kind])

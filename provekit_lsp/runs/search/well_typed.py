@@ -96,7 +96,8 @@ class WellTyped:
             if parameter.guessed:
                 is_absent = value is None or value is UNDEFINED
                 if fit is not Fit.WRONG or not is_absent:
-                    fit = min(max(fit, Fit.POSSIBLE), Fit.GUESSED)
+                    least = Fit.GUESSED if isinstance(value, Outside) else Fit.POSSIBLE
+                    fit = min(max(fit, least), Fit.GUESSED)
                 if not is_absent:
                     self._note(value, place)
             worst = min(worst, fit)
@@ -165,6 +166,8 @@ class WellTyped:
     def _undescribed(self, value: Value, of: Type, place: str) -> Fit:
         if value is None or value is UNDEFINED:
             return Fit.WRONG
+        if isinstance(value, Outside):
+            return Fit.GUESSED
         known = self._signatures.conventions.library_values
         is_plain_object = isinstance(value, Mapping) and value.kind == "object"
         if self._is_declared and is_plain_object and "." in place.rpartition(")")[2]:
@@ -188,6 +191,8 @@ class WellTyped:
                 self._loose.add((place, kind))
                 for _, item in entries:
                     self._note(item, place + "{}")
+            case Outside():
+                pass
             case Callback(result, None):
                 self._note(result, place + "()")
             case Constructed(cls) | EnumMember(cls):

@@ -5,6 +5,7 @@ function, `$$d` is the depth of the call, by which the engine keeps a stack of c
 """
 
 import json
+import re
 from collections.abc import Sequence
 from zlib import crc32
 
@@ -13,6 +14,7 @@ from tree_sitter import Node
 from provekit_lsp.languages.frontend.trees import text_of
 from provekit_lsp.languages.replaying import Contract
 from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.handlers import inline_handler
 from provekit_lsp.languages.typescript.frontend.nodes import bare, field, has_token, parts
 from provekit_lsp.languages.typescript.replay.claims import under_contract
 from provekit_lsp.languages.typescript.replay.eraser import Eraser
@@ -35,6 +37,7 @@ _LOOPS = ("while_statement", "do_statement", "for_statement")
 _ALWAYS_THERE = frozenset(("Math", "Object", "Array", "Number", "String", "JSON", "console"))
 _NAMING = ("variable_declarator", "pair", "assignment_expression", *nodes.FIELDS)
 _LONGEST_CALL = 100
+_NULLABLE = re.compile(r":\s*(Promise<)?[\w.\[\]\s|]+\|\s*(null|undefined)\s*>?")
 _PARSING = ("parse", "safeParse", "parseAsync", "safeParseAsync")
 _ASSERTIONS = ("invariant", "console.assert")
 
@@ -103,6 +106,16 @@ class Prober(Eraser):
         lent = "static { $$lend(this, ($$code) => eval($$code)); }" if is_private else ""
         return "{" + lent + self.copy(node)[1:]
 
+    def on_return_statement(self, node: Node) -> str:
+        function = node.parent
+        while function and function.type not in nodes.FUNCTIONS:
+            function = function.parent
+        declared = function and function.child_by_field_name("return_type")
+        absent = declared and _NULLABLE.fullmatch(text_of(declared))
+        if not absent or not parts(node):
+            return self.copy(node)
+        return f"return $$optional(({self.emit(parts(node)[0])}), {absent[2]});"
+
     def on_throw_statement(self, node: Node) -> str:
         return f"throw $$thrown({self.site(node)}, $$d, ({self.emit(parts(node)[0])}));"
 
@@ -120,7 +133,8 @@ class Prober(Eraser):
         parameter = node.child_by_field_name("parameter")
         bind = f"let {self.emit(parameter)} = $$error;" if parameter else ""
         body = self.emit(field(node, "body"))
-        return f"catch ($$error) {{ $$caught({self.site(node)}, $$d, $$error); {bind}{body} }}"
+        site = self.site(node, rethrows=_passes_on(node))
+        return f"catch ($$error) {{ $$caught({site}, $$d, $$error); {bind}{body} }}"
 
     def on_if_statement(self, node: Node) -> str:
         test = field(node, "condition")
@@ -306,7 +320,8 @@ class Prober(Eraser):
         return "..." + self._defined(node, parts(node)[0])
 
     def _defined(self, operation: Node, value: Node) -> str:
-        site = self.site(operation, subject=nodes.spoken(value))
+        member = operation.child_by_field_name("property")
+        site = self.site(operation, subject=nodes.spoken(value), member=member and text_of(member))
         return f"$$defined({site}, $$d, ({self.emit(value)}))"
 
     def on_call_expression(self, node: Node) -> str:
@@ -336,15 +351,18 @@ class Prober(Eraser):
         end = min(call.end_byte, call.start_byte + _LONGEST_CALL)
         text = " ".join(self.cut(call.start_byte, end).split())
         text += "…" * (end < call.end_byte)
+        literal = all(each.type in ("string", "number") for each in nodes.arguments_of(call))
         for claim in self._asserted:
             if call.start_byte <= claim.span.start < call.end_byte:
-                return self.site(call, claim=claim.text, text=text)
-        return self.site(call, text=text)
+                self.site(call, claim=claim.text)
+        return self.site(call, text=text, literal=literal)
 
     def _arguments(self, site: int, call: Node) -> str:
         """The call's site goes on the stack once the last argument has been evaluated."""
         arguments = [self.emit(each) for each in nodes.arguments_of(call)] or ["...$$none"]
         last = arguments.pop()
+        if (handler := inline_handler(call)) is not None:
+            last = f"$$handler({self.site(handler[1])}, {last})"
         spread = "..." if last.startswith("...") else ""
         arguments.append(f"{spread}$$at({site}, $$d, {last.removeprefix('...')})")
         return "(" + ", ".join(arguments) + ")"
@@ -379,6 +397,12 @@ def _reads_harmlessly(target: Node) -> bool:
 
 def _is_optional(link: Node) -> bool:
     return has_token(link, "optional_chain") or has_token(link, "?.")
+
+
+def _passes_on(clause: Node) -> bool:
+    """Whether a handler ends by throwing, or by a call of a helper that is named for that."""
+    last = parts(field(clause, "body"))[-1:]
+    return bool(last and re.match(r"(this\.)?throw", text_of(last[0])))
 
 
 def _is_parsing(member: Node) -> bool:

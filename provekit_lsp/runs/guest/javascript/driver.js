@@ -42,6 +42,12 @@ class Call {
       const cls = reach(...owner, place[1]);
       return (_, values) => new cls(...values);
     }
+    if (name.includes(" ")) {
+      moduleAt(path).runAt(place[1]);
+      const handler = handlers.get(String(place));
+      if (!handler) throw halt(stopped("not-loaded", `loading ${path} does not define ${name}`));
+      return (_, values) => handler(...values);
+    }
     const plain = name.replace(/(?<!\.)#\d+$/, "");
     const at = plain.lastIndexOf(".");
     const member = plain.slice(at + 1);
@@ -313,7 +319,7 @@ function files(paths) {
 function runBatch({ jobs, options, paths }) {
   for (const job of jobs) send({ run: runJob(job, options) });
   send({ done: [], files: files(paths), entered: [...everEntered].map(placeOf) });
-  [modules, everEntered, compiledInvariants].forEach((each) => each.clear());
+  [modules, handlers, everEntered, compiledInvariants].forEach((each) => each.clear());
   // What the batch has left waiting must take no more steps.
   halt(stopped("time", "it has ended"));
 }

@@ -37,6 +37,8 @@ const withoutProbes = (message) => String(message).replace(/\$\$\w+\(\.\.\.\)/g,
 function describe(error) {
   const stop = run.halted?.outcome ?? stopOf(error);
   if (stop) return stop;
+  // A handler that only wraps an error and throws it on does not make a crash intended.
+  if (run.rethrown && run.rethrown !== error && originOf(error).explicit) return describe(run.rethrown);
   if (outside.has(error)) return { ...originOf(error), exception: "Error", bases: [], message: "" };
   const names = [];
   for (let type = Object.getPrototypeOf(Object(error)); type; type = Object.getPrototypeOf(type)) {

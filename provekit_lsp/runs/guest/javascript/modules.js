@@ -139,6 +139,12 @@ class Module {
     });
   }
 
+  /** Runs the statement at an offset, which no name may need. */
+  runAt(offset) {
+    const index = this.statements.findIndex(({ span }) => span[0] <= offset && offset < span[1]);
+    if (index >= 0 && !this.#started.has(index)) loading(() => this.#run(index));
+  }
+
   #catchUp(limit) {
     for (;;) {
       const waiting = [...this.#wanted].filter(

@@ -8,8 +8,9 @@ const FILES = "it tried to read a file";
 
 function traitsOf(owner, key) {
   if (owner.document) return { document: true };
-  if (owner.request && key === "body") return { document: true };
-  if (owner.request && /^(query|headers|cookies)$/.test(key)) return { sparse: true };
+  if (owner.request && key === "body") return { document: true, client: true };
+  if (owner.request && key === "params") return { client: true };
+  if (owner.request && /^(query|headers|cookies)$/.test(key)) return { sparse: true, client: true };
   if (owner.event && /^(target|currentTarget|dataTransfer)$/.test(key)) return { event: true };
   return { list: owner.event && key === "files", files: owner.files, later: owner.later || key === "promises" };
 }

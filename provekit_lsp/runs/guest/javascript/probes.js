@@ -35,6 +35,7 @@ function newRun(steps) {
     watch: null,
     lastThrow: null,
     lastLink: null,
+    rethrown: null,
     onEnter: null,
     standIns: false,
     given: Object.create(null),
@@ -128,8 +129,10 @@ function test(site, tested) {
 
 function defined(site, depth, value) {
   if (value !== undefined && value !== null) return value;
-  const { place, subject } = sites.get(site);
-  const error = new TypeError(`${subject} is ${value}`);
+  const { place, subject, member } = sites.get(site);
+  // Code that catches this may read the message, so it is V8's.
+  const reading = `Cannot read properties of ${value} (reading '${member}')`;
+  const error = new TypeError(member ? reading : `${subject} is ${value}`);
   const values = [[subject, String(value)]];
   origins.set(error, failure("null-dereference", place, depth, { values }));
   throw error;
@@ -155,6 +158,9 @@ function evaluateClaim(text, evaluate) {
     Object.assign(run, { contracts: true, depth, calls });
   }
 }
+
+/** The functions that top-level code has handed to a framework, by the place of their route. */
+const handlers = new Map();
 
 /** The evaluators that classes with private names have lent. */
 const lent = new WeakMap();
@@ -271,9 +277,17 @@ const hooks = {
   caught(site, depth, error) {
     const stop = stopOf(error);
     if (run.halted || (stop && stop.detail !== OUT_OF_STACK)) throw halt(stop);
+    const origin = Object(error) === error && origins.get(error);
+    run.rethrown = origin?.rule === "null-dereference" && sites.get(site).rethrows ? error : null;
     run.coverage.add(site);
     run.depth = depth;
   },
+  handler(site, handler) {
+    handlers.set(String(placeOf(site)), handler);
+    return handler;
+  },
+  optional: (value, absent) =>
+    outside.has(value) && choose(outside.get(value).name, ["...", String(absent)]) ? absent : value,
   claim: checkClaim,
   old: (read) => (run.contracts ? evaluateClaim("old()", () => deepCopy(read())) : undefined),
   lend: (cls, evaluate) => lent.set(cls, evaluate),

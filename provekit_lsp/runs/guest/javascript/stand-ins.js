@@ -71,11 +71,13 @@ function memberOf(proxy, state, key) {
   if (isIndex && (state.list || state.isEmpty) && isEmpty(state)) return undefined;
   const path = isIndex ? `${name}[${key}]` : `${name}.${key}`;
   const isLeftOut = state.sparse && key !== "get" && choose(path, ["...", "undefined"]);
-  const traits = { method: key, owner: state, absent: state.absent, ...traitsOf(state, key) };
+  const traits = { method: key, owner: state, ...inherited(state), ...traitsOf(state, key) };
   const made = isLeftOut ? undefined : part(path, reason, traits);
   if (!isLoading && !state.lasting) members.set(key, made);
   return made;
 }
+
+const inherited = ({ absent, client }) => ({ absent, client });
 
 const LIST_METHODS = /^(map|flatMap|forEach|filter|reduce|some|every|sort|toSorted)$/;
 
@@ -115,12 +117,13 @@ function isEmpty(state) {
 
 const itemsOf = (proxy) => (isEmpty(outside.get(proxy)) ? [] : [proxy[0]]);
 
-function decide({ name, reason }, test = name) {
+/** Either answer is ordinary where a client chooses the value. */
+function decide({ name, reason, client }, test = name) {
   guess(reason);
   const rounds = (run.rounds.get(test) ?? 0) + 1;
   run.rounds.set(test, rounds);
   // A loop that waits for a stand-in to turn false has to end.
-  return !choose(test, ["true", "false"], false) && (rounds <= MOST_TRUE || rounds % 2 === 1);
+  return !choose(test, ["true", "false"], Boolean(client) && test.includes("===")) && (rounds <= MOST_TRUE || rounds % 2 === 1);
 }
 
 /** The code is ready for a value to be missing, so it is one that occurs. */
@@ -171,11 +174,12 @@ function called(state, given) {
   // A wrapper from a framework is taken to register a function and leave it alone.
   if (isLoading && isOwn(given[0])) return given[0];
   // Code that is not here may check its arguments, or fill them.
-  if (state.absent && !isLoading && given.some((each) => !outside.has(each))) guess(reason);
+  const isLiteral = sites.get(run.calls[run.depth - 1])?.literal;
+  if (state.absent && !isLoading && !isLiteral && given.some((it) => !outside.has(it))) guess(reason);
   const name = here();
   touch(reason);
   const answer = answerOf(state, name, given) ?? ((traits) => part(name, reason, traits));
-  const made = answer({ absent: state.absent });
-  if (outside.has(made)) outside.get(made).settle = () => answer({ absent: state.absent });
+  const made = answer(inherited(state));
+  if (outside.has(made)) outside.get(made).settle = () => answer(inherited(state));
   return isAsync(state) && !outside.has(made) ? Promise.resolve(made) : made;
 }

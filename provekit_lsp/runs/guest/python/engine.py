@@ -93,6 +93,8 @@ class PythonEngine:
             run["outcome"] = self._obstacle(outcome) or outcome
         chosen = choices.current
         is_shaped = chosen.made_data and outcome.get("rule") not in _SAFE_WITH_MADE_DATA
+        if is_shaped and "rule" in outcome:
+            outcome["rule"] = None
         run["guessed"] = chosen.guessed or is_shaped
         run["asked"] = chosen.asked(_entered_code)
         run["overran"] = outcome.get("cause") == "clock"

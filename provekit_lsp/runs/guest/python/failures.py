@@ -170,7 +170,8 @@ def _as_stop(error: BaseException) -> Stop | None:
 
 def _rule(error: BaseException, site: Site, library: str) -> str | None:
     message = _message(error)
-    if library and isinstance(error, (KeyError, StopIteration)) and "collections" not in library:
+    is_container = "collections" in library or "pandas" in library
+    if library and isinstance(error, (KeyError, StopIteration)) and not is_container:
         return None
     if library and "has no attribute" in message and "'NoneType'" not in message:
         return None  # Such as a setting that the real program would have had.

@@ -5,6 +5,7 @@ import __future__
 
 import ast
 import builtins
+import re
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
@@ -13,6 +14,7 @@ from . import probes
 from .sites import Site, Source
 
 _HARMLESS = frozenset(vars(builtins)) - {"open", "input"}
+_OPTIONAL = re.compile(r"'?((\w+\.)?Optional\[.*\]|.* \| None)'?")
 _REFERENCES = (ast.Name, ast.Attribute, ast.Subscript)
 
 
@@ -33,12 +35,14 @@ class _Probes(ast.NodeTransformer):
     def __init__(self, source: Source, is_contract: Callable[[ast.expr], bool]) -> None:
         self._source = source
         self._is_contract = is_contract
-        self._in_function = False
+        self._in_function = self._is_optional = False
 
     def visit_FunctionDef(self, node: Any) -> ast.AST:
         nested, self._in_function = self._in_function, True
+        outer = self._is_optional
+        self._is_optional = bool(node.returns and _OPTIONAL.fullmatch(ast.unparse(node.returns)))
         node.body = self._block(node.body)
-        self._in_function = nested
+        self._in_function, self._is_optional = nested, outer
         node.decorator_list = [each for each in node.decorator_list if not self._is_contract(each)]
         if not nested:
             node.decorator_list.insert(0, self._hook("defined", node))
@@ -58,6 +62,12 @@ class _Probes(ast.NodeTransformer):
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         node.value = node.value and self.visit(node.value)
+        return node
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        self.generic_visit(node)
+        if node.value and self._is_optional:
+            node.value = _call("optional", node, node.value)
         return node
 
     def visit_If(self, node: ast.If) -> ast.AST:

@@ -14,7 +14,7 @@ from . import contracts, failures, probes
 from .halts import Stop
 from .instrument import compile_statement
 from .outside import choices
-from .outside.stand_ins import StandIn
+from .outside.stand_ins import StandIn, optional
 from .plan import ANY_NAME, Plan
 from .sites import Source
 
@@ -49,6 +49,7 @@ class Module:
         self.globals.update(__provekit_defined__=self._record, __provekit_checked__=self._check)
         self.globals.update(__provekit_via__=loader.guard.via, __provekit_text__=_unread_text)
         self.globals.update(__provekit_base__=_base, __provekit_lenient__=_lenient)
+        self.globals.update(__provekit_optional__=optional)
 
     def _module_object(self, name: str, documentation: str | None) -> ModuleType:
         module = self
@@ -261,7 +262,6 @@ def _lenient(decorator: Any) -> Any:
     """Django's admin is not installed here, so a class cannot be registered with it."""
     is_registration = getattr(decorator, "__module__", "") == "django.contrib.admin.decorators"
     return (lambda cls: cls) if is_registration else decorator
-
 
 
 def _unread_text(*_: object) -> StandIn:

@@ -4,7 +4,7 @@ import re
 
 from provekit_lsp.ir.code import Role
 from provekit_lsp.ir.program import Outline
-from provekit_lsp.ir.source import MODULE_UNIT, Ref, Span
+from provekit_lsp.ir.source import MODULE_UNIT, Ref, Span, is_handler
 from provekit_lsp.languages.frontend.protocol import Comment, FileOutline
 from provekit_lsp.languages.typescript.frontend.modules.declarations import Kind
 from provekit_lsp.languages.typescript.frontend.modules.module import Entry, Module
@@ -65,12 +65,14 @@ def _outline(module: Module, entry: Entry, public: set[str], is_test: bool) -> O
         _hands_out(use) for use in uses if not is_accessor and not _calls(use, entry)
     )
     callers = (module.unit_names[use.within] if use.within else MODULE_UNIT for use in calls)
+    is_called_from_outside = is_handler(Ref(module.path, entry.name))
     return Outline(
         Ref(module.path, entry.name),
         definition.span.shifted(entry.start),
         definition.name_span.shifted(entry.start),
-        not definition.private and (definition.holder in public or definition.name in public),
-        escapes,
+        is_called_from_outside
+        or (not definition.private and (definition.holder in public or definition.name in public)),
+        escapes or is_called_from_outside,
         tuple(dict.fromkeys(callers)),
         is_test,
     )

@@ -10,6 +10,7 @@ from provekit_lsp.ir.source import Span
 from provekit_lsp.languages.frontend.limits import Refused
 from provekit_lsp.languages.frontend.trees import span_of, text_of
 from provekit_lsp.languages.typescript.frontend import nodes
+from provekit_lsp.languages.typescript.frontend.handlers import inline_handler
 from provekit_lsp.languages.typescript.frontend.modules import imports, members
 from provekit_lsp.languages.typescript.frontend.modules.declarations import (
     DEFAULT,
@@ -202,6 +203,11 @@ class _Reader:
 
     def _expression(self, node: Node, statement: Node) -> None:
         target = dotted(field(node, "left")) if node.type == "assignment_expression" else ""
+        if not self.namespace and (found := inline_handler(node)):
+            name, label, function = found
+            definition = self._definition(_Place(name, function, label, name), function)
+            span = Span(label.start_byte, function.end_byte)
+            self.contents.definitions.append(replace(definition, span=span))
         if not target or self.namespace or self._assignment(node, target, statement):
             self.contents.code.append((statement, self.namespace))
 

@@ -33,16 +33,15 @@ Wanted = dict[str, dict[str, Any]]
 
 
 class DjangoRows:
-    def __init__(self, models: list[Any]) -> None:
+    def __init__(self) -> None:
         self._db = import_module("django.db")
         self._seeder = rows.Seeder()
         self._is_used = False
         connection = self._db.connection
-        for model in models:
-            # A field that only PostgreSQL has costs its own table.
-            with suppress(Exception), connection.schema_editor() as editor:
-                editor.create_model(model)
         connection.disable_constraint_checking()
+        self._created: set[Any] = set()
+        self._create_tables()
+        self._in_blank = set(self._created)
         self._blank = import_module("sqlite3").connect(":memory:")
         connection.connection.backup(self._blank)
         compilers = import_module("django.db.models.sql.compiler")
@@ -57,6 +56,19 @@ class DjangoRows:
         compilers.SQLCompiler.execute_sql = execute_sql
         connection.execute_wrappers.append(self._note_use)
 
+    def _create_tables(self) -> None:
+        """A model outside the usual files is defined when it is first used."""
+        connection = self._db.connection
+        for models in list(import_module("django.apps").apps.all_models.values()):
+            for model in [each for each in models.values() if each not in self._created]:
+                self._created.add(model)
+                # A field that only PostgreSQL has costs its own table.
+                with suppress(Exception), connection.cursor() as cursor:
+                    editor = connection.schema_editor()
+                    editor.deferred_sql = []
+                    statement, values = editor.table_sql(model)
+                    cursor.execute(statement, values or None)
+
     def _note_use(self, execute: Callable[..., object], *given: object) -> object:
         self._is_used = True
         choices.touch(rows.DATABASE)
@@ -69,6 +81,7 @@ class DjangoRows:
             connection.connection.rollback()
             self._blank.backup(connection.connection)
             connection.needs_rollback = self._is_used = False
+            self._created = set(self._in_blank)
 
     def any_row(self, model: Any) -> Any:
         """The first stored instance, which is made if there is none."""
@@ -81,6 +94,7 @@ class DjangoRows:
     def row(self, model: Any) -> Any:
         """A stored instance."""
         choices.guess(rows.DATABASE)
+        self._create_tables()
         was_busy, self._seeder.is_busy = self._seeder.is_busy, True
         try:
             return self._add(model, defaultdict(dict), ())
@@ -90,6 +104,7 @@ class DjangoRows:
     def _before(self, query: Any) -> None:
         if self._seeder.is_busy or query.model is None:
             return
+        self._create_tables()
         probe = query.chain()
         probe.clear_limits()
 

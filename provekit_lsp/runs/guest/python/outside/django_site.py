@@ -52,7 +52,7 @@ class DjangoSite:
         conf.settings.configure(**{**settings, **_FORCED})
         conf.LazySettings.__getattr__ = _with_stand_ins(conf.LazySettings.__getattr__)
         self._populate(apps, layout["models"])
-        self.rows = DjangoRows(list(self._apps.apps.get_models()))
+        self.rows = DjangoRows()
 
     def _settings(self, paths: list[str]) -> Iterator[tuple[str, Any]]:
         own = vars(import_module("django.conf.global_settings"))

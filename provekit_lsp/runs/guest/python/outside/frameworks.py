@@ -96,18 +96,20 @@ class Frameworks:
         if not of and "pandas" in imports and re.search(rf"\b{re.escape(name)}\b(\.|\[)", code):
             of = "pandas.Series"
         package, kind = of.partition(".")[0], of.rpartition(".")[2]
-        choices.choose(name, f"{kind}(...)" if kind else "...", ordinary=False)
+        is_data = package in ("pandas", "numpy") and bool(find_spec(package))
+        usual = f"{kind}(...)" if kind else "..."
+        count = 0 if choices.choose(name, usual, *["[]"] * is_data, ordinary=is_data) else None
         if self._django and package in ("django", "rest_framework") and kind.endswith("Request"):
             return self._django.request()
         if self._sqlalchemy and package == "sqlalchemy" and kind == "Session":
             return self._sqlalchemy.session()
-        if package in ("pandas", "numpy") and find_spec(package):
+        if is_data:
             if kind == "DataFrame":
-                return tables.frame(library("pandas"), code)
+                return tables.frame(library("pandas"), code)[:count]
             if kind == "Series":
-                return tables.series(library("pandas"))
+                return tables.series(library("pandas"))[:count]
             if kind in ("ndarray", "NDArray", "ArrayLike"):
-                return library("numpy").array(tables.numbers())
+                return library("numpy").array(tables.numbers())[:count]
         reason = f"it needs a value for `{name}`"
         choices.touch(reason)
         is_database = kind in ("Connection", "Cursor", "Session", "AsyncSession")

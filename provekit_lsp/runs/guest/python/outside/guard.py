@@ -99,6 +99,9 @@ class Guard:
             return "it tried to start a thread"
         if any(each.__name__ in _NOT_SET_UP for each in type(error).__mro__):
             return "it needs the running application"
+        if choices.current.loading and not choices.is_trying():
+            # One field or setting that the installed version refuses costs only itself.
+            return f"a definition could not be loaded ({type(error).__name__}: {error})"
         is_caused = "StandIn" in str(error) or _holds_stand_in(arguments, 0)
         return (choices.current.touched or "it needs the outside") if is_caused else ""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import dis
 import re
 import sys
@@ -54,7 +55,7 @@ class StandIn:
             return given[0]
         # Code that is not here may check its arguments, or fill them.
         takes_values = any(not is_stand_in(each) for each in (*given, *named.values()))
-        if state.package and takes_values and not choices.current.loading:
+        if state.package and takes_values and not (choices.current.loading or _has_literals()):
             choices.guess(state.reason)
         is_document = state.name.endswith((".json", ".get_json"))
         return _part(self, choices.here(), Document if is_document else StandIn)
@@ -260,6 +261,22 @@ def _spelt(value: object) -> str:
 
 def _decide(value: StandIn, *_: object) -> bool:
     return bool(_part(value, choices.here()))
+
+
+def _has_literals() -> bool:
+    """Whether the call that is under way passes only constants."""
+    found = choices.project_frame()
+    call = found[0].node if found else None
+    given = (
+        [*call.args, *(it.value for it in call.keywords)] if isinstance(call, ast.Call) else [None]
+    )
+    return all(isinstance(each, ast.Constant) for each in given)
+
+
+def optional(value: Any) -> object:
+    """What a function returns that is declared to return None at times."""
+    is_absent = is_stand_in(value) and choices.choose(state_of(value).name, "...", "None")
+    return None if is_absent else value
 
 
 def _is_definition(value: object) -> bool:

@@ -1,0 +1,110 @@
+"""Finds a value that the code uses, and only afterwards tests for being there.
+
+One of the two is wrong. The author believed that the value can be missing, which is evidence that
+no run needs to reach the place for.
+"""
+
+import re
+from collections.abc import Iterator
+
+from provekit_lsp.ir import code
+from provekit_lsp.ir.source import Site
+from provekit_lsp.ir.walk import walk
+
+_ABSENT = (code.Const(None), code.Const(code.UNDEFINED))
+_MOST_STATEMENTS_APART = 4
+_OF_TEXT = re.compile(
+    r"length$|to[A-Z]|trim|split|replace|s(ubstr|lice|tartsWith)|endsWith|in(cludes|dexOf)|match|char"
+)
+"""Members of strings and numbers, which are falsy while they are there."""
+
+
+def late_tests(function: code.Function, *, has_empty_objects: bool) -> dict[Site, tuple[str, Site]]:
+    """For the site of each such use, the variable and the site of its test.
+
+    Where a language `has_empty_objects`, a test of truth may be one for emptiness.
+    """
+    found: dict[Site, tuple[str, Site]] = {}
+    for block in _blocks(function):
+        for at, statement in enumerate(block):
+            for name, value in _definitions(statement):
+                if isinstance(_bare(value), code.Call | code.Sequenced):
+                    found.update(_use_before_test(name, block[at + 1 :], has_empty_objects))
+    return found
+
+
+def _blocks(function: code.Function) -> Iterator[code.Block]:
+    for node in (function, *walk(function.body)):
+        for part in ("body", "then", "otherwise"):
+            if isinstance(block := getattr(node, part, None), tuple):
+                yield block
+
+
+def _definitions(statement: code.Stmt) -> Iterator[tuple[str, code.Expr]]:
+    match statement:
+        case code.Assign(code.Local(name), value) if not name.startswith("%"):
+            yield name, value
+
+
+def _bare(value: code.Expr) -> code.Expr:
+    return _bare(value.value) if isinstance(value, code.Declared | code.Suspend) else value
+
+
+def _use_before_test(
+    name: str, rest: code.Block, may_be_empty: bool
+) -> dict[Site, tuple[str, Site]]:
+    names, apart = {name}, 0
+    use: code.Attribute | None = None
+    for statement in rest:
+        if isinstance(statement, code.Branch) and _tests_presence(statement.test, name):
+            is_of_absence = any(each in _ABSENT for each in walk(statement.test))
+            is_object = use is not None and not may_be_empty and not _OF_TEXT.match(use.name)
+            return (
+                {use.site: (name, statement.site)} if use and (is_of_absence or is_object) else {}
+            )
+        nodes = list(walk(statement))
+        if any(isinstance(it, code.Assign) and _is(it.target, {name}) for it in nodes):
+            break
+        match statement:
+            case code.Assign(code.Local(copy), value) if copy[0] == "%" and _is(value, names):
+                names.add(copy)
+        use = next(_sure_uses(statement, names), None) if use is None else use
+        is_written = not (isinstance(statement, code.Assign) and _reads_temporary(statement))
+        apart += use is not None and is_written
+        if apart > _MOST_STATEMENTS_APART:
+            break
+    return {}
+
+
+def _reads_temporary(statement: code.Assign) -> bool:
+    return any(isinstance(it, code.Local) and it.name[0] == "%" for it in walk(statement))
+
+
+def _is(expression: object, names: set[str]) -> bool:
+    return isinstance(expression, code.Local) and expression.name in names
+
+
+def _sure_uses(node: object, names: set[str]) -> Iterator[code.Attribute]:
+    """The reads of a member that happen whenever the statement runs."""
+    match node:
+        case code.Attribute(target) if _is(target, names):
+            yield node
+        case code.Branch(inner) | code.Logical(_, inner) | code.Conditional(inner):
+            yield from _sure_uses(inner, names)
+        case code.Assign(_, inner) | code.Evaluate(inner) | code.Attribute(inner):
+            yield from _sure_uses(inner, names)
+        case code.Suspend(_, inner) | code.Declared(inner) | code.Index(inner):
+            yield from _sure_uses(inner, names)
+        case code.Call(callee, arguments):
+            yield from (site for each in (callee, *arguments) for site in _sure_uses(each, names))
+        case code.Operator(_, operands) | code.Template(operands):
+            yield from (site for each in operands for site in _sure_uses(each, names))
+
+
+def _tests_presence(test: code.Expr, name: str) -> bool:
+    match test:
+        case code.Operator("not", (inner,)) | code.Logical("and" | "or", inner):
+            return _tests_presence(inner, name)
+        case code.Operator("is" | "is not" | "==" | "!=" | "===" | "!==", (value, other)):
+            return _is(value, {name}) and other in _ABSENT
+    return _is(test, {name})
