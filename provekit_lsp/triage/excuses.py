@@ -316,7 +316,8 @@ def is_endless_on_purpose(case: Case) -> bool:
         return False
     inside = list(walk(loop.body, into_closures=False))
     has_exit = any(isinstance(node, code.Break | code.Return) for node in inside)
-    return not has_exit or any(isinstance(node, code.Suspend) for node in inside)
+    sleeps = any(isinstance(node, code.Attribute) and node.name == "sleep" for node in inside)
+    return not has_exit or sleeps or any(isinstance(node, code.Suspend) for node in inside)
 
 
 def waits_for_other_code(case: Case) -> bool:

@@ -96,7 +96,18 @@ class UnitFindings:
             yield believed
         else:
             verdict = Verdict.REQUIRES if _is_up_to_the_outside(result) else result.verdict
-            yield self._standing(result, verdict, reason=result.reason)
+            standing = self._standing(result, verdict, reason=result.reason)
+            yield self._with_runs_held(standing)
+
+    def _with_runs_held(self, finding: Finding) -> Finding:
+        """A stated contract that no run broke. This is never a proof."""
+        passed = self._evidence.passed
+        is_stated = finding.rule in (Rule.POSTCONDITION, Rule.INVARIANT)
+        if not (is_stated and passed and finding.verdict is Verdict.UNKNOWN):
+            return finding
+        runs = f"{passed:,} run{'s' * (passed != 1)}"
+        message = f"{finding.goal} held on {runs}. It is not proven because of {finding.reason}."
+        return replace(finding, message=message, replay_note=f"It held on {runs}.")
 
     def _believed(self, result: CheckResult) -> Finding | None:
         check = result.id

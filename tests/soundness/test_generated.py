@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import pytest
+
 from provekit_lsp.ir.proofs import Proof, Summary, Verdict
 from provekit_lsp.ir.values import Arguments
-from tests.soundness import driver, projects, python_programs
+from tests.soundness import contract_programs, driver, projects, python_programs
 
 
 def test_no_proven_python_check_fails_and_every_exact_witness_does():
@@ -45,3 +47,10 @@ def test_no_function_with_a_tick_raises_in_a_project_of_classes():
 def test_a_false_tick_in_a_project_is_caught(monkeypatch):
     monkeypatch.setattr(projects, "verdict_of", lambda _: Verdict.PROVEN)
     assert projects.examine_seeds(range(3))[1]
+
+
+@pytest.mark.parametrize("language", ["PYTHON", "TYPESCRIPT"])
+def test_no_proven_sum_order_or_claim_about_every_item_fails(language):
+    tally = driver.examine_seeds(getattr(contract_programs, language), range(15))
+    assert tally.faults == []
+    assert min(tally.counts["proven"], tally.counts["failing runs"]) > 5

@@ -28,6 +28,7 @@ _UNFOLLOWED_CODE = Budget(runs=160, patience=24)
 _OPEN_CHECKS = Budget(runs=400, patience=64)
 _LIKELY_BUGS = Budget(runs=700, patience=200)
 _OPEN_CONTRACTS = Budget(runs=2000, patience=700)
+_OPEN_PROMISES = Budget(runs=3000, patience=3000)
 
 
 def is_worth_running(unit: Unit, proof: Proof, *, public: bool) -> bool:
@@ -55,8 +56,10 @@ def budget_for(
     rules = {each.id.rule for each in unsettled}
     if public and defaultings(program, unit):
         rules.add(Rule.FALSY_DEFAULT)
+    if rules.intersection(_PROMISES):
+        return _OPEN_PROMISES
     if not public:
-        return _OPEN_CONTRACTS if rules.intersection(_PROMISES) else _BOUNDARIES
+        return _BOUNDARIES
     if rules.intersection(_CONTRACTS) or (rules and unit.function.requires):
         return _OPEN_CONTRACTS
     unfollowed = risky - {unit.ref, *proof.followed}

@@ -84,10 +84,10 @@ class Confirmer:
             yield from ((s, trial) for s, trial in zip(symptoms, some, strict=True) if s)
 
     def _is_evidence(self, symptom: Symptom, trial: Trial) -> bool:
-        """What a run has guessed does not matter where the solver says that nothing does."""
+        """What was made up for a run does not matter where the solver says that nothing does."""
         if self._search.is_trusted(trial) or self._uses_absent_default(symptom, trial):
             return True
-        return trial.run.guessed and any(
+        return any(
             example.exact and example.witness == replace(trial.witness, given=())
             for check in self._proof.checks
             if check.counterexamples and check.id == self._id_of(symptom)

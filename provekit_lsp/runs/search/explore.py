@@ -27,6 +27,7 @@ OPTIONS = Options(steps=5000, seconds=0.5, stand_ins=True)
 _ROUND = 32
 _MOST_FIRST_STEPS = 8
 _MOST_EDGES = 48
+_LONGEST_REPEAT = 128
 _MOST_ANSWERS = 48
 _EDGES_WHEN_GUESSING = 4
 _COST_OF_A_GUESS = 6
@@ -103,11 +104,21 @@ class Search:
         plainest = list(self._plainest())
         stepped = islice(self._generator.after_each_step(plainest[0]), _MOST_FIRST_STEPS)
         self.attempt([*witnesses, *plainest, *stepped])
+        self.attempt(self._up_to_limits(plainest[0]))
         self._parents[True] += [t.witness for t in self.attempt(witnesses) if _returned(t)]
         if not self._parents[True] and needs_receiver(self._unit) and self._lacks_a_method():
             assert self._unit.owner is not None
             self._generator.find_subclasses(self._unit.owner, keeping=self._unit.ref)
             self.attempt(self._plainest())
+
+    def _up_to_limits(self, witness: Witness) -> Iterator[Witness]:
+        """Where a class states invariants, repeat each step as often as a number in its code says."""
+        owner = self._unit.owner and self._generator.signatures.program.class_(self._unit.owner)
+        limits = [n for n in self.hints.numbers if type(n) is int and 3 < n <= _LONGEST_REPEAT]
+        for once in self._generator.after_each_step(witness) if owner and owner.invariants else ():
+            receiver = receiver_of(once)
+            for count in (n + more for n in limits[:2] for more in (-1, 0, 1)) if receiver else ():
+                yield with_steps(once, receiver.steps * count if receiver else ())
 
     def _try_values_from_outside(self) -> None:
         """A parameter without a type may be a request, a session or a frame."""

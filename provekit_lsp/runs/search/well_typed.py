@@ -29,7 +29,7 @@ Shape = frozenset[Kind]
 """The kinds of value in a witness that no declared type vouches for."""
 
 MADE_UP = "made up"
-"""The kind of a plain object deep in a declared type, where that type could not be spelled out."""
+"""The kind of a value deep in a declared type, where that type could not be spelled out."""
 
 
 class Fit(IntEnum):
@@ -169,11 +169,10 @@ class WellTyped:
         if isinstance(value, Outside):
             return Fit.GUESSED
         known = self._signatures.conventions.library_values
-        is_plain_object = isinstance(value, Mapping) and value.kind == "object"
-        if self._is_declared and is_plain_object and "." in place.rpartition(")")[2]:
-            self._loose.add((place, MADE_UP))
-        elif isinstance(of, types.Opaque) and value in known.get(of.name, ()):
+        if isinstance(of, types.Opaque) and value in known.get(of.name, ()):
             return Fit.DECLARED
+        if self._is_declared and of is not Basic.GENERIC and "." in place.rpartition(")")[2]:
+            self._loose.add((place, MADE_UP))
         self._note(value, place)
         return (
             min(self._object(value), Fit.POSSIBLE)

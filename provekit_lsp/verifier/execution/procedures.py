@@ -28,6 +28,7 @@ from provekit_lsp.verifier.execution.obligations import FOR_VALUE, Hazard
 from provekit_lsp.verifier.execution.operations import hazards
 from provekit_lsp.verifier.execution.semantics import Semantics
 from provekit_lsp.verifier.execution.state import closures
+from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
 from provekit_lsp.verifier.execution.state.fields import KEEPS_TYPE
 from provekit_lsp.verifier.execution.state.frames import Frame
@@ -63,6 +64,8 @@ def execute_unit(
     for claim in function.requires:
         claims.assume(m, claim.test)
         m.rely_on(claim.text)
+    if function.ensures and m.traits.one_number_type:
+        _make_whole(m, function)
     m.out.premises = m.state.path
     m.out.stated = tuple(claim.text for claim in function.requires)
     m.on_entry = on_entry = m.state.fork()
@@ -226,6 +229,17 @@ def _check_exhaustive(m: Machine, frame: Frame) -> None:
             )
             goal = t.not_(absent)
             m.check(goal, function.site, hazard, hazards.never_tested(m, value, goal))
+
+
+def _make_whole(m: Machine, function: code.Function) -> None:
+    """A parameter that has to be whole is an integer, which the solver does far better with."""
+    required = {part for term in m.state.path for part in t.conjuncts(term)}
+    for variable in (m.entry.variable(each.name) for each in function.parameters):
+        number = v.sole(m.state.variables.get(variable, ()), Basic.FLOAT)
+        if number is not None and t.is_whole(number) in required:
+            whole = m.symbol(t.Sort.INT, "")
+            m.fact_here(whole, t.eq(whole, number))
+            m.state.variables[variable] = v.integer(whole)
 
 
 def _leave(m: Machine, watch: stated_invariants.Watch, on_entry: State, result: Value) -> None:

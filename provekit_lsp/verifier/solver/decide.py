@@ -75,7 +75,9 @@ class Decider:
             kept = [q for q in loop.quantities if q.head in used]
             used |= t.subterms(term for q in kept for term in (q.before, q.after))
         return [
-            replace(loop, quantities=tuple(q for q in loop.quantities if q.head in used))
+            loop
+            if loop.thorough
+            else replace(loop, quantities=tuple(q for q in loop.quantities if q.head in used))
             for loop in procedure.loops
         ]
 
@@ -104,7 +106,8 @@ class Decider:
             t.not_(obligation.goal),
         ]
         may_learn = not self._has_invariants and self._is_after_loop(obligation)
-        if may_learn and (precise or self.depends_on_loops(obligation.goal)):
+        has_claims = any(loop.claims for loop in self.procedure.loops)
+        if may_learn and (precise or has_claims or self.depends_on_loops(obligation.goal)):
             answer = self.solver.ask(premises, tracked=tracked, deep=False)
             if answer.status is Status.UNSAT:
                 return answer

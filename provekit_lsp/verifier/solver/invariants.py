@@ -37,6 +37,8 @@ def infer(solver: Solver, loops: Sequence[LoopCut]) -> None:
                 if _leans_on(each, loop) and not any(each is p for p in pending)
             ]
     for loop in loops:
+        for flag, claim in loop.claims:
+            solver.facts[flag] = [flag if claim in alive[loop.invariant] else t.not_(flag)]
         falling = always_true(solver, loop.round, [measure.falls for measure in loop.measures])
         for measure in loop.measures:
             flag = measure.flag
@@ -124,11 +126,13 @@ def _candidates(loop: LoopCut) -> list[Quantity]:
     found = {
         now: Quantity(before, now, after) for before, now, after in trios if before is not FALSE
     }
+    found |= {claim.head: claim for _, claim in loop.claims}
     return [each for each in found.values() if not each.head.is_literal]
 
 
 def _guesses(loop: LoopCut, now: Moment) -> Iterator[Term]:
-    numbers = [q for q in loop.quantities if q.head.sort is not Sort.BOOL][:_MOST_NUMBERS]
+    numbers = [q for q in loop.quantities if q.head.sort is not Sort.BOOL]
+    numbers = numbers[: _MOST_NUMBERS + 2 * loop.thorough]
     truths = [q for q in loop.quantities if q.head.sort is Sort.BOOL][:_MOST_TRUTHS]
     for q in numbers:
         for bound in dict.fromkeys((q.before, ZERO, ONE, *loop.bounds)):
@@ -145,6 +149,10 @@ def _guesses(loop: LoopCut, now: Moment) -> Iterator[Term]:
         yield t.implies(t.lt(ZERO, gains[0]), t.lt(ZERO, gains[1]))
     for a, b in combinations(numbers, 2):
         yield t.eq(t.add(now(a), now(b)), t.add(a.before, b.before))
+    for whole in numbers if loop.thorough else ():
+        for a, b in combinations([q for q in numbers if q is not whole], 2):
+            gain, first, second = (t.sub(now(q), q.before) for q in (whole, a, b))
+            yield t.eq(gain, t.add(first, second))
     for truth in truths:
         yield t.eq(now(truth), truth.before)
         for q in numbers:

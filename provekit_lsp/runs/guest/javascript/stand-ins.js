@@ -126,23 +126,26 @@ function decide({ name, reason, client }, test = name) {
   return !choose(test, ["true", "false"], Boolean(client) && test.includes("===")) && (rounds <= MOST_TRUE || rounds % 2 === 1);
 }
 
-/** The code is ready for a value to be missing, so it is one that occurs. */
+/**
+ * A value that is used, and only then tested, is one that the author expects to be missing. A test
+ * that comes first is too often a habit, or is tied to another value, to count as evidence.
+ */
 function believeMissing(value) {
   const state = outside.get(value);
-  // An item that a loop has handed over is there, however carefully the code reads it.
-  const isDoubtful = state && !isLoading && !state.isArgument && !/^\d+$/.test(state.method);
-  if (isDoubtful) choose(state.name, ["...", "undefined"]);
+  if (!state || isLoading || state.lasting) return value;
+  // A falsy value may be "" or 0, unless the code has read it as an object.
+  const isUsed = [...state.members.keys()].some((key) => !(key in Object("") || key in Object(0)));
+  const isOpen = !state.isTested && !state.isArgument && !/^\d+$/.test(state.method);
+  if (isUsed && isOpen) choose(state.name, ["...", "undefined"]);
+  state.isTested = true;
   return value;
 }
 
 /** What a test of a stand-in's truth gives. */
 function truthOf(value) {
   const state = outside.get(value);
-  const answer = decide(state, `Boolean(${state.name})`);
-  // A value that is falsy may be "" or 0, unless the code reads it as an object.
-  if ([...state.members.keys()].some((key) => !(key in Object("") || key in Object(0))))
-    believeMissing(value);
-  return answer;
+  believeMissing(value);
+  return decide(state, `Boolean(${state.name})`);
 }
 
 /** What `typeof` gives. Modules load as they do in Node, without a browser. */

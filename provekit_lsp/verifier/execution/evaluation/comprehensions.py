@@ -13,7 +13,7 @@ from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.verifier.execution.evaluation import loops, names
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import maps, sequences
+from provekit_lsp.verifier.execution.operations import folds, maps, sequences
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.quantifiers import Skolem
 from provekit_lsp.verifier.execution.state.statics import Closure, View
@@ -74,10 +74,14 @@ def gather(
         m.frame.emit = outer
         return made
     emitted: list[tuple[tuple[Term, ...], Value]] = []
+    lengths: list[Term | None] = []
 
     def record(value: Value) -> None:
         m.memory.escape(value)
         emitted.append((m.state.path, names.storable(m, value)))
+        is_list = len(value) == 1 and isinstance(value[0].shape, types.Sequence)
+        is_wanted = is_list and sequences.is_sequence(value[0]) and folds.stated_claims(m)
+        lengths.append(m.memory.size(value[0]) if is_wanted else None)
 
     def one_round(item: Value, index: Term) -> None:
         emitted.clear()
@@ -94,7 +98,9 @@ def gather(
         )
     path, value = emitted[0]
     kept = t.TRUE if partly and rate.always else t.and_(*path[iteration.start :])
-    return _described(m, iteration, total, kept, value, rate.always)
+    # No round can have changed a list that an earlier one made.
+    length = lengths[-1] if iteration.changes_nothing else None
+    return _described(m, iteration, total, kept, value, rate.always, length)
 
 
 def _unbounded(m: Machine, view: View, partly: bool) -> View:
@@ -105,13 +111,19 @@ def _unbounded(m: Machine, view: View, partly: bool) -> View:
 
 
 def _described(
-    m: Machine, iteration: loops.Iteration, total: Term, kept: Term, value: Value, always: bool
+    m: Machine,
+    iteration: loops.Iteration,
+    total: Term,
+    kept: Term,
+    value: Value,
+    always: bool,
+    length: Term | None,
 ) -> Case:
     """Each item of the result is what some round gave, and that round passed its filters."""
     run, instance = iteration.run, m.quantifiers.instance
     count = total if always else sequences.some_size(m, _REASON)
     origins = sequences.arbitrary(m, _REASON, Basic.INT)
-    is_here = t.and_(*m.state.path)
+    is_here, version = t.and_(*m.state.path), m.state.heap
     loose = sequences.arbitrary(m, _REASON, v.type_of(value))
 
     def origin_of(index: Term) -> Term:
@@ -124,7 +136,12 @@ def _described(
 
     def item(index: Term) -> Value:
         if any(_is_new_each_round(case, run.start) for case in value):
-            return loose(index)
+            made = loose(index)
+            if length is not None and len(made) == 1:
+                origin, size = origin_of(index), m.memory.size(made[0], version)
+                in_range = t.and_(is_here, t.within(ZERO, index, count))
+                m.fact(size, t.implies(in_range, t.eq(size, instance(run, length, origin))))
+            return made
         origin = origin_of(index)
         return tuple(
             Case(instance(run, case.guard, origin), case.shape, instance(run, case.term, origin))

@@ -5,7 +5,7 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.terms import FALSE, Term
 from provekit_lsp.verifier.execution.evaluation import calls, expressions, inlining, statements
-from provekit_lsp.verifier.execution.intrinsics import containers, scalars  # noqa: F401
+from provekit_lsp.verifier.execution.intrinsics import containers, properties, scalars  # noqa: F401
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import AS_PROGRAM
 from provekit_lsp.verifier.execution.state.arguments import Arguments

@@ -11,6 +11,7 @@ from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import NO_SITE, Site
 from provekit_lsp.ir.terms import FALSE, ONE, TRUE, ZERO, Sort, Term
 from provekit_lsp.verifier.execution.evaluation import (
+    loop_claims,
     names,
     objects,
     termination,
@@ -208,8 +209,8 @@ def _cut(m: Machine, cycle: Cycle) -> Iteration | None:
         cut = termination.with_measures(m, cut, goes_on, start)
         with m.aside(began):
             m.check(t.or_(*(measure.flag for measure in cut.measures)), cycle.ends_at, _ENDS)
-    m.out.loops.append(cut)
     m.state = leaves
+    m.out.loops.append(loop_claims.with_claims(m, cut, (entry, head, back), cycle.counter))
     if cycle.counter is None:
         return None
     found = Iteration(run, len(began.path), effects.are_only(cycle.counter))

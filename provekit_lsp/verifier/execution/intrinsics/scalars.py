@@ -19,7 +19,35 @@ from provekit_lsp.verifier.execution.state.values import Case, Value
 
 @on_cases
 def _floored(m: Machine, number: Case) -> Value:
-    return number.value if number.shape is Basic.NON_FINITE else v.integer(t.floor(number.term))
+    if number.shape is Basic.NON_FINITE:
+        return number.value
+    operands = _whole_ratio(number.term) if m.entry.function.ensures else None
+    if operands is None:
+        return v.integer(t.floor(number.term))
+    # A ratio of such integers is at least 1 / divisor from the next one, too far to round to it.
+    (dividend, divisor), limit = operands, t.integer(theory.SAFE // 2)
+    is_positive = t.lt(t.ZERO, divisor)
+    are_small = t.and_(is_positive, t.le(t.abs_(dividend), limit), t.le(divisor, limit))
+    other = t.free("floor_of_ratio", t.Sort.INT, dividend, divisor)
+    between = t.and_(t.le(t.min_(dividend, t.ZERO), other), t.le(other, t.max_(dividend, t.ZERO)))
+    m.fact(other, t.implies(is_positive, between))
+    quotient = theory.quotient(dividend, divisor)
+    # Stated with an uninterpreted product, which often spares the solver the real one.
+    rest = t.sub(dividend, theory.multiply(quotient, divisor))
+    m.fact(other, t.implies(is_positive, t.within(t.ZERO, rest, divisor)))
+    return v.integer(t.ite(are_small, quotient, other))
+
+
+def _whole_ratio(term: t.Term) -> tuple[t.Term, t.Term] | None:
+    """The integers whose rounded ratio this is. Rounding is the same for either sign."""
+    if term.op == "*" and term.args[0].value == -1:
+        inner = _whole_ratio(term.args[1])
+        return inner and (t.neg(inner[0]), inner[1])
+    if not (term.free and term.op == "round_small" and term.args[0].op == "ratio"):
+        return None
+    dividend, divisor = term.args[0].args
+    are_whole = t.is_whole(dividend) is t.TRUE and t.is_whole(divisor) is t.TRUE
+    return (t.floor(dividend), t.floor(divisor)) if are_whole else None
 
 
 @on_cases

@@ -62,6 +62,8 @@ class Frame:
     def owner_of(self, name: str) -> Frame | None:
         frame: Frame | None = self
         while frame is not None and name not in frame.function.variables:
+            if name == code.RESULT and frame.function.ensures:
+                break
             frame = frame.outer
         return frame
 

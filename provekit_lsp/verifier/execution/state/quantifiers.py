@@ -14,6 +14,7 @@ from provekit_lsp.ir.terms import Term
 from provekit_lsp.verifier.execution.state.store import Store
 
 _MOST_INDEXES = 10
+_LAST_INDEXES = 14
 _MOST_TERMS = 1000
 _MOST_TERMS_OF_FACTS = 2000
 
@@ -39,12 +40,14 @@ class Quantifiers:
 
     def instantiate(self) -> None:
         """Apply each universal fact to the indexes that the code reads at."""
-        found = []
+        found, has_contract = [], bool(self.m.entry.function.ensures)
         for about, run, body, unless in self.universals:
             outside = [i for i in self.indexes if not run.start <= i.newest <= run.end]
             nearest = sorted(outside, key=lambda i: abs(i.newest - run.end) if i.newest else 0)
-            limit = t.count() + _MOST_TERMS
-            for index in nearest[:_MOST_INDEXES]:
+            limit = t.count() + _MOST_TERMS * (1 + has_contract)
+            # A postcondition reads last, and may be far from what it is about.
+            latest = sorted(outside, key=lambda i: -i.newest)[: _LAST_INDEXES * has_contract]
+            for index in dict.fromkeys((*latest, *nearest[:_MOST_INDEXES])):
                 if t.count() < limit:
                     found.append((about, t.or_(unless, self.instance(run, body, index))))
         # Added last, or an instance would carry the instances of the loops inside it.
