@@ -27,6 +27,7 @@ class _Command(NamedTuple):
 _COMMANDS = {
     "check": _Command("check:check", _CHECKING),
     "explain": _Command("explain:explain", _CHECKING),
+    "fix": _Command("fix:fix", _CHECKING),
     "report": _Command("report:report", _CHECKING),
     "falsify": _Command("falsify:falsify", _CHECKING),
     "observe": _Command("observe:observe", _CHECKING, passes_arguments_on=True),

@@ -23,6 +23,7 @@ from provekit_lsp.engine.workspace import absolute, untitled_path
 from provekit_lsp.environment.sources import Sources
 from provekit_lsp.languages.editing import TestCase
 from provekit_lsp.languages.language import LANGUAGES, language_of
+from provekit_lsp.results.behaviour import Behaviour
 from provekit_lsp.results.reports import FileReport, Fix, FunctionReport, ReportedCheck
 
 if TYPE_CHECKING:
@@ -69,16 +70,30 @@ class Analysis(Engine):
         return self.run_on(report, job(fixes.fixes_for, report, check), unsaved)
 
     def test_fixes(
-        self, report: FileReport, case: TestCase, unsaved: Mapping[Path, bytes]
+        self, report: FileReport, case: TestCase, unsaved: Mapping[Path, bytes], verb: str = "Save"
     ) -> Task[tuple[Fix, ...]]:
         from provekit_lsp.features import fixes
 
-        return self.run_on(report, job(fixes.test_fixes, case), unsaved)
+        return self.run_on(report, job(fixes.test_fixes, case, verb), unsaved)
 
     def function_fixes(self, report: FileReport, function: FunctionReport) -> Task[tuple[Fix, ...]]:
         from provekit_lsp.features import fixes
 
         return self.run_on(report, job(fixes.function_fixes, report, function))
+
+    def behaviours(
+        self, report: FileReport, ref: str = "HEAD", known: Mapping[str, Behaviour] = {}
+    ) -> Task[tuple[Behaviour, ...]]:
+        """What became of each edited function since a commit. Outside git, there is none."""
+        from provekit_lsp.features.falsify import history
+
+        keys = {each.ref.name: each.key for each in report.functions}
+        if not (self.user.replay and keys and any(map(is_repository, report.file.parents))):
+            nothing: Task[tuple[Behaviour, ...]] = Task()
+            nothing.finish(())
+            return nothing
+        work = job(history.behaviours, ref, keys, dict(known))
+        return self.run(work, report.file, priority=Priority.BACKGROUND)
 
     def model(self) -> "ModelSession | None":
         """The model that the user has named, if any. All work shares its budget."""

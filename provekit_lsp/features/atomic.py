@@ -8,8 +8,8 @@ from pathlib import Path
 from provekit_lsp.errors import AnalysisError
 
 
-def replace_file(file: Path, text: str, *, executable: bool = False) -> None:
-    """Write UTF-8, making the folder if need be. An existing file keeps its permissions."""
+def replace_file(file: Path, text: str | bytes, *, executable: bool = False) -> None:
+    """Write bytes or UTF-8, making the folder if need be. A file keeps its permissions."""
     if file.exists() and not file.is_file():
         raise AnalysisError(f"cannot write {file}: it is not a regular file")
     draft = file.with_name(f".{file.name}.{os.getpid()}.tmp")
@@ -17,7 +17,9 @@ def replace_file(file: Path, text: str, *, executable: bool = False) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
-            stream.write(text.encode("utf-8", "backslashreplace"))
+            stream.write(
+                text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
+            )
             stream.flush()
             os.fsync(stream.fileno())
         if file.exists() and not executable:

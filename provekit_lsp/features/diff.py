@@ -6,12 +6,13 @@ within a file or to another, is no change.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeVar
 
 from provekit_lsp.features.changes import Versions
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.behaviour import Behaviour
 from provekit_lsp.results.placed import Placed, why_unchecked
 from provekit_lsp.results.positions import Location
 from provekit_lsp.results.reports import (
@@ -85,6 +86,7 @@ class ProofDiff:
     unchecked: list[Unchecked]
     unread: list[tuple[FileReport, Notice]]
     """What could be read before, or is new, and cannot be read now."""
+    behaviour: list[tuple[FileReport, Behaviour]] = field(default_factory=list)
 
     @property
     def has_regression(self) -> bool:

@@ -31,6 +31,7 @@ from provekit_lsp.results.reports import (
     Status,
 )
 from provekit_lsp.runs.evidence.gather import signatures_for
+from provekit_lsp.runs.search.explore import OPTIONS
 
 _TRIES_OF_A_KIND = 3
 _TRIES_OF_A_MEND = 8
@@ -69,17 +70,19 @@ def function_fixes(
     return tuple(offers.pin("Pin the derived contract", contract.requires, contract.ensures))
 
 
-def test_fixes(context: JobContext, case: TestCase) -> tuple[Fix, ...]:
+def test_fixes(context: JobContext, case: TestCase, verb: str) -> tuple[Fix, ...]:
     text = context.sources.read(context.path) or b""
     subject = Subject(context.project, context.sources, case.witness.function, text)
-    fix = tests_fix(context.language, subject, [case], "Save")
+    fix = tests_fix(context.language, subject, [case], verb)
     return (fix,) if fix else ()
 
 
 def tests_fix(
     language: Language, subject: Subject, cases: Sequence[TestCase], verb: str
 ) -> Fix | None:
-    file = editing_of(language).tests(subject, cases)
+    # A test would reach the real outside, where the run had stand-ins.
+    is_plain = not any(case.witness.given for case in cases)
+    file = editing_of(language).tests(subject, cases) if is_plain else None
     if file is None:
         return None
     change = FileChange(file.path, subject.sources.read(file.path), file.edits)
@@ -206,7 +209,7 @@ class _Offers:
         if cleared is None or cleared.witness is None or self._stage < Stage.RUNS:
             return True
         # No rule covers a mismatch of types, so only a run can show that the edit made one.
-        (run,) = edited.runner().run([cleared.witness])
+        (run,) = edited.runner().run([cleared.witness], OPTIONS)
         failure = run.outcome
         return not isinstance(failure, Failed) or failure.explicit or failure.rule is not None
 
@@ -221,7 +224,7 @@ class _Offers:
 def _checked(trials: Trials) -> str:
     if not trials.failing:
         return ""
-    return f": {len(trials.failing)} failing inputs now work, {len(trials.worked)} are unchanged"
+    return f": mends {len(trials.failing)} of the inputs tried, and keeps {len(trials.worked)}"
 
 
 def _lines(report: FileReport) -> Counter[int]:

@@ -45,8 +45,10 @@ def trials_of(unit: Unit, check: ReportedCheck, signatures: Signatures, runner: 
     search.start_from([check.witness] if check.witness else [])
     search.explore(_BUDGET)
     worked, failing = [], []
-    for trial in filter(search.is_trusted, search.trials):
+    for trial in list(search.trials):
         outcome = trial.run.outcome
+        if not (search.is_trusted(trial) or (trial.run.asked and isinstance(outcome, Returned))):
+            continue
         # JavaScript may "work" by going on with a NaN.
         if isinstance(outcome, Returned) and not (trial.run.absorbed or trial.run.unsteady):
             worked.append((trial.witness, outcome))
@@ -64,7 +66,8 @@ def _is_at(check: ReportedCheck, failed: Failed) -> bool:
 def _lacks_something(witness: Witness) -> bool:
     """Empty, zero, negative or absent: the inputs for which there may be no answer."""
     given = (witness.arguments, *([] if witness.receiver is None else [witness.receiver]))
-    return any(_is_lacking(part) for each in given for part in parts(each))
+    is_unanswered = any(not each.usual for each in witness.given)
+    return is_unanswered or any(_is_lacking(part) for each in given for part in parts(each))
 
 
 def _is_lacking(value: object) -> bool:

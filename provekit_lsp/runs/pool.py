@@ -21,13 +21,15 @@ if hasattr(os, "register_at_fork"):
 
 
 @contextmanager
-def borrow(launch: Launch, fits: Callable[[Guest], bool]) -> Iterator[Guest]:
-    """A guest for one exchange. If that is interrupted, the guest is ended."""
+def borrow(launch: Launch, fits: Callable[[Guest], bool], *, was_ousted: bool) -> Iterator[Guest]:
+    """A guest for one exchange. If that is interrupted, the guest is ended.
+
+    A runner that `was_ousted` takes turns with another version, so each gets a guest of its own.
+    """
     with _lock:
         alike = [each for each in reversed(_idle) if each.launch == launch]
         fitting = next(filter(fits, alike), None)
-        # Two versions of a project are often run in turn, so each may keep a guest.
-        guest = fitting or (alike[-1] if alike and _is_dear(alike) else None)
+        guest = fitting or (alike[-1] if len(alike) > was_ousted else None)
         if guest:
             _idle.remove(guest)
     guest = guest or Guest(launch)
@@ -42,11 +44,6 @@ def borrow(launch: Launch, fits: Callable[[Guest], bool]) -> Iterator[Guest]:
         _idle.append(guest)
         while len(_idle) > _MOST_IDLE:
             _idle.pop(0).close()
-
-
-def _is_dear(guests: list[Guest]) -> bool:
-    """Whether one more guest would cost too much memory: each holds the project's packages."""
-    return len(guests) > 1 or bool(guests[0].launch.stamp)
 
 
 def is_worn(guest: Guest) -> bool:

@@ -129,7 +129,7 @@ class ConfinedRunner:
         # A guest that fails to forget has been used too.
         used = True
         try:
-            with pool.borrow(self._launch, self._fits) as guest:
+            with pool.borrow(self._launch, self._fits, was_ousted=bool(self._checked)) as guest:
                 used = bool(guest.fingerprints or guest.libraries)
                 try:
                     self._exchange(guest, jobs, batch)

@@ -5,6 +5,7 @@ import logging
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from weakref import WeakKeyDictionary
 
@@ -12,7 +13,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from provekit_lsp.errors import AnalysisError
-from provekit_lsp.features.analysis import Task
+from provekit_lsp.features.analysis import Task, TestCase
 from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.ir.source import Span
 from provekit_lsp.results.reports import FileReport, Fix, FunctionReport
@@ -67,6 +68,7 @@ class Actions:
         if _is_wanted(_Kind.QuickFix, only):
             offers += await self._quick_fixes(document, view, checks)
             offers += await self._kill_fixes(document, view, span)
+            offers += await self._pins(document, view, span)
         if _is_wanted(_Kind.RefactorRewrite, only):
             offers += await self._rewrites(document, view, span)
         distinct = {offer.fix.changes: offer for offer in reversed(offers)}
@@ -122,6 +124,27 @@ class Actions:
         return [
             _Offer(fix, document, view.report, function.report, _Kind.QuickFix) for fix in fixes
         ]
+
+    async def _pins(self, document: Document, view: View, span: Span) -> list[_Offer]:
+        """A test of the old or the new result of a function that has changed."""
+        function = view.function_named_on(span)
+        behaviour = document.behaviour_of(function) if function else None
+        if function is None or behaviour is None or behaviour.call is None:
+            return []
+        offers = []
+        for side, result in behaviour.literals:
+            case = TestCase(behaviour.call, "result", result, refusable=False)
+            verb = f"Pin the {side} result, {result},"
+            start = partial(
+                self._checker.analysis.test_fixes,
+                view.report,
+                case,
+                self._documents.unsaved(),
+                verb,
+            )
+            for fix in await self._trials.result(document, view.report, case, start):
+                offers.append(_Offer(fix, document, view.report, function.report, _Kind.QuickFix))
+        return offers
 
     async def _rewrites(self, document: Document, view: View, span: Span) -> list[_Offer]:
         function = view.function_named_on(span)

@@ -7,6 +7,7 @@ from pathlib import Path
 from provekit_lsp.errors import AnalysisError
 from provekit_lsp.features.analysis import Analysis, Priority, load_user_settings
 from provekit_lsp.features.baseline import apply_baseline
+from provekit_lsp.results.behaviour import Behaviour
 from provekit_lsp.results.reports import FileReport, Notice, NoticeKind, Stage
 from provekit_lsp.server.documents import Document, Documents, saved_data
 from provekit_lsp.server.editor import Editor
@@ -115,10 +116,33 @@ class Checker:
             task = self.analysis.check(
                 [document.path], on_report=hand_over, priority=priority, previous=previous
             )
-            await asyncio.wrap_future(task)
+            (report,) = await asyncio.wrap_future(task)
+            if document.is_open and not typing:
+                document.comparison = self._editor.spawn(self._compare(document, report))
         except AnalysisError as error:
             self._editor.complain_once(str(error))
             self._refuse(document, str(error))
+
+    async def _compare(self, document: Document, report: FileReport) -> None:
+        """With HEAD, once the verdicts are out."""
+        known = {name: each for name, (_, each) in document.behaviours.items()}
+        found: tuple[Behaviour, ...] = ()
+        try:
+            if self._editor.settings.compare_with_head:
+                found = await asyncio.wrap_future(self.analysis.behaviours(report, known=known))
+        except AnalysisError as error:
+            _log.info("%s was not compared with HEAD: %s", report.path, error)
+        keys = {each.ref.name: each.key for each in report.functions}
+        behaviours = {each.function: (keys.get(each.function, ""), each) for each in found}
+        if behaviours != document.behaviours:
+            document.behaviours = behaviours
+            self._publisher.publish(document)
+
+    def compare_again(self) -> None:
+        """What was compared with the last commit, or falsified against it, no longer stands."""
+        for document in (each for each in self._documents if each.is_open):
+            document.kills.clear()
+            self.check(document)
 
     def _is_wanted(self, document: Document) -> bool:
         if document.forced or document.path != document.file:
@@ -149,9 +173,9 @@ class Checker:
             self._publisher.publish_status(document)
 
     def _cancel(self, document: Document) -> None:
-        if document.check:
-            document.check.cancel()
-        document.check = None
+        for task in filter(None, (document.check, document.comparison)):
+            task.cancel()
+        document.check = document.comparison = None
 
     def _hand_in(self, document: Document, text: bytes | None) -> bool:
         """Give the analysis a text, or None for the one on disk. Says if that is a change."""

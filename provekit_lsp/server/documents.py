@@ -15,6 +15,7 @@ from provekit_lsp.features.analysis import (
     normalize,
     untitled_path,
 )
+from provekit_lsp.results.behaviour import Behaviour
 from provekit_lsp.results.positions import Encoding
 from provekit_lsp.results.reports import FileReport
 from provekit_lsp.server.display.text import Text
@@ -65,7 +66,10 @@ class Document:
     slow: bool = False
     problem: str = ""
     kills: dict[str, Kill] = field(default_factory=dict)
+    behaviours: dict[str, tuple[str, Behaviour]] = field(default_factory=dict)
+    """Each with the key that its function had when it was compared."""
     check: "asyncio.Task[None] | None" = None
+    comparison: "asyncio.Task[None] | None" = None
 
     @property
     def is_open(self) -> bool:
@@ -102,6 +106,10 @@ class Document:
         if not function.edited:
             return Freshness.CURRENT
         return Freshness.RUNNING if self.slow and not self.has_unchecked_text else Freshness.STALE
+
+    def behaviour_of(self, function: PlacedFunction) -> Behaviour | None:
+        key, found = self.behaviours.get(function.report.ref.name, ("", None))
+        return found if key == function.report.key and not function.edited else None
 
     def kill_of(self, function: PlacedFunction) -> Kill | None:
         kill = self.kills.get(function.report.ref.name)

@@ -80,6 +80,8 @@ class Session:
             self._editor.complain_once(str(error))
         if self._editor.settings.lens is not old.lens:
             self._editor.spawn(self._publisher.refresh_lenses())
+        if self._editor.settings.compare_with_head != old.compare_with_head:
+            self._checker.compare_again()
 
     async def _register(self) -> None:
         wanted: dict[str, object] = {}

@@ -10,6 +10,8 @@ from provekit_lsp.server.names import SOURCE
 
 class Lenses(StrEnum):
     ALL = "all"
+    NOTABLE = "notable"
+    """What is violated, changed, or proven."""
     FINDINGS = "findings"
     OFF = "off"
 
@@ -18,20 +20,23 @@ class Lenses(StrEnum):
 class EditorSettings:
     """A workspace may set these, so they must never grant anything."""
 
-    lens: Lenses = Lenses.ALL
+    lens: Lenses = Lenses.NOTABLE
     check_while_typing: bool = False
+    compare_with_head: bool = True
 
 
 def read_editor_settings(section: object, base: EditorSettings) -> EditorSettings:
     """Read the `provekit` section. What it leaves out is as in `base`."""
     table = _table(section)
     lens = table.get("lens", base.lens)
-    typing = table.get("checkWhileTyping", base.check_while_typing)
+    flags = {"checkWhileTyping": base.check_while_typing, "compareWithHead": base.compare_with_head}
     if lens not in list(Lenses):
         raise SettingsError(f"{SOURCE}.lens must be one of {', '.join(Lenses)}, not {lens!r}.")
-    if not isinstance(typing, bool):
-        raise SettingsError(f"{SOURCE}.checkWhileTyping must be true or false, not {typing!r}.")
-    return EditorSettings(Lenses(str(lens)), typing)
+    for name in flags:
+        if not isinstance(value := table.get(name, flags[name]), bool):
+            raise SettingsError(f"{SOURCE}.{name} must be true or false, not {value!r}.")
+        flags[name] = value
+    return EditorSettings(Lenses(str(lens)), *flags.values())
 
 
 def user_overrides(options: object) -> dict[str, object]:

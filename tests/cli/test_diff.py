@@ -79,7 +79,9 @@ def test_markdown_keeps_user_text_inside_its_cell(project):
     before = {"a.py": "def f(n: int):\n    return 1 // (abs(n) + 1)\n"}
     (row,) = [
         r
-        for r in as_markdown(compare(project, before, {"a.py": source}), "main").split("\n")
+        for r in as_markdown(compare(project, before, {"a.py": source}), "main", brief=True).split(
+            "\n"
+        )
         if "a.py:2" in r
     ]
     assert row.replace("\\|", "").count("|") == 5

@@ -96,11 +96,19 @@ def test_lenses_follow_the_settings(launch, project):
     assert buffer.lenses() == {}
 
     client.configure(lens="sometimes")
-    client.wait_for_message("provekit.lens must be one of all, findings, off, not 'sometimes'")
+    client.wait_for_message(
+        "provekit.lens must be one of all, notable, findings, off, not 'sometimes'"
+    )
     assert buffer.lenses() == {}
 
     client.configure()
     assert list(buffer.lenses()) == ["share", "rate"]
+
+    buffer.set_text("import os\n\n\ndef outside():\n    return os.getloadavg()\n").save()
+    buffer.wait_for_status("outside", freshness="current", notable=False)
+    assert buffer.lenses() == {}
+    client.configure(lens="all")
+    assert list(buffer.lenses()) == ["outside"]
 
 
 def test_workspace_settings_cannot_name_an_interpreter(launch, project):

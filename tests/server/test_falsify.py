@@ -37,7 +37,7 @@ def test_an_unsaved_refactoring_is_compared_with_a_git_ref(client, project):
     (kill,) = buffer.wait_for_codes("falsified")
     assert "HEAD" in kill["message"]
     assert buffer.lenses()["rate"]["title"].startswith("✗ falsified")
-    (action,) = buffer.actions("rate", only=["quickfix"])
+    (action,) = [it for it in buffer.actions("rate", ["quickfix"]) if "Pin" not in it["title"]]
     assert "rate(" in action["edit"]["documentChanges"][-1]["edits"][0]["newText"]
 
     client.execute("falsify", {"uri": buffer.uri, "function": "rate", "against": "no-such-ref"})

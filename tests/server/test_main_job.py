@@ -88,6 +88,7 @@ def test_ignoring_a_finding_does_not_prove_its_function(client, project, sample)
     buffer = client.open(project / sample.name, sample.text).checked()
     (ignore,) = [each for each in buffer.actions(sample.failing) if "Ignore" in each["title"]]
     buffer.apply(ignore["edit"]).save().wait_for_codes()
+    client.configure(lens="all")
     assert buffer.lenses()["share"]["title"].startswith("? 1 silenced")
 
 
@@ -153,6 +154,7 @@ def test_a_syntax_error_costs_only_its_function(client, project):
     text = PYTHON.text.replace("return 0.0", "return 0.0 +* (")
     buffer = client.open(project / PYTHON.name, text).checked()
     assert DIVISION in [each["code"] for each in client.diagnostics(buffer.uri)]
+    client.configure(lens="all")
     assert buffer.lenses()["rate"]["title"].startswith("? not checked")
 
 

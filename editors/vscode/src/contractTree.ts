@@ -46,7 +46,7 @@ export class ContractTree implements vscode.TreeDataProvider<Row>, vscode.Dispos
 }
 
 function isWorthListing(status: FunctionStatus): boolean {
-  return status.verdict !== "none" || status.requires.length + status.ensures.length > 0;
+  return status.notable || status.requires.length + status.ensures.length > 0;
 }
 
 function fileRow(file: FileStatus): Row {

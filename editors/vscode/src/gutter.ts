@@ -31,12 +31,14 @@ export class Gutter implements vscode.Disposable {
   }
 
   private draw(): void {
-    const wanted = vscode.workspace.getConfiguration("provekit").get("gutter", true);
+    const settings = vscode.workspace.getConfiguration("provekit");
+    const wanted = settings.get("gutter", true);
+    const marksAll = settings.get("lens") === "all";
     for (const editor of vscode.window.visibleTextEditors) {
       const functions = (wanted && this.results.of(editor.document.uri)?.functions) || [];
       for (const { mark, type } of this.decorations) {
         const ranges = functions
-          .filter((status) => markOf(status) === mark)
+          .filter((status) => markOf(status) === mark && (marksAll || status.notable))
           .map(({ nameRange: { start } }) => new vscode.Position(start.line, start.character))
           .map((position) => new vscode.Range(position, position));
         editor.setDecorations(type, ranges);

@@ -10,6 +10,7 @@ export interface FunctionStatus {
   nameRange: Range;
   verdict: Verdict;
   freshness: Freshness;
+  notable: boolean;
   summary: string;
   requires: string[];
   ensures: string[];
@@ -20,6 +21,7 @@ export interface FileStatus {
   running: boolean;
   skipped: string;
   notRun: string;
+  topLevelFindings: number;
   functions: FunctionStatus[];
 }
 

@@ -66,6 +66,7 @@ function look(state: State, file: FileStatus | undefined): Look {
     return { text: "ProveKit: skipped", tooltip: file.skipped, command: "provekit.showLog" };
   }
   const marks = (file?.functions ?? []).map(markOf);
+  marks.push(...Array<Mark>(file?.topLevelFindings ?? 0).fill("violated"));
   const counts = COUNTED.map(([mark, icon]) => ({
     mark,
     icon,

@@ -1,25 +1,38 @@
 """A proof diff as text, as JSON, and as Markdown for a pull request."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from provekit_lsp.cli.formats.json import document, notice_fields, result
 from provekit_lsp.cli.formats.results import place
 from provekit_lsp.cli.terminal import counted, paint
 from provekit_lsp.features.diff import Change, Function, Kind, ProofDiff, Unchecked
 from provekit_lsp.ir.proofs import Verdict
+from provekit_lsp.results.behaviour import Outcome
 from provekit_lsp.results.placed import shown_path
 from provekit_lsp.results.wording import SYMBOLS, statement
 
 _STYLES = {Kind.REGRESSED: "bold red", Kind.NEW: "bold", Kind.FIXED: "bold green"}
+_BEHAVIOUR = ("function", "outcome", "witness", "before", "after")
+_OUTCOMES = {
+    Outcome.CHANGED: "changed in behaviour",
+    Outcome.SAME: "proven the same",
+    Outcome.TESTED: "the same when run",
+    Outcome.UNKNOWN: "not compared",
+}
 _MARKDOWN_ROWS = 40
 """A section's most, which keeps a comment within what GitHub accepts."""
 
 _MARKDOWN_CELL = 200
 
 
-def as_text(diff: ProofDiff, ref: str) -> str:
-    lines = []
+def as_text(whole: ProofDiff, ref: str, *, brief: bool) -> str:
+    diff, lines = _for_a_reviewer(whole) if brief else whole, []
+    if changed := _changed(diff):
+        lines.append(paint("Changed behaviour", "bold"))
+        lines += [paint(f"  {where}: {what}") for where, what in changed]
     for kind in Kind:
         if changes := diff.of_kind(kind):
             lines.append(paint(kind.title(), _STYLES.get(kind, "bold")))
@@ -37,7 +50,7 @@ def as_text(diff: ProofDiff, ref: str) -> str:
     if gaps := _gaps(diff):
         lines.append(paint("No longer checked", "bold yellow"))
         lines += [paint(f"  {where}: {why}") for where, why in gaps]
-    total = paint(f"Against {ref}: {_totals(diff)}.", "bold red" if diff.has_regression else "")
+    total = paint(f"Against {ref}: {_totals(whole)}.", "bold red" if diff.has_regression else "")
     return "\n".join([*lines, "", total] if lines else [total])
 
 
@@ -59,6 +72,10 @@ def as_json(diff: ProofDiff, ref: str) -> str:
         {
             "ref": ref,
             "regression": diff.has_regression,
+            "behaviour": [
+                {"path": shown_path(report.file)} | {it: getattr(each, it) for it in _BEHAVIOUR}
+                for report, each in diff.behaviour
+            ],
             **{kind: [entry(change) for change in diff.of_kind(kind)] for kind in Kind},
             "contracts": contracts,
             "unchecked": unchecked,
@@ -67,9 +84,12 @@ def as_json(diff: ProofDiff, ref: str) -> str:
     )
 
 
-def as_markdown(diff: ProofDiff, ref: str) -> str:
+def as_markdown(whole: ProofDiff, ref: str, *, brief: bool) -> str:
+    diff = _for_a_reviewer(whole) if brief else whole
     symbol = SYMBOLS[Verdict.VIOLATED] if diff.has_regression else SYMBOLS[Verdict.PROVEN]
-    blocks = [f"## {symbol} ProveKit", f"Against {_code(ref)}: {_totals(diff)}."]
+    blocks = [f"## {symbol} ProveKit", f"Against {_code(ref)}: {_totals(whole)}."]
+    changed = [[_code(where), _code(what)] for where, what in _changed(diff)]
+    blocks += _section("Changed behaviour", ["Where", "What"], changed)
     for kind in Kind:
         changes = sorted(diff.of_kind(kind), key=lambda change: not change.is_regression)
         rows = [
@@ -92,6 +112,27 @@ def as_markdown(diff: ProofDiff, ref: str) -> str:
     return "\n\n".join(blocks)
 
 
+def _for_a_reviewer(diff: ProofDiff) -> ProofDiff:
+    """What got worse, and the failures that were mended. The totals count the rest."""
+    changes = [
+        each
+        for each in diff.changes
+        if each.is_regression or each.earlier_verdict is Verdict.VIOLATED
+    ]
+    return replace(diff, changes=changes, contracts=[])
+
+
+def _changed(diff: ProofDiff) -> list[tuple[str, str]]:
+    return [
+        (
+            f"{shown_path(report.file)} {it.function}",
+            f"{it.witness} was {it.before}, now {it.after}",
+        )
+        for report, it in diff.behaviour
+        if it.outcome is Outcome.CHANGED
+    ]
+
+
 def _section(title: str, headings: list[str], rows: list[list[str]]) -> Iterator[str]:
     if not rows:
         return
@@ -112,7 +153,9 @@ def _code(text: str) -> str:
 
 
 def _totals(diff: ProofDiff) -> str:
-    parts = [f"{len(changes):,} {kind}" for kind in Kind if (changes := diff.of_kind(kind))]
+    outcomes = Counter(each.outcome for _, each in diff.behaviour)
+    parts = [f"{outcomes[it]:,} {words}" for it, words in _OUTCOMES.items() if outcomes[it]]
+    parts += [f"{len(changes):,} {kind}" for kind in Kind if (changes := diff.of_kind(kind))]
     if diff.contracts:
         parts.append(counted(len(diff.contracts), "changed contract"))
     if diff.unchecked:

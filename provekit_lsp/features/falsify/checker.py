@@ -52,6 +52,7 @@ class Checker:
         tolerance: float,
         *,
         crashes_count: bool = True,
+        stand_ins: bool = False,
     ) -> None:
         self._crashes_count = crashes_count
         self.target = target
@@ -59,7 +60,8 @@ class Checker:
         self._tolerance = tolerance
         self._well_typed = WellTyped(target.signatures)
         self._their_well_typed = [WellTyped(each.signatures) for each in references]
-        self._options = replace(_OPTIONS, shows_receiver=all(map(target.has_fields_of, references)))
+        shows_receiver = all(map(target.has_fields_of, references))
+        self._options = replace(_OPTIONS, shows_receiver=shows_receiver, stand_ins=stand_ins)
         self._working_shapes: set[Shape] = set()
 
     def judge(self, witnesses: Sequence[Witness]) -> list[Judgement]:
@@ -121,6 +123,10 @@ class Checker:
         if runs is None:
             misfit = Rejected(reason="the input does not fit the types")
             return Judgement(witness, Verdict.INVALID, Run(misfit), detail=misfit.reason)
+        answered = {each.call for each in witness.given}
+        if not all(answered <= {each.call for each in run.asked} for run in runs):
+            detail = "the versions ask the outside different things"
+            return Judgement(witness, Verdict.INCONCLUSIVE, runs[0], detail=detail)
         outcome, *expected = (run.outcome for run in runs)
         verdict, detail = _unfit([outcome, *expected], self.target.is_class) or (
             self._against(witness, outcome, expected)

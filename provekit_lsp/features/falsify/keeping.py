@@ -65,7 +65,7 @@ def _from_difference(text: str, other: str, width: int = 160) -> str:
 def test_case(target: Version, kill: Judgement) -> TestCase | None:
     """A test that the killed version fails and the oracle passes, if one can be written."""
     outcome, expected = kill.run.outcome, kill.expected and kill.expected.outcome
-    if isinstance(expected, Returned) and _is_literal(expected) and not kill.witness.then:
+    if isinstance(expected, Returned) and is_literal(expected) and not kill.witness.then:
         is_same = isinstance(outcome, Returned) and outcome.result.matches(expected.result)
         is_endless = isinstance(outcome, Failed) and outcome.rule is Rule.NON_TERMINATION
         case = TestCase(kill.witness, "result", expected.result.text, refusable=False)
@@ -81,7 +81,7 @@ def test_case(target: Version, kill: Judgement) -> TestCase | None:
     return None if outcome.rule is Rule.NON_TERMINATION else TestCase(kill.witness, name)
 
 
-def _is_literal(returned: Returned) -> bool:
+def is_literal(returned: Returned) -> bool:
     numbers_are_plain = all(number[-1].isdigit() for number in returned.result.numbers)
     return numbers_are_plain and bool(_LITERAL.fullmatch(_STRING.sub("", returned.result.template)))
 

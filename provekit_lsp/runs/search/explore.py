@@ -112,7 +112,7 @@ class Search:
             self.attempt(self._plainest())
 
     def _up_to_limits(self, witness: Witness) -> Iterator[Witness]:
-        """Where a class states invariants, repeat each step as often as a number in its code says."""
+        """Where a class states invariants, repeat each step up to the numbers in its code."""
         owner = self._unit.owner and self._generator.signatures.program.class_(self._unit.owner)
         limits = [n for n in self.hints.numbers if type(n) is int and 3 < n <= _LONGEST_REPEAT]
         for once in self._generator.after_each_step(witness) if owner and owner.invariants else ():

@@ -170,6 +170,9 @@ class WellTyped:
             return Fit.GUESSED
         known = self._signatures.conventions.library_values
         if isinstance(of, types.Opaque) and value in known.get(of.name, ()):
+            if isinstance(value, Mapping):
+                # A type that is too deep to spell out is an `object` too, and may have fields.
+                self._note(value, place)
             return Fit.DECLARED
         if self._is_declared and of is not Basic.GENERIC and "." in place.rpartition(")")[2]:
             self._loose.add((place, MADE_UP))

@@ -23,7 +23,8 @@ def lenses(document: Document, wanted: Lenses) -> Iterator[dict[str, object]]:
     if view is None or wanted is Lenses.OFF:
         return
     for function in view.functions:
-        if wanted is Lenses.ALL or _has_findings(document, function):
+        is_notable = wanted is Lenses.NOTABLE and _is_notable(document, function)
+        if wanted is Lenses.ALL or is_notable or _has_findings(document, function):
             place = view.text.plain_range(function.name_span)
             arguments = [target_argument(document.uri, function.report.ref.name)]
             titles = {Command.EXPLAIN: _summary(document, function), Command.FALSIFY: "Falsify"}
@@ -45,6 +46,7 @@ def status(document: Document) -> dict[str, object]:
         "running": document.slow,
         "skipped": skipped,
         "notRun": sentence(not_run([view.report])) if view else "",
+        "topLevelFindings": sum(it.function.is_module for it in view.findings()) if view else 0,
         "functions": functions,
     }
 
@@ -56,6 +58,7 @@ def _status(document: Document, text: Text, function: PlacedFunction) -> dict[st
         "nameRange": text.plain_range(function.name_span),
         "verdict": verdict or "none",
         "freshness": document.freshness(function),
+        "notable": _is_notable(document, function),
         "summary": _summary(document, function),
         "requires": [one_line(condition) for condition in function.report.contract.requires],
         "ensures": [one_line(condition) for condition in function.report.contract.ensures],
@@ -69,7 +72,15 @@ def _summary(document: Document, function: PlacedFunction) -> str:
         return f"{prefix}{SEPARATOR}was {line.lstrip(_SYMBOLS)}"
     if document.kill_of(function):
         return f"{SYMBOLS[Verdict.VIOLATED]} falsified{SEPARATOR}{line.lstrip(_SYMBOLS)}"
-    return line
+    behaviour = document.behaviour_of(function)
+    return SEPARATOR.join(filter(None, (line, one_line(behaviour.words()) if behaviour else "")))
+
+
+def _is_notable(document: Document, function: PlacedFunction) -> bool:
+    """Most functions of an application lean on the outside. A mark on each would say nothing."""
+    behaviour = document.behaviour_of(function)
+    is_compared = bool(behaviour and behaviour.words())
+    return function.verdict is Verdict.PROVEN or is_compared or _has_findings(document, function)
 
 
 def _has_findings(document: Document, function: PlacedFunction) -> bool:

@@ -42,7 +42,7 @@ local function draw_signs(buffer)
   local line_count = vim.api.nvim_buf_line_count(buffer)
   for _, func in ipairs(status.functions) do
     local mark, line = mark_of(func), func.nameRange.start.line
-    if mark and line < line_count then
+    if mark and func.notable and line < line_count then
       local sign = { sign_text = mark.text, sign_hl_group = mark.group, priority = SIGN_PRIORITY }
       vim.api.nvim_buf_set_extmark(buffer, namespace, line, 0, sign)
     end

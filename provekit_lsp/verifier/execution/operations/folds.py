@@ -85,7 +85,8 @@ class _Sum:
     def of(self, body: Term, count: Term) -> Term:
         """Over the indexes from 0 up to `count`, which is not negative."""
         self._steps += 1
-        if not self._varies(body):
+        # A sum is multiplied out, so that equal products cancel without nonlinear reasoning.
+        if not self._varies(body) and (body.free or body.op != "+" or self._steps >= _MOST_STEPS):
             product = theory.multiply(count, body)
             self._m.fact(product, t.eq(product, theory.multiply(body, count)))
             return product
