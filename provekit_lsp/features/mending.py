@@ -12,7 +12,7 @@ from provekit_lsp.ir.source import apply_edits
 from provekit_lsp.languages.editing import FixKind
 from provekit_lsp.results.reports import FileReport, Fix, ReportedCheck, Stage
 
-_MENDING = (FixKind.MEND, FixKind.AWAIT, FixKind.ABSENCE_TEST)
+_MENDING = (FixKind.MEND, FixKind.AWAIT)
 _MOST_ROUNDS = 50
 
 

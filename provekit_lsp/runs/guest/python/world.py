@@ -21,7 +21,8 @@ from .tasks import use_virtual_time
 
 _EPOCH = 1_700_000_000.0
 _MOST_OUTPUT = 1 << 20
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+# In WASI, O_RDWR has the bit of O_RDONLY.
+_WRITING = (os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC) & ~os.O_RDONLY
 _OPERATIONS = {
     "open a socket": "socket.__new__ socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr",
     "start a process": "subprocess.Popen os.system os.exec os.fork os.forkpty os.posix_spawn",
