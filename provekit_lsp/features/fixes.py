@@ -8,9 +8,12 @@ from provekit_lsp.engine.checking.request import Request
 from provekit_lsp.engine.context import JobContext
 from provekit_lsp.engine.jobs import report_file
 from provekit_lsp.features.repair_trials import Trials, trials_of
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.ir.runs import Failed
 from provekit_lsp.ir.source import MODULE_UNIT, Edit, Ref, apply_edits
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.editing import (
     Failure,
     FixKind,
@@ -35,6 +38,16 @@ from provekit_lsp.runs.search.explore import OPTIONS
 
 _TRIES_OF_A_KIND = 3
 _TRIES_OF_A_MEND = 8
+_REPAIRS = (
+    FixKind.AWAIT, FixKind.ABSENCE_TEST, FixKind.SEED, FixKind.RETURN, FixKind.HANDLE, FixKind.RAISE
+)  # fmt: skip
+_UNKNOWN_CASES = (
+    Rule.MISSING_KEY,
+    Rule.NON_EXHAUSTIVE,
+    Rule.UNBOUND_VARIABLE,
+    Rule.UNPACK_MISMATCH,
+)
+"""A price of 0 for a zone that the code does not know is worse than the crash."""
 _REFUSALS = (FixKind.RAISE, FixKind.RETURN, FixKind.PRECONDITION)
 _CHANGE_RESULTS = (FixKind.ABSENCE_TEST, FixKind.AWAIT)
 """The fault that these repair is a wrong result."""
@@ -109,14 +122,15 @@ class _Offers:
             yield self._fix(mend, verified=True, preferred=True, checked=_checked(trials))
             return
         is_first = True
-        for kind in (each for each in FixKind if each is not FixKind.MEND):
+        for kind in _kinds(self._context.project.unit(self._subject.ref), check.id.rule):
             # To refuse every ordinary input only moves the crash.
             if kind in _REFUSALS and trials.fails_as_a_rule:
                 continue
             alternatives = list(dict.fromkeys(each for each in guesses if each.kind is kind))
             for repair in alternatives[:_TRIES_OF_A_KIND]:
                 if self._works(repair.edits, check) and self._is_harmless(repair, trials):
-                    yield self._fix(repair, verified=True, preferred=is_first)
+                    checked = ": refuses those inputs" if kind in _REFUSALS else ""
+                    yield self._fix(repair, verified=True, preferred=is_first, checked=checked)
                     is_first = False
                     break
 
@@ -208,10 +222,16 @@ class _Offers:
             return False
         if cleared is None or cleared.witness is None or self._stage < Stage.RUNS:
             return True
-        # No rule covers a mismatch of types, so only a run can show that the edit made one.
+        # The solver does not know an outside value's type, so only a run shows a mismatch.
         (run,) = edited.runner().run([cleared.witness], OPTIONS)
         failure = run.outcome
-        return not isinstance(failure, Failed) or failure.explicit or failure.rule is not None
+        if not isinstance(failure, Failed) or failure.explicit:
+            return True
+        if failure.rule is not None:
+            return failure.rule is not Rule.TYPE_ERROR
+        # A statement of the repair's own, such as `abort(404)`, raises on purpose.
+        span, text = failure.place.span, edited.sources.read(failure.place.path) or b""
+        return any(f" {text[span.start : span.end].decode()}\n" in each.text for each in edits)
 
     def _fix(
         self, repair: Repair, *, verified: bool = False, preferred: bool = False, checked: str = ""
@@ -219,6 +239,16 @@ class _Offers:
         change = FileChange(self._report.path, self._report.text, repair.edits)
         title = f"{repair.title} (verified{checked})" if verified else repair.title
         return Fix(repair.kind, title, (change,), verified, preferred)
+
+
+def _kinds(unit: Unit | None, rule: Rule) -> list[FixKind]:
+    """A return comes before a raise only where its value says "nothing" and hides no fault."""
+    result = unit.function.result if unit else None
+    raises = unit and any(isinstance(each, code.Raise) for each in walk(unit.function.body))
+    is_honest = result is not None and (types.is_optional(result) or rule not in _UNKNOWN_CASES)
+    first = [*_CHANGE_RESULTS, FixKind.RAISE] if raises else []
+    kinds = [each for each in _REPAIRS if is_honest or each is not FixKind.RETURN]
+    return list(dict.fromkeys([*first, *kinds, FixKind.RETURN, FixKind.PRECONDITION]))
 
 
 def _checked(trials: Trials) -> str:

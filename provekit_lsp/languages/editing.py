@@ -14,17 +14,16 @@ from provekit_lsp.languages.language import Language
 
 
 class FixKind(StrEnum):
-    """In the order in which they are offered."""
-
     MEND = "mend"
     """A small edit that gives the failing inputs a result of the code's own making."""
     AWAIT = "await"
     ABSENCE_TEST = "absence-test"
     """`||` to `??`, or `or` to a test for None."""
-    RAISE = "guard-raise"
+    SEED = "seed"
+    """A value for the empty case, at the operation, so that the function goes on."""
     RETURN = "guard-return"
     HANDLE = "handle-missing"
-    SEED = "seed"
+    RAISE = "guard-raise"
     PRECONDITION = "precondition"
     PIN = "pin"
     TEST = "test"

@@ -9,23 +9,27 @@ from provekit_lsp.ir.source import Edit, Span
 from provekit_lsp.languages.editing import Failure, FixKind, Repair, Subject
 
 _LOOKUPS = (Rule.INDEX_OUT_OF_RANGE, Rule.NULL_DEREFERENCE, Rule.MISSING_KEY)
+_BUCKET = re.compile(r" //? ")
 _ITEM = re.compile(r"([\w.$#]+)\[((?:[^\[\]]|\[[^\[\]]*\])+)\]")
 
 
 @dataclass(frozen=True, slots=True)
 class Spelling:
-    """`length` and `least` have a `{}` for each operand. `bounds` and `entries` pair a pattern with
-    its replacement: the first anywhere in the function, the second at the failing operation."""
+    """`length` and `least` have a `{}` for each operand. The rest pair a pattern with its
+    replacement: `bounds` anywhere in the function, the others at the failing operation."""
 
     length: str
     least: str
     bounds: tuple[tuple[str, str], ...]
     entries: tuple[tuple[str, str], ...] = ()
+    counts: tuple[tuple[str, str], ...] = ()
 
 
 def mends(subject: Subject, failure: Failure, spelling: Spelling) -> Iterator[Repair]:
     if failure.rule is Rule.MISSING_AWAIT:
         yield _awaited(subject, failure.span)
+    if failure.rule is Rule.DOMAIN_ERROR:
+        yield from _replaced(subject, failure.span, spelling.counts)
     if failure.rule not in _LOOKUPS:
         return
     units = subject.project.outline(subject.ref.path).units
@@ -45,12 +49,12 @@ def _awaited(subject: Subject, span: Span) -> Repair:
 
 
 def _indexes(subject: Subject, span: Span, spelling: Spelling) -> Iterator[Repair]:
-    """Only an index that the code works out from the length is its own to get right."""
+    """Only an index that the code works out, from the length or as a bucket, is its own."""
     source = subject.text[span.start : span.end].decode()
     for item in _ITEM.finditer(source):
         length, key = spelling.length.format(item[1]), item[2]
         last = f"{length} - 1"
-        if length in key:
+        if length in key or _BUCKET.search(key):
             index = last if key.strip() == length else spelling.least.format(key, last)
             yield _repair(span, source, item, f"{item[1]}[{index}]")
 

@@ -68,13 +68,13 @@ def test_the_preferred_repair_is_first_and_only_repairs_are_called_verified(tmp_
     project = Project(tmp_path, {"stats.py": source})
     ((_, fixes),) = project.offers()
     assert [(fix.kind, fix.verified, fix.preferred) for fix in fixes] == [
-        (FixKind.RAISE, True, True),
-        (FixKind.RETURN, True, False),
+        (FixKind.RETURN, True, True),
+        (FixKind.RAISE, True, False),
         (FixKind.PRECONDITION, True, False),
         (FixKind.TEST, False, False),
         (FixKind.IGNORE, False, False),
     ]
-    assert fixes[0].title == "Raise ValueError when scores is empty (verified)"
+    assert fixes[0].title == "Return 0.0 when scores is empty (verified: refuses those inputs)"
     assert project.check_with(fixes[-1]).findings == []
 
 
@@ -94,7 +94,7 @@ def test_a_repair_after_which_the_witness_fails_in_another_way_is_not_offered(tm
     source = "def greet(name: str | None) -> str:\n    return 'Hello ' + name\n"
     ((_, fixes),) = Project(tmp_path, {"m.py": source}).offers()
     titles = [fix.title for fix in fixes]
-    assert "Raise ValueError when name is None (verified)" in titles
+    assert "Raise ValueError when name is None (verified: refuses those inputs)" in titles
     assert "Treat a missing name as 0 (verified)" not in titles
 
 

@@ -36,6 +36,28 @@ MENDS = {
         "  for (const n of ns) book[n].owed += n;\n  return book;\n}",
         "(book[n] ??= { owed: 0 }).owed += n",
     ),
+    "a bucket": (
+        "a.py",
+        'BANDS = ["F", "C", "A"]\n\n\ndef f(score: int):\n    if not 0 <= score <= 90:\n'
+        '        return ""\n    return BANDS[score // 30]',
+        "BANDS[min(score // 30, len(BANDS) - 1)]",
+    ),
+    "a scan": (
+        "a.py",
+        'def f(line: str):\n    i = 0\n    while line[i] == " ":\n        i += 1\n    return i',
+        'while i < len(line) and line[i] == " "',
+    ),
+    "padding": (
+        "a.ts",
+        'export const f = (name: string) => name + ".".repeat(4 - name.length);',
+        "repeat(Math.max(0, 4 - name.length))",
+    ),
+    "a group": (
+        "a.ts",
+        "export function f(ns: string[]) {\n  const by = new Map<string, string[]>();\n"
+        "  for (const n of ns) by.get(n)!.push(n);\n  return by;\n}",
+        "by.set(n, [...(by.get(n) ?? []), n])",
+    ),
     "a promise": (
         "a.ts",
         "async function may() { return false; }\n"
@@ -64,6 +86,48 @@ def test_nothing_is_better_than_refusing_every_input(tmp_path):
     assert repairs(tmp_path, "a.py", "def f(xs: list[int]):\n    return xs[2 * len(xs[:])]") == []
 
 
-def test_an_input_with_no_answer_may_be_refused(tmp_path):
-    fixes = repairs(tmp_path, "a.py", "def f(xs: list[int]):\n    return sum(xs) / len(xs)")
-    assert fixes[0].kind is FixKind.RAISE
+MEAN = "def f(xs: list[int]){}:\n{}    return sum(xs) / len(xs)"
+RAISES = "    if len(xs) > 9:\n        raise ValueError\n"
+RATE = 'RATES = {{"a": 1}}\n\n\ndef f(zone: Literal["a", "b"]) -> {}:\n    return RATES[zone]'
+FIRST = {
+    "no declared result": ("a.py", MEAN.format("", ""), "Raise ValueError when xs is empty"),
+    "a declared result": ("a.py", MEAN.format(" -> float", ""), "Return 0.0 when xs is empty"),
+    "its own raise": ("a.py", MEAN.format(" -> float", RAISES), "Raise ValueError when xs is"),
+    "an unknown case": ("a.py", "from typing import Literal\n" + RATE.format("int"), "Raise"),
+    "one figure of several": (
+        "a.py",
+        'def f(xs: list[int]):\n    return {"n": len(xs), "mean": sum(xs) / len(xs)}',
+        "Use 0 for sum(xs) / len(xs) when xs",
+    ),
+    "one figure of several, in TypeScript": (
+        "a.ts",
+        "export const f = (xs: number[]) => ({ n: xs.length, share: 1 / xs.length });",
+        "Use 0 for 1 / xs.length when xs.length is 0",
+    ),
+    "a component": (
+        "a.tsx",
+        "export function F({ xs }: { xs: { at: Date }[] }) {\n"
+        "  const year = xs[0].at.getFullYear() + 1;\n  return <p>{year}</p>;\n}",
+        "Render nothing when xs is empty",
+    ),
+    "a view": (
+        "a.py",
+        "from flask import Flask\n\napp = Flask(__name__)\nNOTES = {'a': 'x'}\n\n\n"
+        "@app.get('/<key>')\ndef f(key: str) -> str:\n    note = NOTES.get(key)\n"
+        "    return note.upper()",
+        "Answer 404 when note is None",
+    ),
+    "a route": (
+        "a.js",
+        'const app = require("express")();\nconst notes = new Map([["a", { n: 1 }]]);\n'
+        'app.put("/:id", (req, res) => {\n  const note = notes.get(req.params.id);\n'
+        "  note.n = 2;\n  res.json(note);\n});",
+        "Answer 404 when note is missing",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FIRST)
+def test_an_input_with_no_answer_is_met_as_the_code_suggests(name, tmp_path):
+    path, source, title = FIRST[name]
+    assert repairs(tmp_path, path, source)[0].title.startswith(title)

@@ -20,6 +20,7 @@ from provekit_lsp.languages.python.frontend.reading.parsing import (
     parse_expression,
 )
 from provekit_lsp.languages.python.frontend.reading.scopes import bound_names, in_scope
+from provekit_lsp.provekit_lsp.languages.python.editing.views import not_found
 
 _NEUTRAL: dict[Type, str] = {
     Basic.INT: "0",
@@ -95,6 +96,13 @@ def _guards(
     document: Document, at: ast.stmt, test: str, words: str, *first: str
 ) -> Iterator[Repair]:
     keyword = "elif" if _is_elif(document, at) else "if"
+    is_row = words.endswith(" is None") and words.removesuffix(" is None").isidentifier()
+    answer = not_found(document, document.function_of(at)) if is_row else None
+    if answer and (
+        edits := document.before(at, [*first, f"{keyword} {test}:", "\t" + answer.statement])
+    ):
+        yield Repair(FixKind.HANDLE, f"Answer 404 when {words}", (*answer.imports, *edits))
+        return
     for kind, title, action in _actions(document, at, words, in_loops=True):
         if edits := document.before(at, [*first, f"{keyword} {test}:", "\t" + action]):
             yield Repair(kind, title, edits)

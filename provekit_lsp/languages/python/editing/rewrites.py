@@ -11,6 +11,7 @@ from provekit_lsp.languages.python.editing.hazards import operands_of
 from provekit_lsp.languages.python.frontend.lowering.expressions import OPERATORS
 from provekit_lsp.languages.python.frontend.reading.parsing import dotted
 
+_RECORDS = ast.Dict | ast.Tuple | ast.JoinedStr | ast.keyword
 _NEEDS_NO_BRACKETS = ast.stmt | ast.keyword | ast.List | ast.Tuple | ast.Dict
 
 
@@ -22,6 +23,8 @@ def rewrites(document: Document, failure: Failure) -> Iterator[Repair]:
         yield from _absence_tests(document, node)
     elif failure.rule is Rule.NULL_DEREFERENCE:
         yield from _without_value(document, node)
+    elif failure.rule is Rule.DIVISION_BY_ZERO and isinstance(node, ast.BinOp):
+        yield from _share_of_nothing(document, node)
     elif isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice):
         yield from _without_item(document, node, is_key=failure.rule is Rule.MISSING_KEY)
     elif isinstance(node, ast.Call):
@@ -48,6 +51,17 @@ def _absence_tests(document: Document, node: ast.AST) -> Iterator[Repair]:
             yield repair(value, Edit(document.span(node), f"{document.operand(value)} is None"))
         case ast.Name() | ast.Attribute() | ast.Subscript() | ast.Call():
             yield repair(node, Edit(document.span(node), f"{document.source(node)} is not None"))
+
+
+def _share_of_nothing(document: Document, node: ast.BinOp) -> Iterator[Repair]:
+    """For one figure among several. A function that returns the quotient gets a guard instead."""
+    match node.right:
+        case ast.Call(ast.Name("len"), [divisor]) | divisor:
+            name = dotted(divisor)
+    is_part = any(isinstance(each, _RECORDS) for each in document.ancestors(node))
+    if name and is_part:
+        edit = _replaced(document, node, f"{document.source(node)} if {name} else 0")
+        yield Repair(FixKind.SEED, f"Use 0 for {document.source(node)} when {name} is 0", (edit,))
 
 
 def _without_value(document: Document, node: ast.expr | ast.AugAssign) -> Iterator[Repair]:

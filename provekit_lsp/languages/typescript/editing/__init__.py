@@ -20,12 +20,18 @@ _SPELLING = Spelling(
         (r"([\w.]+) > ([\w.#]+\.length)\b", r"\1 >= \2"),
         (r"([\w.]+ < [\w.#]+\.length)(?=[;)])", r"\1 - 1"),
         (r"(\w+ = [\w.#]+\.length)(?=;)", r"\1 - 1"),
+        (r"\bwhile \(([\w.#]+)\[([\w.]+)\]", r"while (\2 < \1.length && \1[\2]"),
     ),
     (
         (r"^([\w.#]+\[[\w.]+\])\.push\(", r"(\1 ??= []).push("),
         (r"^([\w.#]+\[[\w.]+\])\.(\w+) ([-+]=)", r"(\1 ??= { \2: 0 }).\2 \3"),
         (r"^([\w.#]+\[[\w.]+\]) ([-+])= ([\w.]+)(?=;|$)", r"\1 = (\1 ?? 0) \2 \3"),
+        (
+            r"^([\w.#]+)\.get\(([\w.]+)\)!?\.push\(([\w.]+)\)(?=;|$)",
+            r"\1.set(\2, [...(\1.get(\2) ?? []), \3])",
+        ),
     ),
+    ((r"\.repeat\((.+ - .+)\)$", r".repeat(Math.max(0, \1))"),),
 )
 
 
@@ -42,7 +48,7 @@ class TypeScriptEditing:
         node, entry = document.node_at(failure.span), document.function()
         try:
             at_entry = list(entry_guards(document, failure))
-            in_place = [*local_guards(document, node, failure), *rewrites(document, node, failure)]
+            in_place = [*rewrites(document, node, failure), *local_guards(document, node, failure)]
         except Refused:
             return
         # A guard at the operation refuses only what would fail. But a helper has other callers.

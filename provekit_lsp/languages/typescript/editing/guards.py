@@ -18,7 +18,7 @@ from provekit_lsp.languages.typescript.editing.document import (
     one_line,
 )
 from provekit_lsp.languages.typescript.editing.hazards import Hazard, hazards, unless
-from provekit_lsp.languages.typescript.editing.neutral import neutral_result
+from provekit_lsp.languages.typescript.editing.neutral import neutral_result, renders
 from provekit_lsp.languages.typescript.frontend import nodes
 from provekit_lsp.languages.typescript.frontend.lowering.assignments import KINDS as ASSIGNMENTS
 from provekit_lsp.languages.typescript.frontend.lowering.contracts import parse_condition
@@ -30,6 +30,7 @@ _EFFECTS = (*ASSIGNMENTS, "await_expression", "yield_expression", "new_expressio
 _CHANGERS = ("", "pop", "shift", "push", "splice", "next", "exec", "delete", "add", "set")
 """Methods that must not be called twice. "" is any plain function."""
 
+_ANSWERS = ("res.json", "res.send", "res.status", "res.render", "res.sendStatus")
 _CHEAP = ("Math.", "Number.", "Object.keys")
 
 
@@ -88,12 +89,22 @@ def _actions(
     thrown = f"throw new {error}({document.style.string(words)});"
     yield FixKind.RAISE, f"Throw {error} when {words}", thrown
     function = function_around(anchor)
-    if function is not None and (value := neutral_result(document, function)) is not None:
+    if function is not None and words.endswith("is missing") and _answers_a_request(function):
+        yield FixKind.HANDLE, f"Answer 404 when {words}", "return res.sendStatus(404);"
+    elif function is not None and renders(function):
+        yield FixKind.HANDLE, f"Render nothing when {words}", "return null;"
+    elif function is not None and (value := neutral_result(document, function)) is not None:
         returned = f"return {value}".strip()
         yield FixKind.RETURN, f"Return {value or 'early'} when {words}", f"{returned};"
     holder = anchor.parent and anchor.parent.parent
     if holder is not None and holder.type in ("for_in_statement", "for_statement"):
         yield FixKind.HANDLE, f"Skip the item when {words}", "continue;"
+
+
+def _answers_a_request(function: Node) -> bool:
+    """A handler that merely returned would leave its client waiting."""
+    calls = (each for each in nodes.descendants(function) if each.type == "call_expression")
+    return any(nodes.dotted(parts(each)[0]) in _ANSWERS for each in calls)
 
 
 def _up_to_its_statement(node: Node) -> list[Node]:

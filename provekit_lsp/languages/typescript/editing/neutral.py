@@ -1,5 +1,7 @@
 """The value to give when there is nothing to compute."""
 
+from collections.abc import Iterator
+
 from tree_sitter import Node
 
 from provekit_lsp.ir import code, types
@@ -18,7 +20,7 @@ def neutral_result(document: Document, function: Node) -> str | None:
     lowered = document.lowered(function)
     if nodes.member_name(function) == "constructor":
         return None
-    if nodes.has_token(function, "*") or not _gives_a_value(function):
+    if nodes.has_token(function, "*") or not any(_results(function)):
         return ""
     if lowered is None:
         return None
@@ -52,8 +54,13 @@ def neutral(document: Document, of: Type) -> str | None:
     return _SCALARS.get(of)
 
 
-def _gives_a_value(function: Node) -> bool:
+def renders(function: Node) -> bool:
+    return any(each.type.startswith("jsx_") for each in _results(function))
+
+
+def _results(function: Node) -> Iterator[Node]:
     body = nodes.field(function, "body")
     inside = nodes.descendants(body, skip=nodes.FUNCTIONS)
-    returns = (each for each in inside if each.type == "return_statement")
-    return body.type != "statement_block" or any(map(nodes.parts, returns))
+    returned = (nodes.parts(each) for each in inside if each.type == "return_statement")
+    values = [each for parts in returned for each in parts]
+    return map(nodes.bare, values if body.type == "statement_block" else [body])

@@ -11,8 +11,10 @@ from provekit_lsp.languages.frontend.trees import span_of, text_of
 from provekit_lsp.languages.typescript.editing import conditions
 from provekit_lsp.languages.typescript.editing.document import (
     Document,
+    ancestors,
     function_around,
     insertion,
+    one_line,
 )
 from provekit_lsp.languages.typescript.editing.hazards import missing_values
 from provekit_lsp.languages.typescript.editing.neutral import neutral_result
@@ -35,6 +37,7 @@ _TAKE_ANYTHING = (
     "assignment_expression",
     "jsx_expression",
 )
+_RECORDS = ("pair", "array", "template_substitution", "jsx_expression")
 _SEEDS = {
     "+": "0",
     "*": "1",
@@ -49,6 +52,8 @@ def rewrites(document: Document, node: Node, failure: Failure) -> Iterator[Repai
     match failure.rule:
         case Rule.FALSY_DEFAULT:
             yield from _absence_test(node)
+        case Rule.DIVISION_BY_ZERO if node.type == "binary_expression":
+            yield from _share_of_nothing(node)
         case Rule.EMPTY_SEQUENCE:
             yield from _seed(node)
         case Rule.NULL_DEREFERENCE if node.type in _LINKS:
@@ -91,6 +96,16 @@ def _is_logical(node: Node | None) -> bool:
     if node is None or node.type != "binary_expression":
         return False
     return field(node, "operator").type in ("&&", "||")
+
+
+def _share_of_nothing(division: Node) -> Iterator[Repair]:
+    """For one figure among several. A function that returns the quotient gets a guard instead."""
+    divisor = nodes.dotted(field(division, "right"))
+    if divisor and any(each.type in _RECORDS for each in ancestors(division)):
+        text = f"{divisor} === 0 ? 0 : {text_of(division)}"
+        is_bare = division.parent is not None and division.parent.type in _TAKE_ANYTHING
+        edit = Edit(span_of(division), text if is_bare else f"({text})")
+        yield Repair(FixKind.SEED, f"Use 0 for {one_line(division)} when {divisor} is 0", (edit,))
 
 
 def _seed(call: Node) -> Iterator[Repair]:
