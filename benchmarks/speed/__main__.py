@@ -9,12 +9,13 @@ import tempfile
 from pathlib import Path
 
 import provekit_lsp
-from benchmarks.speed import batch, editor, runs
+from benchmarks.speed import batch, editor, real, runs
 from benchmarks.speed.bench import Bench
 
 PARTS = {
     "start": editor.start,
     "save": editor.save,
+    "real": real.real,
     "busy": editor.busy,
     "memory": editor.memory,
     "witness": runs.witness,

@@ -18,6 +18,7 @@ from benchmarks.speed.bench import cpu_seconds, family
 Message = dict[str, Any]
 
 _PATIENCE_SECONDS = 600
+_QUIET_SECONDS = 0.5
 
 
 class Client:
@@ -66,20 +67,26 @@ class Client:
         self.notify("textDocument/didChange", change)
         self.notify("textDocument/didSave", {"textDocument": {"uri": file.as_uri()}})
 
-    def await_diagnostic(self, file: Path, line: int, *, present: bool) -> None:
+    def await_diagnostic(
+        self, file: Path, line: int, *, present: bool, seconds: float = _PATIENCE_SECONDS
+    ) -> None:
         def fits(message: Message) -> bool:
             if message.get("method") != "textDocument/publishDiagnostics":
                 return False
             lines = [each["range"]["start"]["line"] for each in message["params"]["diagnostics"]]
             return message["params"]["uri"] == file.as_uri() and (line in lines) == present
 
-        self.wait_for(fits)
+        self.wait_for(fits, seconds)
 
-    def settle(self, most_seconds: float) -> None:
-        """Wait until the server has stopped working. CrossHair, by design, may never stop."""
-        deadline, used = time.monotonic() + most_seconds, -1.0
-        while time.monotonic() < deadline and used != (used := cpu_seconds(self.pid)):
-            time.sleep(0.2)
+    def settle(self, most_seconds: float) -> float:
+        """When the server stopped working. CrossHair, by design, may never stop."""
+        busy, used = time.perf_counter(), cpu_seconds(self.pid)
+        deadline = busy + most_seconds
+        while (now := time.perf_counter()) < min(deadline, busy + _QUIET_SECONDS):
+            if used != (used := cpu_seconds(self.pid)):
+                busy = now
+            time.sleep(0.05)
+        return busy
 
     def request(self, method: str, params: Message) -> Any:
         number = self.begin(method, params)
@@ -103,8 +110,10 @@ class Client:
     def notify(self, method: str, params: Message) -> None:
         self._send({"method": method, "params": params})
 
-    def wait_for(self, fits: Callable[[Message], bool]) -> Message:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+    def wait_for(
+        self, fits: Callable[[Message], bool], seconds: float = _PATIENCE_SECONDS
+    ) -> Message:
+        deadline = time.monotonic() + seconds
         try:
             while not fits(message := self._inbox.get(timeout=max(deadline - time.monotonic(), 0))):
                 self._answer(message)

@@ -27,7 +27,7 @@ def start(bench: Bench) -> Iterator[Row]:
     times: dict[str, list[float]] = {"provekit": [], "empty": []}
     for _ in range(bench.rounds):
         for tool, taken in times.items():
-            with _connect(bench, tool, bench.folder()) as client:
+            with connect(bench, tool, bench.folder()) as client:
                 taken.append(client.seconds_to_start)
     ours, empty = median(times["provekit"]), median(times["empty"])
     against = f"empty pygls server {duration(empty)}"
@@ -40,8 +40,8 @@ def save(bench: Bench) -> Iterator[Row]:
         for peer, target in (("CrossHair", 20), ("basedpyright", 3)):
             theirs = bench.once(_save_times, peer, functions)
             measure = f"Save to diagnostic, {functions} functions"
-            against, ratio = f"{peer} {_spread(theirs)}", median(theirs) / median(ours)
-            yield Row(measure, _spread(ours), against, ratio, at_least=target)
+            against, ratio = f"{peer} {spread(theirs)}", median(theirs) / median(ours)
+            yield Row(measure, spread(ours), against, ratio, at_least=target)
     small, large = (median(bench.once(_save_times, "provekit", n)) for n in (_SMALL, _LARGE))
     against = f"{_SMALL} functions {duration(small)}"
     yield Row("Save in ten times the file", duration(large), against, large / small, at_most=2)
@@ -52,7 +52,7 @@ def busy(bench: Bench) -> Iterator[Row]:
     theirs = median(bench.once(_save_times, "basedpyright", _SMALL))
     root = bench.folder()
     samples.copy_library(root, samples.library_sample(bench.lines))
-    with _connect(bench, "provekit", root) as client:
+    with connect(bench, "provekit", root) as client:
         document = {"textDocument": {"uri": _open_sample(client, root, _SMALL).as_uri()}}
         position = {"position": {"line": samples.broken_line(_SMALL), "character": 12}}
         check = client.begin("workspace/executeCommand", {"command": "provekit.checkWorkspace"})
@@ -63,7 +63,7 @@ def busy(bench: Bench) -> Iterator[Row]:
         ):
             times = [_answer_time(client, method, params) for _ in range(5 * bench.rounds)]
             against, ratio = f"basedpyright's save {duration(theirs)}", median(times) / theirs
-            yield Row(f"{name} during a workspace check", _spread(times), against, ratio, None, 0.1)
+            yield Row(f"{name} during a workspace check", spread(times), against, ratio, None, 0.1)
         peak = resident_megabytes(client.pid)
         while not client.is_answered(check):
             time.sleep(0.5)
@@ -73,7 +73,7 @@ def busy(bench: Bench) -> Iterator[Row]:
 
 def memory(bench: Bench) -> Iterator[Row]:
     root, sizes = bench.folder(), []
-    with _connect(bench, "provekit", root) as client:
+    with connect(bench, "provekit", root) as client:
         file = _open_sample(client, root, _SMALL)
         for edit in range(1, bench.saves + 1):
             _edit(client, file, _SMALL, edit, broken=edit % 2 == 0)
@@ -98,7 +98,7 @@ def _save_times(bench: Bench, tool: str, functions: int) -> list[float]:
     # CrossHair takes seconds for each save, so fewer of them are timed.
     rounds = max(bench.rounds * 10 // functions, 2) if tool == "CrossHair" else bench.rounds
     rest = 1 if tool == "CrossHair" else 60
-    with _connect(bench, tool, root) as client:
+    with connect(bench, tool, root) as client:
         file = _open_sample(client, root, functions)
         client.settle(rest)
         for edit in range(1, rounds + 1):
@@ -132,14 +132,14 @@ def _answer_time(client: Client, method: str, params: Message) -> float:
     return time.perf_counter() - started
 
 
-def _connect(bench: Bench, tool: str, root: Path) -> Client:
+def connect(bench: Bench, tool: str, root: Path, env: dict[str, str] | None = None) -> Client:
     commands: dict[str, list[object]] = {
         "provekit": [OUR_PROGRAMS / "provekit-lsp"],
         "empty": [sys.executable, "-c", _EMPTY_SERVER],
         "CrossHair": [bench.peers / "crosshair", "server"],
         "basedpyright": [bench.peers / "basedpyright-langserver", "--stdio"],
     }
-    return Client(commands[tool], root, bench.environment())
+    return Client(commands[tool], root, env or bench.environment())
 
 
 def _memory_row(measure: str, megabytes: float) -> Row:
@@ -147,6 +147,6 @@ def _memory_row(measure: str, megabytes: float) -> Row:
     return Row(measure, f"{megabytes:.0f} MB", f"{_MEMORY_LIMIT} MB", ratio, at_most=1)
 
 
-def _spread(times: list[float]) -> str:
+def spread(times: list[float]) -> str:
     slow = quantiles(times, n=20, method="inclusive")[-1]
     return f"{duration(median(times))} (p95 {duration(slow)})"

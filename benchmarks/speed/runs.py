@@ -33,7 +33,7 @@ class _OneFile:
 
 
 def witness(bench: Bench) -> Iterator[Row]:
-    """Each replay is a batch of its own, and so has a newly forked and confined process."""
+    """Each replay is a batch of its own."""
     bare = _median_seconds(lambda: subprocess.run([sys.executable, "-I", "-c", ""]), bench.rounds)
     for language, name in ((PYTHON, "Python"), (TYPESCRIPT, "TypeScript")):
         ours = _median_seconds(_replayer(language), 10 * bench.rounds)
