@@ -109,7 +109,8 @@ class FileCheck:
 
     def _new_runs_first(self, worker: Worker) -> None:
         """The edited function's runs are shown before those of its neighbours are renewed."""
-        self._publish(self._solve(self._request(Stage.RUNS, final=False), worker), final=False)
+        request = self._request(Stage.RUNS, final=False, previous=self.batch.previous)
+        self._publish(self._solve(request, worker), final=False)
         self._last_stage(worker)
 
     def _last_stage(self, worker: Worker, previous: bytes | None = None) -> None:

@@ -58,3 +58,14 @@ def test_only_edits_that_a_run_can_see_change_its_footprint(path):
     remark = "# A remark." if path.endswith(".py") else "// A remark."
     last = "def entry" if path.endswith(".py") else "function entry"
     assert not is_seen(last, f"{remark}\n\n\n        {last}")
+
+
+def test_a_main_block_and_an_unused_standard_import_are_not_seen():
+    def surroundings(imported, result="1"):
+        text = f"import {imported}\n\ndef f():\n    return {result}\n\nKEPT = os\n"
+        text += 'if __name__ == "__main__":\n    f()\n\n    f()\n'
+        return footprints("main.py", text)[1].surroundings("main.py")
+
+    assert surroundings("zlib") == surroundings("lzma", result="2")
+    assert surroundings("zlib") != surroundings("os")
+    assert surroundings("zlib") != surroundings("signals")

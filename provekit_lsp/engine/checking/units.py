@@ -35,6 +35,7 @@ class UnitResult:
     is_read: bool = False
     advice: Advice = _NO_ADVICE
     proof: Traced[Proof] | None = None
+    last_proof: Traced[Proof] | None = None
     evidence: Evidence | None = None
     failure: Failure | None = None
 
@@ -50,12 +51,16 @@ def check_units(
     units: Sequence[Outline],
     on_unit: Callable[[list[UnitResult]], None] = lambda _: None,
 ) -> list[UnitResult]:
-    """Check units in source order, leaving to helpers those that they took first.
+    """Check units, the likeliest to fail first, leaving to helpers those that they took first.
 
     `on_unit` is given the results so far.
     """
     results, done, taken = _read_all(context, request, units), [], []
-    for result in results:
+    is_run = request.stage >= Stage.RUNS and context.user.replay
+    if is_run and request.gradual:
+        _add_known_proofs(context, results)
+        _prefetch_runs(context, results)
+    for result in sorted(results, key=_doubt, reverse=True):
         if _complete(context, request, result):
             done.append(result)
             on_unit(done)
@@ -158,14 +163,29 @@ def _add_runs(context: JobContext, request: Request, result: UnitResult) -> None
     result.evidence = earlier or derived.evidence(outline, proof)
 
 
-def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
-    proven = [(result, result.proof) for result in results if result.proof is not None]
+def _add_known_proofs(context: JobContext, results: Sequence[UnitResult]) -> None:
+    """These may no longer hold, so they only say what to do first."""
+    for result in (each for each in results if each.is_read):
+        key = context.derived.proof_key(result.outline.ref, result.advice.suggestions)
+        result.last_proof = context.memo.recall(key)
+
+
+def _doubt(result: UnitResult) -> tuple[bool, bool]:
+    checks = result.last_proof.value.checks if result.last_proof else ()
+    return any(each.always for each in checks), any(each.counterexamples for each in checks)
+
+
+def _prefetch_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
+    proofs = ((it.outline, it.proof or it.last_proof) for it in results)
     key = context.derived.evidence_key
-    context.memo.prefetch(
-        {key(it.outline, p): Activity("runs", it.outline.ref) for it, p in proven}
-    )
-    for result, proof in proven:
-        result.evidence = context.derived.earlier_evidence(result.outline, proof)
+    context.memo.prefetch({key(it, p): Activity("runs", it.ref) for it, p in proofs if p})
+
+
+def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
+    _prefetch_runs(context, results)
+    for result in results:
+        if result.proof is not None:
+            result.evidence = context.derived.earlier_evidence(result.outline, result.proof)
 
 
 @contextmanager

@@ -362,7 +362,8 @@ class Classes:
 
     def _is_shared(self, ref: Ref, name: str, home: File) -> bool:
         modules = self._project.modules
-        outside = re.compile(rb"(?<!\bself)\.%b\b" % re.escape(name.encode()))
+        access = rb"\." + re.escape(name.encode())
+        outside = re.compile(rb"%b\b(?<!\bself%b)" % (access, access))
         paths = (each for each in modules.mentioning(name) if not is_test_path(each))
         likely = (each for each in paths if modules.search(outside, each))
         files = [home, *filter(None, map(modules.file, likely))]

@@ -228,7 +228,9 @@ class Constants:
 def store_pattern(name: str) -> re.Pattern[bytes]:
     """Finds every text that may assign to the attribute, and some that do not."""
     word = name.encode()
-    return re.compile(rb"""\.%b\s*(?:[-+*/%%|&^<>]*=(?!=)|[,:])|["']%b["']\s*,""" % (word, word))
+    as_target = rb"(?<=\.%b)\s*(?:[-+*/%%|&^<>]*=(?!=)|[,:])" % word
+    # A pattern that starts with a literal is found many times faster.
+    return re.compile(rb"""%b(?:%b|(?<=["']%b)["']\s*,)""" % (word, as_target, word))
 
 
 def _local_names(file: File, name: str) -> set[str]:
