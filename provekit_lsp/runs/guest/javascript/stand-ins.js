@@ -134,7 +134,8 @@ function believeMissing(value) {
   const state = outside.get(value);
   if (!state || isLoading || state.lasting) return value;
   // A falsy value may be "" or 0, unless the code has read it as an object.
-  const isUsed = [...state.members.keys()].some((key) => !(key in Object("") || key in Object(0)));
+  const isOfScalar = (key) => key in Object("") || key in Object(0) || /^\d+$/.test(String(key));
+  const isUsed = ![...state.members.keys()].every(isOfScalar);
   const isOpen = !state.isTested && !state.isArgument && !/^\d+$/.test(state.method);
   if (isUsed && isOpen) choose(state.name, ["...", "undefined"]);
   state.isTested = true;
