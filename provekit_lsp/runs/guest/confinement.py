@@ -40,6 +40,7 @@ def stop_forking() -> None:
 
 def start_python(command: list[str], packages: str) -> None:
     """Become the project's interpreter, which is confined from its first instruction."""
+    assert command
     library = os.path.join(os.path.dirname(os.path.dirname(command[0])), "lib")
     _limit_resources()
     system.die_with_parent()

@@ -63,6 +63,7 @@ def with_all_answers(witness: Witness, run: Run) -> Witness:
     own = [each for each in witness.given if each.call in questions]
     # An answer that only steered the run is not what the failure comes of.
     given = {it.call: replace(it, usual=not questions[it.call].ordinary) for it in own}
-    for each in run.asked[: _MOST_SHOWN - len(given)]:
-        given.setdefault(each.call, Given(each.call, each.answers[0], usual=True))
+    for each in run.asked[: max(_MOST_SHOWN - len(given), 0)]:
+        for answer in each.answers[:1]:
+            given.setdefault(each.call, Given(each.call, answer, usual=True))
     return replace(witness, given=tuple(given.values()))
