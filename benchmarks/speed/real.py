@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,8 +19,8 @@ FILES = {"typed": "rich.text", "untyped": "configparser", "Django": "django.form
 _BUG = "()[{}]"
 """Both tools report it, wherever it stands."""
 _PAUSE_SECONDS = 2
-_PATIENCE_SECONDS = 20
-_REST_SECONDS = 300
+_PATIENCE_SECONDS = 30
+_REST_SECONDS = 120
 
 
 @dataclass
@@ -56,8 +57,7 @@ def _times(bench: Bench, tool: str, module: str) -> _Times:
         with connect(bench, tool, root, environment) as client:
             started = time.perf_counter()
             client.open(file, _broken(text, first, 0))
-            client.await_diagnostic(file, first.lineno - 1, present=True)
-            times.opens.append(time.perf_counter() - started)
+            times.opens.append(_until_found(client, file, first, started))
             client.settle(_REST_SECONDS)
             if is_last:
                 _edit(client, file, text, places, times)
@@ -65,22 +65,24 @@ def _times(bench: Bench, tool: str, module: str) -> _Times:
 
 
 def _edit(client: Client, file: Path, text: str, places: list[ast.stmt], times: _Times) -> None:
-    """A finding that does not come counts as the whole wait."""
     for number, place in enumerate(places, 1):
         _save(client, file, text)
         time.sleep(_PAUSE_SECONDS)
         started = time.perf_counter()
         client.save(file, _broken(text, place, number))
-        try:
-            client.await_diagnostic(file, place.lineno - 1, present=True, seconds=_PATIENCE_SECONDS)
-            times.findings.append(time.perf_counter() - started)
-        except TimeoutError:
-            times.findings.append(_PATIENCE_SECONDS)
+        times.findings.append(_until_found(client, file, place, started))
         times.ends.append(client.settle(_REST_SECONDS) - started)
     _save(client, file, text)
     times.harmless = _save(
         client, file, re.sub(r"(?m)^import ", "import zlib\nimport ", text, count=1)
     )
+
+
+def _until_found(client: Client, file: Path, place: ast.stmt, started: float) -> float:
+    """A finding that does not come counts as the whole wait."""
+    with suppress(TimeoutError):
+        client.await_diagnostic(file, place.lineno - 1, present=True, seconds=_PATIENCE_SECONDS)
+    return time.perf_counter() - started
 
 
 def _save(client: Client, file: Path, text: str) -> float:
