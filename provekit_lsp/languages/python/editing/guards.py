@@ -12,6 +12,7 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.editing import Failure, FixKind, Repair
 from provekit_lsp.languages.python.editing.document import Document
 from provekit_lsp.languages.python.editing.hazards import Hazard, hazards, negation, unless
+from provekit_lsp.languages.python.editing.views import not_found
 from provekit_lsp.languages.python.frontend.guessing.parameters import type_of_literal
 from provekit_lsp.languages.python.frontend.reading.parsing import (
     Def,
@@ -20,7 +21,6 @@ from provekit_lsp.languages.python.frontend.reading.parsing import (
     parse_expression,
 )
 from provekit_lsp.languages.python.frontend.reading.scopes import bound_names, in_scope
-from provekit_lsp.provekit_lsp.languages.python.editing.views import not_found
 
 _NEUTRAL: dict[Type, str] = {
     Basic.INT: "0",
