@@ -12,6 +12,7 @@ from pathlib import Path
 from random import Random
 
 from provekit_lsp.engine.workspace import Workspaces, require_language
+from provekit_lsp.environment.conditions import RunConditions
 from provekit_lsp.errors import AnalysisError
 from provekit_lsp.features.falsify.asking import model_attempts
 from provekit_lsp.features.falsify.briefs import brief_of
@@ -23,8 +24,11 @@ from provekit_lsp.features.falsify.solver import solver_attempts
 from provekit_lsp.features.falsify.suites import cover, tests_that_kill
 from provekit_lsp.features.falsify.versions import Version, require_same_signatures
 from provekit_lsp.features.review.session import ModelSession
+from provekit_lsp.ir.program import Use
 from provekit_lsp.ir.proofs import Proof, Summary
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.types import Type
+from provekit_lsp.languages.declarations import declarations_of
 from provekit_lsp.runs.opening import open_runner
 from provekit_lsp.verifier import api as verifier
 
@@ -171,11 +175,14 @@ class _Derived:
     """Proves without a cache on disk, so that the time is the solver's own."""
 
     def __init__(self, version: Version) -> None:
-        self._summary = cache(partial(verifier.summarize, version.project, version.language))
-        self._invariants = cache(
-            partial(verifier.infer_invariants, version.project, version.language)
-        )
+        about = (version.project, version.language.semantics())
+        self._summary = cache(partial(verifier.summarize, *about))
+        self._invariants = cache(partial(verifier.infer_invariants, *about))
         self._version = version
+
+    def declared(self, use: Use) -> Type | None:
+        version = self._version
+        return declarations_of(version.language).type_of(use, version.project, RunConditions())
 
     def summary(self, ref: Ref) -> Summary:
         return self._summary(ref)

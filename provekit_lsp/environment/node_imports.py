@@ -44,11 +44,37 @@ class Resolver:
         folder = posixpath.dirname(importer)
         key = (folder, specifier, importer.endswith(tuple(_COMPILED_FROM)))
         if key not in self._files:
-            paths = (
-                each for stem in self._stems(folder, specifier) for each in _files(stem, key[2])
-            )
+            if is_installed(importer):
+                is_own = specifier.startswith(".")
+                paths = _declaration_files(_joined(folder, specifier)) if is_own else iter(())
+            else:
+                stems = self._stems(folder, specifier)
+                paths = (each for stem in stems for each in _files(stem, key[2]))
             self._files[key] = next(filter(self._exists, paths), None)
         return self._files[key]
+
+    def declarations(self, importer: str, specifier: str) -> str | None:
+        """The file that declares the types of an installed package."""
+        name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
+        inner, folders = "." + specifier[len(name) :], _ancestors(posixpath.dirname(importer))
+        typed = "@types/" + name.removeprefix("@").replace("/", "__")
+        for home in (
+            _joined(it, f"node_modules/{each}") for it in folders for each in (name, typed)
+        ):
+            if manifest := self._manifest(home):
+                main = (manifest.get(each) for each in ("types", "typings", "main") if inner == ".")
+                targets = [*_exported(manifest.get("exports"), inner), *_strings([*main]), inner]
+                paths = (it for each in targets for it in _declaration_files(_joined(home, each)))
+                if found := next(filter(self._exists, paths), None):
+                    return found
+        return None
+
+    def nearest(self, importer: str, *names: str) -> bytes | None:
+        """The text of the first of these files in the importer's folder or above it."""
+        paths = (
+            _joined(it, name) for it in _ancestors(posixpath.dirname(importer)) for name in names
+        )
+        return next(filter(None, map(self._sources.read, paths)), None)
 
     def _stems(self, folder: str, specifier: str) -> Iterator[str]:
         if specifier.partition("/")[0] in (".", ".."):
@@ -139,6 +165,16 @@ class Resolver:
                 if name.endswith(".json"):
                     options = self._read(_joined(folder, name), options, (path,))
         return options
+
+
+def is_installed(path: str) -> bool:
+    return "node_modules" in path.split("/")
+
+
+def _declaration_files(stem: str) -> Iterator[str]:
+    root = re.sub(r"(\.d)?\.[cm]?[jt]s$", "", stem)
+    yield from (f"{root}.d.{suffix}" for suffix in ("ts", "mts", "cts"))
+    yield _joined(stem, "index.d.ts")
 
 
 def read_json(text: bytes) -> dict[str, object]:

@@ -101,7 +101,8 @@ class Class:
     enum's members, or class attributes that are never rebound or changed. Each invariant comes
     with the class that states it, and reads the receiver from the local `self` or `this`.
     One that `takes_fields` has a library's constructor, which stores what it is given if that
-    meets the invariants.
+    meets the invariants. `columns` is what a framework's declarations say that its attributes
+    give, which proofs do not rely on.
     """
 
     ref: Ref
@@ -116,6 +117,7 @@ class Class:
     public: bool = True
     abstract: bool = False
     takes_fields: bool = False
+    columns: tuple[tuple[str, Type], ...] = ()
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
@@ -177,6 +179,23 @@ Binding: TypeAlias = (
     | ModuleBinding
     | ExternalBinding
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """A read or a call of something from outside the project, whose declared type is wanted.
+
+    Without a `holder`, `name` is dotted, as in `ExternalBinding`. A read has no `arguments`. A call
+    that `is_spread` has more than are listed. `path` is the file that it stands in.
+    """
+
+    path: str
+    holder: Type | None
+    name: str
+    arguments: tuple[Type, ...] | None = None
+    keywords: tuple[tuple[str, Type], ...] = ()
+    is_spread: bool = False
+    is_awaited: bool = False
 
 
 class Program(Protocol):

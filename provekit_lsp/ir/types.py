@@ -108,6 +108,7 @@ class Opaque:
     """Present, and otherwise known only by a name such as `datetime.date`, `RegExp` or `bigint`."""
 
     name: str
+    arguments: tuple[Type, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,3 +20,10 @@ def walk(root: object, *, into_closures: bool = True) -> Iterator[object]:
             if into_closures or not isinstance(node, code.Closure):
                 names: tuple[str, ...] = getattr(node, "__slots__", ())
                 pending.extend(getattr(node, n) for n in reversed(names) if n not in _NOT_CODE)
+
+
+def children(node: object) -> tuple[object, ...]:
+    if isinstance(node, tuple):
+        return node
+    names: tuple[str, ...] = getattr(node, "__slots__", ()) if is_dataclass(node) else ()
+    return tuple(getattr(node, name) for name in names if name not in _NOT_CODE)

@@ -68,7 +68,7 @@ class Finding:
     `steps` is the length of a call sequence, which had `trimmed_from` steps before it was shrunk.
     `withheld` is the severity that it would have, had a nearer function not alarmed on the same
     operation. `ways` has a hash for each source of the failing value. `triage` names the rule that
-    lowered its severity.
+    lowered its severity. One without a witness may rest on `evidence` of the outside's `answers`.
     """
 
     id: CheckId
@@ -96,6 +96,8 @@ class Finding:
     withheld: Severity = Severity.NONE
     ways: tuple[str, ...] = ()
     triage: str = ""
+    evidence: str = ""
+    answers: tuple[Given, ...] = ()
 
     @property
     def operation(self) -> tuple[str, Node, str]:
@@ -125,7 +127,7 @@ class ReportedCheck(Finding):
     @property
     def given(self) -> tuple[Given, ...]:
         """What the outside answered in the witness's run."""
-        return self.witness.given if self.witness else ()
+        return self.witness.given if self.witness else self.answers
 
     @property
     def is_shown(self) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.doubts import Doubt
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.proofs import Proof
 from provekit_lsp.runs.evidence.facts import Evidence
@@ -16,3 +17,4 @@ class Examined:
     proof: Proof
     evidence: Evidence | None = None
     advice: Advice = field(default_factory=Advice)
+    doubts: tuple[Doubt, ...] = ()

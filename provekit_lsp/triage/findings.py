@@ -10,7 +10,7 @@ from provekit_lsp.ir.advice import HarnessOutcome
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Rule, Verdict
 from provekit_lsp.ir.runs import BrokenExample
-from provekit_lsp.ir.source import Node, Site
+from provekit_lsp.ir.source import MODULE_UNIT, Node
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.conventions import conventions_of
 from provekit_lsp.languages.frontend.protocol import Project
@@ -23,9 +23,9 @@ from provekit_lsp.runs.evidence.gather import signatures_for
 from provekit_lsp.runs.search.anatomy import step_count
 from provekit_lsp.runs.search.well_typed import WellTyped
 from provekit_lsp.triage import messages
-from provekit_lsp.triage.beliefs import late_tests
 from provekit_lsp.triage.case import Case
 from provekit_lsp.triage.confidence import Support, confidence
+from provekit_lsp.triage.doubts import with_doubts
 from provekit_lsp.triage.examined import Examined
 from provekit_lsp.triage.flow import Flow
 from provekit_lsp.triage.severity import fails_whatever_the_input, rule_on
@@ -66,7 +66,11 @@ class UnitFindings:
         findings += map(self._of_example, self._evidence.examples)
         seen = {each.mark for each in findings if each.replay is Replay.REPRODUCED}
         kept = (it for it in findings if it.rule != Rule.UNCHECKED or it.mark not in seen)
-        return [self._with_confidence(finding) for finding in kept]
+        weighed = [self._with_confidence(finding) for finding in kept]
+        name = self._examined.outline.ref.name.partition("#")[0]
+        return with_doubts(
+            weighed, self._examined.doubts, "this code" if name == MODULE_UNIT else name
+        )
 
     @cached_property
     def _unit(self) -> Unit:
@@ -92,8 +96,6 @@ class UnitFindings:
             yield from self._proven(result)
         elif result.verdict is Verdict.VIOLATED:
             yield self._unreproduced(result)
-        elif believed := self._believed(result):
-            yield believed
         else:
             verdict = Verdict.REQUIRES if _is_up_to_the_outside(result) else result.verdict
             standing = self._standing(result, verdict, reason=result.reason)
@@ -108,28 +110,6 @@ class UnitFindings:
         runs = f"{passed:,} run{'s' * (passed != 1)}"
         message = f"{finding.goal} held on {runs}. It is not proven because of {finding.reason}."
         return replace(finding, message=message, replay_note=f"It held on {runs}.")
-
-    def _believed(self, result: CheckResult) -> Finding | None:
-        check = result.id
-        is_open = check.rule is Rule.NULL_DEREFERENCE and result.verdict is Verdict.UNKNOWN
-        if not is_open or check.calls or self._examined.outline.is_test:
-            return None
-        if (found := self._late_tests.get(check.node.site)) is None:
-            return None
-        name, site = found[0].partition("#")[0], found[1]
-        return replace(
-            self._standing(result, Verdict.VIOLATED),
-            severity=Severity.WARNING,
-            message=f"{name} is used here, and only afterwards tested for being missing.",
-            trail=((Node(check.node.unit, site), "it is tested here"),),
-        )
-
-    @cached_property
-    def _late_tests(self) -> dict[Site, tuple[str, Site]]:
-        function = self._unit.function
-        return late_tests(
-            function, has_empty_objects=not conventions_of(self._language).plain_objects
-        )
 
     def _of_example(self, example: BrokenExample) -> Finding:
         mark = Node(self._unit.ref, self._unit.function.site)

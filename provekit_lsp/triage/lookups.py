@@ -124,10 +124,17 @@ def _forwards_key(program: Program, flow: Flow, container: code.Expr, key: code.
         return False
     if _starts_empty(flow, container):
         return False
-    if flow.is_from_caller(container):
+    if flow.is_from_caller(container) and not _is_class_constant(program, flow, container):
         return True
     # A table of the code's own should cover every key that the code itself narrows down.
     return not any(_narrows(program, flow, hop, part) for hop, part in flow.expressions_behind(key))
+
+
+def _is_class_constant(program: Program, flow: Flow, container: code.Expr) -> bool:
+    owner = flow.last.unit.owner
+    cls = program.class_(owner) if owner and isinstance(container, code.Attribute) else None
+    names = (f"self.{name}" for name, _ in cls.constants) if cls else ()
+    return flow.name(flow.last, container) in [(None, each) for each in names]
 
 
 def _starts_empty(flow: Flow, container: code.Expr) -> bool:

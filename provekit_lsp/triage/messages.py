@@ -45,9 +45,9 @@ def violation(
     failure: str,
     given: Sequence[Given],
     *,
-    is_reproduced: bool,
-    steps: int | None,
-    trimmed_from: int | None,
+    is_reproduced: bool = False,
+    steps: int | None = None,
+    trimmed_from: int | None = None,
 ) -> str:
     # The failure often names the very call, and what it gave.
     unsaid = (

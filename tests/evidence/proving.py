@@ -7,5 +7,8 @@ class NothingDerived:
     def summary(self, ref):
         return Summary()
 
+    def declared(self, use):
+        return None
+
     def invariants(self, cls):
         return ()

@@ -10,10 +10,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 
+from provekit_lsp.environment.conditions import RunConditions
 from provekit_lsp.ir.proofs import Rule, Verdict
 from provekit_lsp.ir.runs import Failed, Options, Rejected, Returned
 from provekit_lsp.ir.source import Node, Ref
 from provekit_lsp.ir.values import Arguments, Witness
+from provekit_lsp.languages.declarations import declarations_of
 from provekit_lsp.languages.language import language_of
 from provekit_lsp.languages.printing import printer_of
 from provekit_lsp.runs.opening import open_runner
@@ -232,6 +234,7 @@ def processor_time(seconds):
 
 class Derived:
     def __init__(self, project, language):
+        self.declared = lambda use: declarations_of(language).type_of(use, project, RunConditions())
         self.summary = cache(lambda ref: verifier.summarize(project, language.semantics(), ref))
         self.invariants = cache(
             lambda cls: verifier.infer_invariants(project, language.semantics(), cls)

@@ -100,6 +100,7 @@ def evidence(check: ReportedCheck) -> dict[str, object]:
         "requires": check.requires,
         "reason": check.reason,
         "triage": check.triage,
+        "evidence": check.evidence,
         "guards": list(check.guards),
         "assumptions": list(check.assumptions),
         "judgeNote": check.judge_note,

@@ -38,7 +38,6 @@ def keep_report(session: Session, reply: Reply) -> None:
 
 def _key(session: Session, report: FileReport) -> str:
     user, root, path = session.user, report.root, report.path
-    runs = None
-    if report.stage > Stage.SOLVER:
-        runs = user.run_conditions(root), observed_stamp(user.cache_dir, root, path)
-    return digest(session.file_salt, path, session.snapshot.digest(("read", path)), runs)
+    runs = observed_stamp(user.cache_dir, root, path) if report.stage > Stage.SOLVER else None
+    text, installed = session.snapshot.digest(("read", path)), user.run_conditions(root)
+    return digest(session.file_salt, path, text, installed, report.stage > Stage.SOLVER, runs)

@@ -9,9 +9,10 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar, cast
 
 from provekit_lsp.ir.code import Claim
 from provekit_lsp.ir.digest import digest
-from provekit_lsp.ir.program import Binding, Class, Unit
+from provekit_lsp.ir.program import Binding, Class, Unit, Use
 from provekit_lsp.ir.proofs import Summary
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.types import Type
 from provekit_lsp.languages.frontend.protocol import FileOutline
 
 T_co = TypeVar("T_co", covariant=True)
@@ -97,6 +98,9 @@ class Tracer:
 
     def imports(self, path: str) -> tuple[str, ...]:
         return cast("tuple[str, ...]", self.ask("imports", path))
+
+    def declared(self, use: Use) -> Type | None:
+        return cast("Type | None", self.ask("declared", use))
 
     def summary(self, ref: Ref) -> Summary:
         return cast(Summary, self.ask("summary", ref))

@@ -18,11 +18,14 @@ from provekit_lsp.engine.workers.host import Host
 from provekit_lsp.engine.workers.messages import Activity
 from provekit_lsp.errors import describe_crash
 from provekit_lsp.ir.digest import digest
-from provekit_lsp.ir.program import Outline
+from provekit_lsp.ir.doubts import Doubt
+from provekit_lsp.ir.program import Outline, Use
 from provekit_lsp.ir.proofs import Proof, Suggestions, Summary
 from provekit_lsp.ir.runs import Runner
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
+from provekit_lsp.ir.types import Type
 from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.declarations import declarations_of
 from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.languages.printing import printer_of
 from provekit_lsp.results.reports import Notice, NoticeKind
@@ -37,7 +40,7 @@ T = TypeVar("T")
 
 _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
-_OWN_QUESTIONS = ("summary", "invariants", "surroundings", "function", "observed")
+_OWN_QUESTIONS = ("summary", "invariants", "surroundings", "function", "observed", "declared")
 
 
 class Derivations:
@@ -83,6 +86,24 @@ class Derivations:
             return verifier.infer_invariants(tracer, self._language.semantics(), cls)
 
         return self._derive(Activity("invariants", cls), infer, ())
+
+    def declared(self, use: Use) -> Type | None:
+        return declarations_of(self._language).type_of(use, self._project, self._conditions)
+
+    def doubts(self, outline: Outline) -> tuple[Doubt, ...]:
+        """The operations of a unit that are given a value which may be missing."""
+        ref, own = outline.ref, self._setup.settings.outside
+
+        def find(tracer: Tracer) -> tuple[Doubt, ...]:
+            from provekit_lsp.beliefs.analysis import doubts_in
+
+            return doubts_in(tracer, self._language, ref, own)
+
+        return self._get(self.doubts_key(ref), Activity("doubts", ref), find).value
+
+    def doubts_key(self, ref: Ref) -> str:
+        own = self.answer(("unit", ref))[1]
+        return _key(self._setup.salt, "doubts", ref, own, self._setup.settings.outside)
 
     def surroundings(self, path: str) -> str:
         return self._footprints.surroundings(path)

@@ -16,6 +16,7 @@ from provekit_lsp.engine.workers.messages import Activity, Failure
 from provekit_lsp.errors import describe_crash
 from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.digest import digest
+from provekit_lsp.ir.doubts import Doubt
 from provekit_lsp.ir.program import Outline, Unit
 from provekit_lsp.ir.proofs import Proof
 from provekit_lsp.ir.source import Ref
@@ -37,12 +38,13 @@ class UnitResult:
     proof: Traced[Proof] | None = None
     last_proof: Traced[Proof] | None = None
     evidence: Evidence | None = None
+    doubts: tuple[Doubt, ...] = ()
     failure: Failure | None = None
 
     def examined(self) -> Examined:
         reason = self.failure.reason if self.failure else ""
         proof = self.proof.value if self.proof else Proof(self.outline.ref, gave_up=reason)
-        return Examined(self.outline, proof, self.evidence, self.advice)
+        return Examined(self.outline, proof, self.evidence, self.advice, self.doubts)
 
 
 def check_units(
@@ -95,7 +97,11 @@ def _read_all(context: JobContext, request: Request, units: Sequence[Outline]) -
     results = [_read(context, request, it) for it in units]
     read = ((it.outline.ref, it.advice.suggestions) for it in results if it.is_read)
     proof_key = context.derived.proof_key
-    context.memo.prefetch({proof_key(ref, given): Activity("proof", ref) for ref, given in read})
+    keys = {proof_key(ref, given): Activity("proof", ref) for ref, given in read}
+    refs = (it.outline.ref for it in results if it.is_read)
+    context.memo.prefetch(
+        keys | {context.derived.doubts_key(it): Activity("doubts", it) for it in refs}
+    )
     return results
 
 
@@ -137,6 +143,8 @@ def _complete(context: JobContext, request: Request, result: UnitResult) -> bool
     try:
         with _contained(result):
             _add_proof(context, result)
+        with _contained(result):
+            _add_doubts(context, result)
         if request.stage >= Stage.RUNS and context.user.replay and not result.outline.is_test:
             with _contained(result):
                 _add_runs(context, request, result)
@@ -150,6 +158,12 @@ def _add_proof(context: JobContext, result: UnitResult) -> None:
     result.failure = result.failure or context.setup.failures.get(Activity("proof", ref))
     if result.failure is None:
         result.proof = context.derived.proof(ref, result.advice.suggestions)
+
+
+def _add_doubts(context: JobContext, result: UnitResult) -> None:
+    is_lost = Activity("doubts", result.outline.ref) in context.setup.failures
+    if not (result.outline.is_test or is_lost):
+        result.doubts = context.derived.doubts(result.outline)
 
 
 def _add_runs(context: JobContext, request: Request, result: UnitResult) -> None:

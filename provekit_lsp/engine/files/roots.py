@@ -15,9 +15,9 @@ _MANIFESTS = (
     "setup.py",
     "setup.cfg",
     "package.json",
-    "tsconfig.json",
-    "jsconfig.json",
 )
+_OF_A_PART = ("tsconfig.json", "jsconfig.json")
+"""Each part of a workspace has one, which leans on the files above it."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ def find_root(folder: Path, opened: Sequence[Path] = ()) -> Root:
     """
     above = _candidates(folder)
     top = next((each for each in above if has_settings(each) or is_repository(each)), None)
-    top = top or next((each for each in above if _has_manifest(each)), None)
+    top = top or _nearest_manifest(above)
     while top is not None:
         hidden = ignores_of(top).hidden_part(folder.relative_to(top).as_posix(), is_folder=True)
         if hidden is None:
             return Root(top)
         above = [each for each in above if each.is_relative_to(top / hidden)]
-        top = next((each for each in above if _has_manifest(each)), None)
+        top = _nearest_manifest(above)
     named = next((each for each in reversed(above or [folder]) if each in opened), None)
     top = named or folder
     while is_package(top) and top.parent != top:
@@ -56,5 +56,9 @@ def _candidates(folder: Path) -> list[Path]:
     return [folder, *(each for each in folder.parents if not home.is_relative_to(each))]
 
 
-def _has_manifest(folder: Path) -> bool:
-    return not is_package(folder) and any(os.path.exists(folder / name) for name in _MANIFESTS)
+def _nearest_manifest(above: list[Path]) -> Path | None:
+    def nearest(names: tuple[str, ...]) -> Path | None:
+        found = (it for it in above if any(os.path.exists(it / name) for name in names))
+        return next((each for each in found if not is_package(each)), None)
+
+    return nearest(_MANIFESTS) or nearest(_OF_A_PART)

@@ -13,6 +13,7 @@ from pathlib import Path
 from provekit_lsp.engine.settings.reading import Table, parse_toml, read_text, suggestion
 from provekit_lsp.engine.settings.user import USER_KEYS
 from provekit_lsp.errors import SettingsError
+from provekit_lsp.ir.doubts import MODEL, MODEL_KEY
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.results.reports import Severity
 from provekit_lsp.rules.principles.principle import PrincipleError
@@ -21,7 +22,7 @@ from provekit_lsp.rules.principles.registry import Registry, load_registry
 SETTINGS_FILE = "provekit.toml"
 _PYPROJECT = "pyproject.toml"
 _OUR_TABLE = re.compile(rb"^[ \t]*(\[+[ \t]*)?tool[ \t]*\.[ \t]*[\"']?provekit\b", re.MULTILINE)
-_KEYS = ("version", "exclude", "effort", "timeout", "rules", "principles")
+_KEYS = ("version", "exclude", "effort", "timeout", "rules", "principles", "outside")
 _NO_PRINCIPLES = Registry()
 _LEVELS = {
     "error": Severity.ERROR,
@@ -42,6 +43,7 @@ class Settings:
     principles_enabled: tuple[str, ...] = ()
     principles_disabled: tuple[str, ...] = ()
     registry: Registry = _NO_PRINCIPLES
+    outside: tuple[tuple[str, str], ...] = ()
 
 
 def load_settings(root: Path) -> Settings:
@@ -94,7 +96,17 @@ def _parse(file: Path, text: bytes, registry: Registry) -> Settings:
         principles_enabled=_principle_ids(principles, "enable", registry),
         principles_disabled=_principle_ids(principles, "disable", registry),
         registry=registry,
+        outside=_models(table.table("outside")),
     )
+
+
+def _models(table: Table) -> tuple[tuple[str, str], ...]:
+    for key in table.values:
+        if not MODEL_KEY.fullmatch(key):
+            table.refuse(key, 'must be a dotted name in quotes, such as "crm.find_customer()".')
+        if not (table.text(key) and MODEL.fullmatch(table.text(key))):
+            table.refuse(key, "must start with optional, rows, count or present, or name a class.")
+    return tuple((key, table.text(key)) for key in sorted(table.values))
 
 
 def _principle_ids(table: Table, key: str, registry: Registry) -> tuple[str, ...]:

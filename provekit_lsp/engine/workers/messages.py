@@ -13,7 +13,9 @@ from provekit_lsp.results.reports import Status
 class Activity(NamedTuple):
     """A piece of work with a deadline of its own, which takes the blame if its worker dies."""
 
-    kind: Literal["reading", "summary", "invariants", "proof", "runs", "principles", "substitute"]
+    kind: Literal[
+        "reading", "summary", "invariants", "proof", "doubts", "runs", "principles", "substitute"
+    ]
     ref: Ref
 
 

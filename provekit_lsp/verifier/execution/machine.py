@@ -281,7 +281,10 @@ class Machine(Store):
         """Code that may raise, and may change everything that it can reach."""
         self.unchecked(f"{reason} does not raise", assumed=True)
         self.run_other_code(reason, given, how)
-        return self.unknown(reason, result)
+        return self.outside_value(reason, result)
+
+    def outside_value(self, reason: str, of: Type) -> Value:
+        return self.memory.given(self.symbol(Sort.INT, reason), of)
 
     def run_other_code(self, reason: str, given: Iterable[Value], how: Handover) -> None:
         for value in given:

@@ -33,7 +33,7 @@ from provekit_lsp.languages.typescript.frontend.modules.uses import (
     outside_casts,
 )
 from provekit_lsp.languages.typescript.frontend.nodes import ACCESSES, bare
-from provekit_lsp.languages.typescript.frontend.types import algebra
+from provekit_lsp.languages.typescript.frontend.types import algebra, zod
 from provekit_lsp.languages.typescript.frontend.types.annotations import TypeReader
 from provekit_lsp.languages.typescript.frontend.types.values import type_of_form
 
@@ -116,6 +116,8 @@ class Bindings:
             if sum(1 for _ in walk(value)) <= MAX_CONSTANT_NODES:
                 return ConstantBinding(ref, _thawed(value), annotated)
         shown = annotated if declared.annotation else type_of_form(declared.node, reader)
+        if shown is Basic.ANY and declared.node and declared.node.type == "call_expression":
+            shown = zod.schema_of(declared.node, reader)
         return VariableBinding(ref, shown)
 
     def _constant_depth(self, origin: Declared) -> int | None:

@@ -13,7 +13,7 @@ from provekit_lsp.environment.sources import Sources
 from provekit_lsp.ir import code
 from provekit_lsp.ir.program import Binding, Class, ExternalBinding, Unit, VariableBinding
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
-from provekit_lsp.ir.types import Type
+from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.frontend.limits import Refused
 from provekit_lsp.languages.frontend.memo import Traced
 from provekit_lsp.languages.frontend.protocol import FileOutline, Project
@@ -48,10 +48,10 @@ class TypeScriptFrontEnd:
         self._lowered: Traced[Hashable, Question, Unit] = Traced(_KEPT_BYTES)
 
     def open(self, sources: Sources) -> Project:
-        return _Project(Files(self._registry, sources), self._lowered)
+        return TypeScriptProject(Files(self._registry, sources), self._lowered)
 
 
-class _Project:
+class TypeScriptProject:
     def __init__(self, files: Files, lowered: Traced[Hashable, Question, Unit]) -> None:
         self._files = files
         self._lowered = lowered
@@ -133,6 +133,10 @@ class _Project:
         node = None if entry is None or unit.broken else entry.definition.node
         around = self._around(module, "" if entry is None else entry.definition.namespace)
         return units.lower_claim(unit, node, text, around)
+
+    def package_result(self, path: str, name: str, count: int) -> Type:
+        module = self._files.module(path)
+        return Basic.ANY if module is None else self._types.result(module, name, count)
 
     def _class(self, ref: Ref) -> Declared | None:
         module = self._files.module(ref.path)

@@ -25,6 +25,7 @@ from provekit_lsp.verifier.execution.intrinsics.table import TABLE
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import AS_PROGRAM, FOR_VALUE, Handover
 from provekit_lsp.verifier.execution.operations import hazards, sequences
+from provekit_lsp.verifier.execution.operations.outside import declared_type
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
 from provekit_lsp.verifier.execution.state.values import Case, Shape, Value
@@ -180,11 +181,16 @@ def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
     if callee.is_scalar:
         return m.refuse(f"calls {m.show(arguments.callee)}, which is not a function")
     how = Handover.CALLBACK if isinstance(shape, types.Callable) else Handover.MAYBE
-    returns = _declared_result(shape, arguments)
+    returns = _declared_result(m, shape, arguments)
     return claims.call_unknown(m, arguments, returns, callee.value, how)
 
 
-def _declared_result(callee: Shape, arguments: Arguments) -> Type:
+def _declared_result(m: Machine, callee: Shape, arguments: Arguments) -> Type:
+    match callee:
+        case statics.External(name):
+            return declared_type(m, None, name, arguments)
+        case statics.OutsideMethod(name, Case(shape=types.Opaque() as holder)):
+            return declared_type(m, holder, name, arguments)
     if not isinstance(callee, types.Callable):
         return Basic.ANY
     return _PROMISE if callee.is_async and not arguments.awaited else callee.result

@@ -18,6 +18,7 @@ from provekit_lsp.verifier.execution.evaluation import inlining
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import FOR_VALUE
 from provekit_lsp.verifier.execution.operations import sequences
+from provekit_lsp.verifier.execution.operations.outside import declared_type
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Arguments, Matched, match
@@ -131,7 +132,7 @@ def _call_pure(m: Machine, name: str, arguments: Arguments) -> Value | None:
     else:
         for case in given:
             m.semantics.to_text(m, case)
-    return m.unknown(reason)
+    return m.outside_value(reason, declared_type(m, None, name, arguments))
 
 
 def _fits(m: Machine, function: code.Function, matched: Matched) -> bool:

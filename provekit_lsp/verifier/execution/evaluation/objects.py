@@ -36,9 +36,9 @@ def write_field(m: Machine, target: Case, name: str, value: Value) -> None:
     m.memory.write(Slot.FIELD, target, field_key(name), value)
 
 
-def read_unknown_field(m: Machine, target: Case, name: str) -> Value:
+def read_unknown_field(m: Machine, target: Case, name: str, of: Type = Basic.ANY) -> Value:
     m.rely_on(_PLAIN_FIELDS)
-    return read_field(m, target, name)
+    return read_field(m, target, name, of)
 
 
 def class_of(m: Machine, case: Case) -> Class | None:

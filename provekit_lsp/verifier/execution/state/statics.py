@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from provekit_lsp.ir.code import Function
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.terms import Term
-from provekit_lsp.verifier.execution.state.values import Static, Value
+from provekit_lsp.verifier.execution.state.values import Case, Static, Value
 
 if TYPE_CHECKING:
     from provekit_lsp.verifier.execution.state.frames import Frame
@@ -35,6 +35,17 @@ class External(Static):
     """A function, class or module from outside the project. It is never None or undefined."""
 
     name: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OutsideMethod(Static):
+    """A method of an object from outside the project, in the moment of its call."""
+
+    name: str
+    receiver: Case
+
+    def holds(self) -> Iterable[Value]:
+        return (self.receiver.value,)
 
 
 @dataclass(frozen=True, slots=True)

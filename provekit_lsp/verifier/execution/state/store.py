@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Final, Protocol
 
 from provekit_lsp.ir import terms as t
-from provekit_lsp.ir.program import Program, Unit
+from provekit_lsp.ir.program import Program, Unit, Use
 from provekit_lsp.ir.proofs import Suggestions, Summary
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.terms import TRUE, Sort, Term
+from provekit_lsp.ir.types import Type
 from provekit_lsp.verifier.execution.state.draft import Draft
 from provekit_lsp.verifier.execution.state.frames import Frame
 from provekit_lsp.verifier.execution.state.heap import Havoc
@@ -27,7 +28,9 @@ class TooComplex(Exception):
 
 
 class Derived(Protocol):
-    """What has been proven about other code."""
+    """What has been proven about other code, and what code from outside declares."""
+
+    def declared(self, use: Use) -> Type | None: ...
 
     def summary(self, ref: Ref) -> Summary: ...
 

@@ -23,6 +23,7 @@ from provekit_lsp.languages.python.frontend.guessing.fields import (
 from provekit_lsp.languages.python.frontend.guessing.parameters import type_of_literal
 from provekit_lsp.languages.python.frontend.guessing.weighing import weigh
 from provekit_lsp.languages.python.frontend.linking import data_models
+from provekit_lsp.languages.python.frontend.linking.columns import columns_of
 from provekit_lsp.languages.python.frontend.linking.constants import store_pattern
 from provekit_lsp.languages.python.frontend.linking.hierarchy import (
     fields_of_named_tuple,
@@ -115,6 +116,7 @@ class Classes:
             public=is_public_class(file, ref.name),
             abstract=bool(draft.abstract) or self._hierarchy.is_protocol(ref),
             takes_fields=len(foreign) == 1 and foreign[0] in data_models.BASES,
+            columns=columns_of(self._resolver, self._hierarchy, ref),
         )
 
     def _fold(self, draft: _Draft, ref: Ref) -> None:

@@ -26,6 +26,7 @@ from provekit_lsp.verifier.execution.evaluation import objects
 from provekit_lsp.verifier.execution.library import Library
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.operations import maps, sequences
+from provekit_lsp.verifier.execution.operations.outside import declared_type
 from provekit_lsp.verifier.execution.semantics import Semantics
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
@@ -139,6 +140,10 @@ class PythonSemantics(Semantics):
             m.may_end("AttributeError")
         else:
             m.may_throw("AttributeError", f"reading `.{name}`", assumed=is_object)
+        if isinstance(shape, types.Opaque):
+            if called:
+                return v.of(statics.OutsideMethod(name, target))
+            return objects.read_unknown_field(m, target, name, declared_type(m, shape, name))
         if target.is_any or is_object:
             return objects.read_unknown_field(m, target, name)
         m.memory.escape(target.value)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from provekit_lsp.environment.node_imports import Resolver
+from provekit_lsp.environment.node_imports import Resolver, is_installed
 from provekit_lsp.environment.sources import Sources, mentioning
 from provekit_lsp.languages.frontend.memo import Recent
 from provekit_lsp.languages.language import TYPESCRIPT
@@ -13,6 +13,7 @@ from provekit_lsp.languages.typescript.frontend.modules.splitting import split
 from provekit_lsp.languages.typescript.frontend.parsing import Dialect, dialect_of, trees_of
 
 _KEPT_BYTES = 1_000_000
+_EXPORTED_FUNCTION = re.compile(rb"^export function\b", re.MULTILINE)
 
 
 class Registry:
@@ -58,7 +59,11 @@ class Files:
 
     def text(self, path: str) -> bytes | None:
         if path not in self._texts:
-            self._texts[path] = self._sources.read(path)
+            text = self._sources.read(path)
+            if text and is_installed(path):
+                # In a file of declarations, `declare` may be left out.
+                text = _EXPORTED_FUNCTION.sub(b"export declare function", text)
+            self._texts[path] = text
         return self._texts[path]
 
     def module(self, path: str) -> Module | None:

@@ -20,6 +20,8 @@ from provekit_lsp.languages.typescript.frontend.nodes import bare
 _FIXED_GLOBALS = re.compile(r"(?:Math|Number|Object|Array|String|JSON|Symbol|Reflect)\b")
 _PASSES_ON = re.compile(rb"export\s+(?:type\s+)?\*|require\(")
 _MAX_HOPS = 50
+_FRAMEWORKS = re.compile(r"(react|express|next|vue|svelte|fastify|koa)\b|@(angular|nestjs|prisma)/")
+"""Their declarations are vast, and describe objects that only they can make."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,23 @@ class Origins:
                     return self.member(whole, name, (*seen, (module.path, name)))
         has_named_exports = name == DEFAULT and self._is_common_js(path)
         return ModuleBinding(path) if has_named_exports else None
+
+    def installed(self, importer: str, name: str) -> Declared | None:
+        """Where a package declares the dotted name of an `ExternalBinding`."""
+        parts = name.split(".")
+        # The name of a package may have a dot in it.
+        for count in () if _FRAMEWORKS.match(name) else (1, 2)[: len(parts)]:
+            if path := self._files.resolver.declarations(importer, ".".join(parts[:count])):
+                found: Origin | None = ModuleBinding(path)
+                for member in parts[count:] or [DEFAULT]:
+                    found = self.member(found, member)
+                return found if isinstance(found, Declared) else None
+        return None
+
+    def prisma_schema(self, importer: str) -> bytes:
+        return (
+            self._files.resolver.nearest(importer, "prisma/schema.prisma", "schema.prisma") or b""
+        )
 
     def member(self, holder: Origin | None, name: str, seen: _Seen = ()) -> Origin | None:
         match holder:

@@ -9,6 +9,7 @@ from provekit_lsp.ir.terms import FALSE, ONE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Slot
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.typescript.frontend.semantics import coercions
+from provekit_lsp.languages.typescript.frontend.types import zod
 from provekit_lsp.verifier.execution.evaluation import objects
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Hazard
@@ -73,6 +74,8 @@ def read_named(m: Machine, target: Case, name: str, called: bool) -> Value:
         return _field(m, target, objects.field_key(name))
     if prototype is not None and called and (prototype != "Object" or not target.term.is_literal):
         return v.of(statics.Method(f"{prototype}.prototype.{name}", target.value))
+    if called and zod.is_schema(v.type_of(target.value)):
+        return v.of(statics.OutsideMethod(name, target))
     if prototype is None and name != "length" and not isinstance(target.shape, Static):
         return objects.read_unknown_field(m, target, name)
     return _unknown(m, target, name)

@@ -41,6 +41,32 @@ def present(of: Type) -> Type:
     return without(of, _MISSING)
 
 
+def returned(of: Type) -> Type:
+    if not isinstance(of, types.Callable):
+        return Basic.ANY
+    return types.Opaque("Promise", (of.result,)) if of.is_async else of.result
+
+
+def awaited(of: Type) -> Type:
+    match of:
+        case types.Opaque("Promise", (result,)):
+            return result
+    is_plain = all(isinstance(each, Basic | types.Sequence | types.Exactly) for each in options(of))
+    return of if is_plain else Basic.ANY
+
+
+def is_data(of: Type) -> bool:
+    """Whether anyone could write such a value out, as against one that only its package makes."""
+    match of:
+        case Record(members):
+            return bool(members) and all(is_data(each.type) for each in members)
+        case types.Union(inner) | types.Tuple(inner):
+            return all(map(is_data, inner))
+        case types.Sequence(item) | types.Map(_, item):
+            return is_data(item)
+    return not isinstance(of, types.Callable | types.Instance) and of != OBJECT
+
+
 def intersection(left: Type, right: Type) -> Type:
     pairs = list(product(options(left), options(right)))
     if len(pairs) > _MAX_ALTERNATIVES:

@@ -48,6 +48,8 @@ _GENERIC: dict[str, Callable[[Type, Type], Type]] = {
     "NonNullable": lambda of, _: algebra.present(of),
     "Exclude": lambda of, gone: algebra.without(of, set(types.options(gone)) - {Basic.ANY}),
     "Function": lambda _, __: FUNCTION,
+    "ReturnType": lambda of, _: algebra.returned(of),
+    "Awaited": lambda of, _: algebra.awaited(of),
     "PropertyKey": lambda _, __: types.union([algebra.KEY, PRIMITIVES["symbol"]]),
 }
 _STRINGS = ("Uppercase", "Lowercase", "Capitalize", "Uncapitalize")

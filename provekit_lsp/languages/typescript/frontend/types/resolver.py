@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -19,13 +20,15 @@ from provekit_lsp.languages.typescript.frontend.modules.declarations import Decl
 from provekit_lsp.languages.typescript.frontend.modules.module import Module
 from provekit_lsp.languages.typescript.frontend.modules.origins import Declared, Origins
 from provekit_lsp.languages.typescript.frontend.nodes import child_of_type, field, parts
-from provekit_lsp.languages.typescript.frontend.types import algebra, builtin
+from provekit_lsp.languages.typescript.frontend.scoping import parameters_of
+from provekit_lsp.languages.typescript.frontend.types import algebra, builtin, prisma, zod
 from provekit_lsp.languages.typescript.frontend.types.annotations import TypeReader
 from provekit_lsp.languages.typescript.frontend.types.values import inferred_type
 
 _LEVELS = (4, 2, 1, 0)
 """Levels of object types to spell out. The next is tried when a type needs too many names."""
 
+_ZOD = re.compile(r"zod(/v\d)?(\.z)?")
 _MAX_NAMES = 300
 _MAX_PARTS = 6_000
 _MAX_ALIAS_DEPTH = 25
@@ -62,6 +65,16 @@ class TypeResolver:
         except (_TooLargeError, RecursionError, Refused):
             return Basic.ANY
 
+    def result(self, module: Module, name: str, count: int) -> Type:
+        """What a package's function gives for so many arguments, if its overloads agree."""
+        try:
+            origin = self._origins.installed(module.path, name)
+            overloads = self._names(module, "").signatures(origin) if origin else ()
+            found = {algebra.returned(it) for node, it in overloads if _takes(node, count)}
+        except (_TooLargeError, RecursionError, Refused):
+            return Basic.ANY
+        return found.pop() if len(found) == 1 else Basic.ANY
+
     def _names(self, module: Module, namespace: str) -> _Names:
         return _Names(self._origins, module, namespace, _Budget())
 
@@ -93,21 +106,46 @@ class _Names:
             return builtin.builtin_type(name, arguments)
         if origin is None and "." in name:
             return self._enum_member(qualified)
+        if isinstance(origin, ExternalBinding):
+            return self._installed(origin.name, arguments, room)
         return (
             self._declared(origin, arguments, room) if isinstance(origin, Declared) else Basic.ANY
         )
 
+    def _installed(self, name: str, arguments: tuple[Type, ...], room: int) -> Type:
+        package, _, member = name.partition(".")
+        if _ZOD.fullmatch(name.rpartition(".")[0]):
+            is_output = name.endswith((".infer", ".output", ".TypeOf"))
+            return zod.output(arguments[0]) if is_output and arguments else Basic.ANY
+        if package == "@prisma/client":
+            schema = self.origins.prisma_schema(self.module.path).decode(errors="replace")
+            return prisma.generated_type(schema, member)
+        origin = self.origins.installed(self.module.path, name)
+        found = self._declared(origin, arguments, room) if origin else Basic.ANY
+        return found if algebra.is_data(found) else Basic.ANY
+
+    def signatures(self, origin: Declared) -> Iterator[tuple[Node, types.Callable]]:
+        """The overloads of a function that is only declared."""
+        for each in origin.module.values.get(origin.name, ()):
+            node = each.binder and each.binder.parent
+            if node is not None and node.type == "function_signature":
+                yield node, self._entering(origin, each, _LEVELS[1]).signature(node)
+
     def of_value(self, name: str) -> Type:
         origin = self.origins.of(self.module, self.module.qualified(name, self.namespace))
+        if isinstance(origin, ExternalBinding) and _ZOD.fullmatch(origin.name):
+            return zod.MODULE if name.partition(".")[0] in self.module.values else Basic.ANY
         declared = origin.value if isinstance(origin, Declared) else None
         if not isinstance(origin, Declared) or declared is None or declared.node is None:
             return Basic.ANY
         if declared.kind is Kind.ENUM:
             members = _enum_types(origin).items()
             return types.Record(tuple(types.Member(key, of) for key, of in members))
-        if declared.kind in (Kind.FUNCTION, Kind.CLASS):
-            return builtin.FUNCTION
         reader = self._entering(origin, declared, _LEVELS[1])
+        if declared.kind in (Kind.FUNCTION, Kind.CLASS):
+            is_plain = declared.definition and not declared.definition.wrapped
+            is_typed = is_plain and declared.node.child_by_field_name("return_type")
+            return reader.signature(declared.node) if is_typed else builtin.FUNCTION
         if declared.annotation is not None:
             return reader.read(declared.annotation)
         return inferred_type(declared.node, reader)
@@ -149,6 +187,12 @@ class _Names:
             if isinstance(origin, Declared)
             else Basic.ANY
         )
+
+
+def _takes(signature: Node, count: int) -> bool:
+    listed = parameters_of(signature)
+    needed = sum(not (each.is_optional or each.is_rest) for each in listed)
+    return needed <= count and (count <= len(listed) or any(each.is_rest for each in listed))
 
 
 def _parts(of: Type) -> Iterator[Type]:

@@ -7,7 +7,7 @@ from provekit_lsp.ir.types import Basic, Type, union
 from provekit_lsp.languages.frontend.trees import text_of
 from provekit_lsp.languages.typescript.frontend import nodes
 from provekit_lsp.languages.typescript.frontend.nodes import bare, dotted, field, parts
-from provekit_lsp.languages.typescript.frontend.types import algebra, builtin
+from provekit_lsp.languages.typescript.frontend.types import algebra, builtin, zod
 from provekit_lsp.languages.typescript.frontend.types.annotations import TypeReader, literal_type
 
 _FORMS: dict[str, Type] = {
@@ -55,6 +55,8 @@ def inferred_type(value: Node, reader: TypeReader, is_exact: bool = False) -> Ty
         return types.Sequence(union(items or [Basic.ANY]))
     if value.type == "object":
         return _record(value, reader, is_exact)
+    if value.type == "call_expression":
+        return zod.schema_of(value, reader)
     if is_exact and (literal := literal_type(value)) is not Basic.ANY:
         return literal
     return type_of_form(value, reader)

@@ -81,6 +81,8 @@ def _reads_temporary(statement: code.Assign) -> bool:
 
 
 def _is(expression: object, names: set[str]) -> bool:
+    if isinstance(expression, code.Sequenced) and not expression.steps:
+        expression = expression.value
     return isinstance(expression, code.Local) and expression.name in names
 
 

@@ -1,0 +1,224 @@
+"""Reads expressions, and what their tests tell of the values in them."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+from provekit_lsp.beliefs import calls, members
+from provekit_lsp.beliefs.facts import NOTHING_KNOWN, UNSET, Fact, Lack, State, merged
+from provekit_lsp.beliefs.reader import ABSENT, Reader
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.doubts import Sign
+from provekit_lsp.ir.program import Binding, ExternalBinding
+from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.source import NO_SITE
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.ir.walk import children, walk
+
+_REFUSE_NONE = ("+", "-", "*", "/", "//", "**", "<", "<=", ">", ">=")
+_SAME = {"is": True, "==": True, "===": True, "is not": False, "!=": False, "!==": False}
+_KEEP_EMPTY = ("toLowerCase", "toUpperCase", "lower", "upper")
+"""What these give is empty only if the text was, so a default after them was meant for the text."""
+
+
+class Expressions(Reader):
+    @abstractmethod
+    def execute(self, block: code.Block) -> None: ...
+
+    def evaluate(self, expr: code.Expr) -> Fact:
+        match expr:
+            case code.Const(value) if expr in ABSENT:
+                return Fact(absent=self.none if value is None else "undefined")
+            case code.Const(str(value) | bool(value)):
+                return Fact(types.exactly(value))
+            case code.Local():
+                return self._local(expr)
+            case code.Global(name):
+                return self._global(expr, self.program.binding(self.unit.ref.path, name))
+            case code.Attribute(target, name, site):
+                holder = self.use(target, site, f"reads .{name} of")
+                return self.state.values.get(self.key(expr)) or members.attribute(
+                    self, expr, holder
+                )
+            case code.Index():
+                return self._item(expr)
+            case code.Call():
+                return calls.call(self, expr, is_awaited=False)
+            case code.Suspend("await", code.Call() as inner):
+                return self._awaited(calls.call(self, inner, is_awaited=True))
+            case code.Suspend("await", inner):
+                return self._awaited(self.evaluate(inner))
+            case code.Declared(inner, declared):
+                fact = self.evaluate(inner)
+                of = members.of_type(declared).type
+                return replace(fact, type=of) if fact.type is Basic.ANY else fact
+            case code.Sequenced(steps, inner):
+                self.execute(steps)
+                return self.evaluate(inner)
+            case code.Conditional() | code.Logical():
+                return self._chosen(expr)
+            case code.Operator():
+                return self._operator(expr)
+            case code.Comprehension(_, name, iterable, body, site):
+                self.execute((code.ForEach("", name, iterable, body, site),))
+            case code.Closure(function):
+                self.callback(function, NOTHING_KNOWN)
+            case code.Items(_, items):
+                parts = tuple(map(self.evaluate, items))
+                return Fact(parts=() if any(isinstance(it, code.Spread) for it in items) else parts)
+            case code.Slice(target, site=site):
+                return Fact(self.use(target, site, "slices").type)
+            case _:
+                self._evaluate_all(children(expr))
+        return NOTHING_KNOWN
+
+    def _evaluate_all(self, parts: tuple[object, ...]) -> None:
+        for part in parts:
+            if isinstance(part, tuple):
+                self._evaluate_all(part)
+            elif isinstance(part, code.Expr):
+                self.evaluate(part)
+
+    def _local(self, node: code.Local) -> Fact:
+        fact = self.state.values.get(node.name, NOTHING_KNOWN)
+        if fact.missing and fact.missing.answer == UNSET.absent:
+            self.need(fact.missing, node, node.site, Rule.UNBOUND_VARIABLE, "reads {}")
+            return replace(fact, missing=None)
+        return NOTHING_KNOWN if fact is UNSET else fact
+
+    def _global(self, node: code.Global, binding: Binding) -> Fact:
+        if self.is_javascript and binding == ExternalBinding(node.name) and self._is_hidden(node):
+            failure = f"reads {node.name} outside the block that declares it"
+            self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.OUT_OF_SCOPE, failure)
+        return members.of_binding(binding)
+
+    def _is_hidden(self, node: code.Global) -> bool:
+        """Whether it stands in a handler, and the `try` declares a variable of its name."""
+        return any(
+            isinstance(it, code.Assign)
+            and getattr(it.target, "name", "").partition("#")[0] == node.name
+            for body in self.attempted
+            for it in walk(body, into_closures=False)
+            if isinstance(getattr(it, "target", None), code.Local)
+        )
+
+    def _item(self, node: code.Index) -> Fact:
+        holder = self.use(node.target, node.site, "takes an item of")
+        self.evaluate(node.key)
+        if known := self.state.values.get(self.key(node)):
+            return known
+        item = members.item_of(holder.type)
+        if self.text(node.key) not in ("0", "-1"):
+            return Fact(item)
+        lack = members.first_item(self, holder, node.target)
+        if self.is_javascript:
+            return Fact(item, lack)
+        self.need(lack, node.target, node.site, Rule.INDEX_OUT_OF_RANGE, "takes an item of {}")
+        return Fact(item)
+
+    def _operator(self, node: code.Operator) -> Fact:
+        facts, name = list(map(self.evaluate, node.operands)), node.name
+        name = name if name in ("<=", ">=") else name.removesuffix("=")
+        if name in ("/", "//", "%") and not isinstance(facts[0].type, types.Exactly):
+            self.need(
+                facts[1].empty, node.operands[1], node.site, Rule.DIVISION_BY_ZERO, "divides by {}"
+            )
+        skipped = 0 if name in _REFUSE_NONE else 1 if name in ("in", "not in") else len(facts)
+        for expr, fact in (
+            () if self.is_javascript else [*zip(node.operands, facts, strict=True)][skipped:]
+        ):
+            self.need(
+                fact.missing, expr, node.site, Rule.NULL_DEREFERENCE, f"applies {name} to {{}}"
+            )
+        return facts[0] if name == "|" and all(each.empty for each in facts) else NOTHING_KNOWN
+
+    def _chosen(self, node: code.Conditional | code.Logical) -> Fact:
+        if isinstance(node, code.Logical):
+            self._note_late_default(node)
+            then, otherwise = self.test(node.left)
+            self.state, other = (then, otherwise) if node.name == "and" else (otherwise, then)
+            fact = self.evaluate(node.right)
+            self.state = merged(self.state, other)
+            return Fact(fact.type) if node.name != "and" else NOTHING_KNOWN
+        ends = []
+        for state, arm in zip(self.test(node.test), (node.then, node.otherwise), strict=True):
+            self.state = state
+            ends.append((self.evaluate(arm), self.state))
+        (first, then), (second, otherwise) = ends
+        self.state = merged(then, otherwise)
+        is_chain = node.site == NO_SITE and first.absent
+        return second if is_chain else Fact(first.type if first.type == second.type else Basic.ANY)
+
+    def _note_late_default(self, node: code.Logical) -> None:
+        match node:
+            case code.Logical(
+                "or" | "??",
+                code.Call(code.Attribute(code.Attribute() as value, method, site), ()),
+                code.Const(str(default)),
+            ) if method in _KEEP_EMPTY and default:
+                lack = self.lack(Sign.DEFAULTED_AFTER, value, self.nothing, ())
+                with_type = self.evaluate(value).type is not Basic.ANY
+                failure = f"calls .{method}() on {{}}, before its default applies"
+                self.need(None if with_type else lack, value, site, Rule.NULL_DEREFERENCE, failure)
+
+    def _awaited(self, fact: Fact) -> Fact:
+        """Another method may run meanwhile, and clear a field that was tested."""
+        tested = (each for each in self.state.present if each.count(".") == 1)
+        for key in [each for each in tested if each in self.cleared_fields]:
+            self.state.present.remove(key)
+            origin, answer = self.cleared_fields[key]
+            lack = Lack(Sign.CLEARED, key, answer, origin, frozenset(), self.tick())
+            self.state.values[key] = Fact(missing=lack)
+        return fact
+
+    def test(self, expr: code.Expr, *, is_stated: bool = False) -> tuple[State, State]:
+        """The states in which it holds and fails. An `if` states a belief that it may fail."""
+        match expr:
+            case code.Operator("not", (inner,)):
+                return _ordered(self.test(inner, is_stated=is_stated), False)
+            case code.Logical("and" | "or" as name, left, right):
+                self.state, decided = _ordered(self.test(left), name == "and")
+                both, either = _ordered(self.test(right), name == "and")
+                return _ordered((both, merged(decided, either)), name == "and")
+            case code.Sequenced(steps, inner):
+                self.execute(steps)
+                return self.test(inner, is_stated=is_stated)
+            case code.Conditional(condition, code.Const(code.UNDEFINED), inner):
+                absent, self.state = self.test(condition)
+                then, otherwise = self.test(inner)
+                return then, merged(absent, otherwise)
+            case code.Operator(name, (value, other)) if name in _SAME and other in ABSENT:
+                is_whole = name in ("==", "!=") or not self.is_javascript
+                states = self._presence(value, is_believed=is_stated and is_whole)
+                return _ordered(states, not _SAME[name])
+            case code.Const(value):
+                never = replace(self.state.fork(), dead=True)
+                return _ordered((self.state, never), bool(value) and expr not in ABSENT)
+        return self._presence(expr, is_believed=False)
+
+    def _presence(self, expr: code.Expr, *, is_believed: bool) -> tuple[State, State]:
+        fact, key, time = self.evaluate(expr), self.key(expr), self.tick()
+        plain = self.plain(expr)
+        is_path = key and isinstance(plain, code.Local | code.Attribute | code.Index | code.Call)
+        if (
+            not is_path
+            or isinstance(plain, code.Call)
+            or (plain is not expr and "?." in self.text(expr))
+        ):
+            self.examine(expr)
+        for source in fact.sources:
+            self.state.examined[source] = time
+        self.state.last_test = self.state.asked[key] = time
+        then, otherwise = self.state, self.state.fork()
+        then.present.update(filter(None, [key]))
+        then.settled.update(each.origin for each in (fact.missing, fact.empty) if each)
+        otherwise.falsy.add(key)
+        if is_believed and isinstance(plain, code.Local) and not fact.missing and not fact.absent:
+            lack = self.lack(Sign.TESTED_BEFORE, plain, self.nothing, ())
+            otherwise.values[key] = replace(
+                fact, missing=replace(lack, since=time, is_fragile=True)
+            )
+        return then, otherwise
+
+
+def _ordered(states: tuple[State, State], as_they_are: bool) -> tuple[State, State]:
+    return states if as_they_are else (states[1], states[0])

@@ -1,0 +1,162 @@
+"""What a read of a member or an item gives, and what a model says of it."""
+
+import re
+from dataclasses import replace
+
+from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact, Lack
+from provekit_lsp.beliefs.models import Model
+from provekit_lsp.beliefs.reader import Reader
+from provekit_lsp.ir import code, types
+from provekit_lsp.ir.doubts import Sign
+from provekit_lsp.ir.program import (
+    Binding,
+    Class,
+    ClassBinding,
+    ConstantBinding,
+    ExternalBinding,
+    ModuleBinding,
+    Use,
+    VariableBinding,
+)
+from provekit_lsp.ir.types import Basic, Opaque, Type
+from provekit_lsp.ir.walk import walk
+
+JSON = Opaque("json")
+_NAMES = (code.Local, code.Global)
+_MISSING = (Basic.NONE, Basic.UNDEFINED)
+
+
+def typed(r: Reader, of: Type | None, sign: Sign, expr: code.Expr, about: object) -> Fact:
+    """A value of a declared type, which may admit that it is missing."""
+    options = types.options(of or Basic.ANY)
+    present = [each for each in options if each not in _MISSING]
+    if not present or Basic.ANY in present:
+        return NOTHING_KNOWN
+    answer = r.none if Basic.NONE in options else "undefined"
+    lack = r.lack(sign, expr, answer, about) if len(present) < len(options) else None
+    return Fact(types.union(present), lack)
+
+
+def of_type(of: Type) -> Fact:
+    """A parameter or a field that is declared optional is no evidence: most are there when used."""
+    present = [each for each in types.options(of) if each not in _MISSING]
+    return Fact(types.union(present)) if present and Basic.ANY not in present else NOTHING_KNOWN
+
+
+def of_binding(binding: Binding) -> Fact:
+    match binding:
+        case ClassBinding(ref):
+            return Fact(Opaque("type", (types.Instance(ref),)), binding=binding)
+        case ConstantBinding(type=of) | VariableBinding(type=of):
+            return of_type(of)
+    return Fact(binding=binding)
+
+
+def attribute(r: Reader, node: code.Attribute, holder: Fact) -> Fact:
+    name = node.name
+    match holder.binding, holder.type:
+        case ModuleBinding(path), _:
+            return of_binding(r.program.export(path, name))
+        case ExternalBinding(outer), _:
+            return Fact(binding=ExternalBinding(f"{outer}.{name}"))
+        case ClassBinding(ref), _ if cls := r.program.class_(ref):
+            return Fact(dict(cls.columns).get(name, Basic.ANY) if name == "objects" else Basic.ANY)
+        case _, types.Instance(ref) if cls := r.program.class_(ref):
+            return _of_instance(r, node, cls)
+        case _, types.Record(members):
+            of = next((each.type for each in members if each.name == name), Basic.ANY)
+            return of_type(of)
+    if name == "length" and r.is_javascript:
+        return Fact(Basic.FLOAT, empty=counted(r, holder, node.target))
+    if holder.type == JSON:
+        return Fact(JSON)
+    if model := r.setting.models.find(names_of(r, node, holder), None):
+        return modelled(r, model, node, holder, NOTHING_KNOWN, node.target)
+    if isinstance(holder.type, Opaque):
+        declared = r.program.declared(Use(r.unit.ref.path, holder.type, name))
+        return typed(r, declared, Sign.DECLARED, node, node.target)
+    return NOTHING_KNOWN
+
+
+def _of_instance(r: Reader, node: code.Attribute, cls: Class) -> Fact:
+    if (column := dict(cls.columns).get(node.name)) is not None:
+        fact = typed(r, column, Sign.COLUMN, node, node.target)
+        return replace(fact, missing=None) if _is_named_in_a_query(r, node.name) else fact
+    if field := cls.field(node.name):
+        fact = of_type(field.type)
+        return fact if not field.guessed or isinstance(fact.type, types.Instance) else NOTHING_KNOWN
+    return NOTHING_KNOWN
+
+
+def _is_named_in_a_query(r: Reader, column: str) -> bool:
+    """A filter on a column nearly always leaves out the rows that lack it."""
+    calls = (each for each in walk(r.unit.function.body) if isinstance(each, code.Call))
+    queries = (
+        it for it in calls if getattr(it.callee, "name", "") in ("filter", "exclude", "get", "Q")
+    )
+    return any(column in name.split("__") for each in queries for name, _ in each.keywords)
+
+
+def counted(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
+    lack = r.state.standing(items.empty, r.key(expr))
+    return lack and lack.also_about(r.keys_in(expr))
+
+
+def item_of(of: Type) -> Type:
+    match of:
+        case types.Sequence(item) | types.Set(item) | Opaque(_, (item,)):
+            return types.union(it for it in types.options(item) if it not in _MISSING)
+    return JSON if of == JSON else Basic.ANY
+
+
+def first_item(r: Reader, holder: Fact, expr: code.Expr) -> Lack | None:
+    """Why there may be none. A list from a server is as likely to be empty as a query's."""
+    if holder.type == JSON and not holder.empty:
+        whole = frozenset([re.split(r"[.\[]", r.key(expr))[0]] if "(" not in r.key(expr) else ())
+        lack = replace(r.lack(Sign.DOCUMENTED, expr, "[]", ()), about=whole)
+        return r.state.standing(lack, r.key(expr))
+    return counted(r, holder, expr)
+
+
+def names_of(r: Reader, node: code.Attribute, holder: Fact) -> list[str]:
+    """The names that a model may have for a member, the most exact first."""
+    if isinstance(holder.binding, ExternalBinding):
+        return [f"{holder.binding.name}.{node.name}"]
+    target = r.plain(node.target)
+    owner = getattr(getattr(target, "callee", target), "name", "").partition("#")[0]
+    exact = [holder.type.name] if isinstance(holder.type, Opaque) else []
+    return [f"{each}.{node.name}" for each in (*exact, f"*.{owner}", "*")]
+
+
+def modelled(
+    r: Reader, model: Model, node: code.Expr, holder: Fact, argument: Fact, about: object
+) -> Fact:
+    source = argument if model.of_argument or model.gives == "argument" else holder
+    item = item_of(source.type)
+    of: Type = Basic.ANY
+    match model.gives:
+        case "same":
+            return Fact(holder.type, empty=holder.empty)
+        case "item" | "argument":
+            of = types.Sequence(item) if model.quality == "rows" else item
+        case "json":
+            of = JSON
+        case name if name:
+            of = Opaque(name, (item,))
+    # JavaScript's own searches give undefined, and its databases and browsers null.
+    absent = r.nothing if model.gives == "item" else r.none
+    answer = {"optional": absent, "rows": "[]", "count": "0"}.get(model.quality)
+    if answer is None:
+        return Fact(of)
+    lack = r.lack(Sign.DOCUMENTED, node, answer, about)
+    if isinstance(node, code.Call) and any(isinstance(it, code.Closure) for it in node.arguments):
+        # A table of the program's own is meant to hold whatever is looked up in it.
+        if all(isinstance(it, code.Global) for it in walk(about) if isinstance(it, _NAMES)):
+            return Fact(of)
+        # That a list has items says nothing of whether one passes a test.
+        lack = as_of_holders(lack)
+    return Fact(of, lack) if model.quality == "optional" else Fact(of, empty=lack)
+
+
+def as_of_holders(lack: Lack) -> Lack:
+    return replace(lack, about=frozenset(), holders=lack.about)

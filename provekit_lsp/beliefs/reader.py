@@ -1,0 +1,216 @@
+"""The state of one reading of a function, and what its parts share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from provekit_lsp.beliefs.facts import Fact, Key, Lack, State
+from provekit_lsp.beliefs.models import Models
+from provekit_lsp.ir import code, printer
+from provekit_lsp.ir.doubts import Doubt, Sign
+from provekit_lsp.ir.program import Program, Unit, Use
+from provekit_lsp.ir.proofs import CheckId, Rule
+from provekit_lsp.ir.source import NO_SITE, Node, Ref, Site
+from provekit_lsp.ir.types import Type
+from provekit_lsp.ir.values import Given
+from provekit_lsp.ir.walk import children, walk
+from provekit_lsp.verifier.execution.semantics import Semantics
+
+ABSENT = (code.Const(None), code.Const(code.UNDEFINED))
+_CATCH_ALL = ("Exception", "BaseException")
+_EXCEPTIONS = {
+    Rule.NULL_DEREFERENCE: ("AttributeError", "TypeError"),
+    Rule.INDEX_OUT_OF_RANGE: ("IndexError", "LookupError"),
+    Rule.DIVISION_BY_ZERO: ("ZeroDivisionError", "ArithmeticError"),
+    Rule.UNBOUND_VARIABLE: ("NameError", "UnboundLocalError"),
+    Rule.EMPTY_SEQUENCE: ("ValueError",),
+    Rule.UNPACK_MISMATCH: ("ValueError",),
+}
+
+
+class Declaring(Program, Protocol):
+    def declared(self, use: Use) -> Type | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Callee:
+    """What a function may return, and which of its parameters it uses without a test."""
+
+    result: Fact
+    needs: dict[str, Doubt]
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    program: Declaring
+    semantics: Semantics
+    models: Models
+    callees: dict[Ref, Callee] = field(default_factory=dict)
+
+
+class Reader(ABC):
+    """With `is_callee`, the function is read for what it tells a caller."""
+
+    def __init__(self, setting: Setting, unit: Unit, *, is_callee: bool) -> None:
+        self.setting = setting
+        self.program = setting.program
+        self.unit = unit
+        self.is_callee = is_callee
+        self.is_javascript = setting.semantics.traits.has_undefined
+        self.none = setting.semantics.dialect.word("None")
+        self.nothing = "undefined" if self.is_javascript else self.none
+        self.state = State()
+        self.doubts: dict[Node, Doubt] = {}
+        self.handlers: list[code.Handler] = []
+        self.temporaries: dict[str, code.Expr] = {}
+        self.attempted: list[code.Block] = []
+        """The bodies of the `try` statements in whose handlers the reading is."""
+        self.time = 0
+
+    @cached_property
+    def assignments(self) -> Counter[str]:
+        targets = (it.target for it in walk(self.unit.function) if isinstance(it, code.Assign))
+        return Counter(each.name for each in targets if isinstance(each, code.Local))
+
+    @cached_property
+    def cleared_fields(self) -> dict[Key, tuple[Node, str]]:
+        """The receiver's fields that another method sets to nothing, with where and to what."""
+        cls = self.program.class_(self.unit.owner) if self.unit.owner else None
+        refs = {ref for _, ref in cls.methods} - {cls.constructor, self.unit.ref} if cls else ()
+        receiver, found = self.setting.semantics.traits.receiver, {}
+        for unit in filter(None, map(self.program.unit, sorted(refs))):
+            for node in walk(unit.function.body):
+                match node:
+                    case code.Assign(code.Attribute(code.Local(owner), name, site), value) if (
+                        owner == receiver and value in ABSENT
+                    ):
+                        found[f"{owner}.{name}"] = Node(unit.ref, site), self.text(value)
+        return found
+
+    @abstractmethod
+    def evaluate(self, expr: code.Expr) -> Fact: ...
+
+    @abstractmethod
+    def callback(self, function: code.Function, given: Fact) -> Fact:
+        """Read a closure whose first parameter gets a value, and give what it returns."""
+
+    @abstractmethod
+    def callee(self, ref: Ref) -> Callee | None: ...
+
+    def tick(self) -> int:
+        self.time += 1
+        return self.time
+
+    def node(self, site: Site) -> Node:
+        return Node(self.unit.ref, site)
+
+    def plain(self, expr: code.Expr) -> code.Expr:
+        """The expression without what does not change its value."""
+        match expr:
+            case code.Declared(inner) | code.Suspend("await", inner) | code.Sequenced(_, inner):
+                return self.plain(inner)
+            case code.Conditional(_, code.Const(code.UNDEFINED), inner, site) if site == NO_SITE:
+                return self.plain(inner)
+            case code.Local(name) if name in self.temporaries:
+                return self.plain(self.temporaries[name])
+        return expr
+
+    def key(self, expr: code.Expr) -> Key:
+        match self.plain(expr):
+            case code.Local(name) | code.Global(name):
+                return name
+            case code.Attribute(target, name) if holder := self.key(target):
+                return f"{holder}.{name}"
+            case code.Index(target, key) if holder := self.key(target):
+                return f"{holder}[{self.text(key)}]"
+            case code.Call(callee, arguments) if holder := self.key(callee):
+                return f"{holder}({', '.join(map(self.text, arguments))})"
+        return ""
+
+    def keys_in(self, part: object) -> Iterator[Key]:
+        """The variables and fields that an expression reads. A method's call reads its holder."""
+        match part:
+            case code.Call(callee, arguments, _, keywords):
+                inner = self.plain(callee)
+                holder = inner.target if isinstance(inner, code.Attribute) else ()
+                yield from self.keys_in((holder, arguments, keywords))
+            case code.Local(name) if name in self.temporaries:
+                yield from self.keys_in(self.temporaries[name])
+            case code.Local() | code.Global() | code.Attribute() | code.Index() if (
+                key := self.key(part)
+            ) and "(" not in key:
+                yield key
+            case _:
+                yield from (key for each in children(part) for key in self.keys_in(each))
+
+    def text(self, expr: code.Expr) -> str:
+        match expr:
+            case code.Local(name) if name in self.temporaries:
+                return self.text(self.temporaries[name])
+            case code.Suspend("await", inner):
+                return self.text(inner)
+        return printer.show(expr, self.setting.semantics.dialect)
+
+    def examine(self, part: object) -> None:
+        """From here on, something may be known of these values that is not followed."""
+        pending, time, state = list(self.keys_in(part)), self.tick(), self.state
+        while pending:
+            if state.examined.get(key := pending.pop()) != time:
+                state.examined[key] = time
+                pending += state.values[key].sources if key in state.values else ()
+
+    def lack(self, sign: Sign, expr: code.Expr, answer: str, about: object) -> Lack:
+        origin = self.node(getattr(self.plain(expr), "site", NO_SITE))
+        return Lack(sign, self.text(expr), answer, origin, frozenset(self.keys_in(about)))
+
+    def use(self, expr: code.Expr, site: Site, how: str) -> Fact:
+        """Evaluate what must be there. `how` says what is done with it, as in "reads .a of"."""
+        fact = self.evaluate(expr)
+        self.need(fact.missing, expr, site, Rule.NULL_DEREFERENCE, f"{how} {{}}")
+        return fact
+
+    def need(
+        self, lack: Lack | None, expr: code.Expr, site: Site, rule: Rule, failure: str
+    ) -> None:
+        if lack is None or not self.state.standing(lack, self.key(expr)):
+            return
+        self.state.settled.add(lack.origin)
+        text = self.text(expr)
+        is_source = self.plain(expr) is not expr or text == lack.source or printer.ELIDED in text
+        subject = "it" if is_source else text
+        trail = ((lack.origin, "the value comes from here"),) * (lack.origin.site != NO_SITE)
+        given = Given(lack.source, lack.answer)
+        self.doubt(rule, site, lack.sign, failure.replace("{}", subject), given, trail)
+
+    def doubt(
+        self,
+        rule: Rule,
+        site: Site,
+        sign: Sign,
+        failure: str,
+        given: Given | None = None,
+        trail: tuple[tuple[Node, str], ...] = (),
+    ) -> None:
+        node = self.node(site)
+        if site != NO_SITE and not self.state.dead and not self._is_expected(rule):
+            others = tuple(each for each in trail if each[0] != node)
+            self.doubts.setdefault(node, Doubt(CheckId(rule, node), sign, failure, given, others))
+
+    def _is_expected(self, rule: Rule) -> bool:
+        """A handler that takes everything and reports it is no plan for this failure."""
+        documented = self.unit.function.raises
+        named = {*documented, *(name for each in self.handlers for name in each.catches)}
+        return not named.isdisjoint(_EXCEPTIONS[rule]) or any(map(_hides_all, self.handlers))
+
+
+def _hides_all(handler: code.Handler) -> bool:
+    takes_all = not handler.catches or any(name in _CATCH_ALL for name in handler.catches)
+    return takes_all and not any(
+        isinstance(each, code.Raise) or (isinstance(each, code.Local) and each.name == handler.name)
+        for each in walk(handler.body)
+    )
