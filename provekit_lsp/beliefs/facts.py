@@ -86,7 +86,9 @@ class State:
         own = (t for each, t in self.examined.items() if each == key or is_part_of(each, key))
         if key and any(time > lack.since for time in own):
             return None
-        for tests, is_related in ((self.examined, _overlap), (self.asked, is_part_of)):
+        # That an argument or a holder is there says nothing of what it gives. A flag may.
+        of_presence = _overlap if lack.sign is Sign.ONE_BRANCH else is_part_of
+        for tests, is_related in ((self.examined, _overlap), (self.asked, of_presence)):
             later = (each for each, time in tests.items() if time > lack.since)
             if any(is_related(each, other) for each in later for other in lack.about):
                 return None

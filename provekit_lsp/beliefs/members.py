@@ -99,7 +99,7 @@ def _is_named_in_a_query(r: Reader, column: str) -> bool:
 
 def counted(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
     lack = r.state.standing(items.empty, r.key(expr))
-    return lack and lack.also_about(r.keys_in(expr))
+    return lack and lack.also_about([r.key(expr)])
 
 
 def item_of(of: Type) -> Type:
@@ -149,6 +149,9 @@ def modelled(
     if answer is None:
         return Fact(of)
     lack = r.lack(Sign.DOCUMENTED, node, answer, about)
+    if isinstance(holder.binding, ExternalBinding):
+        # `os.getenv` reads what a test of `os.environ` has looked at.
+        lack = lack.also_about([r.key(node).partition(".")[0]])
     if isinstance(node, code.Call) and any(isinstance(it, code.Closure) for it in node.arguments):
         # A table of the program's own is meant to hold whatever is looked up in it.
         if all(isinstance(it, code.Global) for it in walk(about) if isinstance(it, _NAMES)):

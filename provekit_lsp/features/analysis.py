@@ -21,6 +21,8 @@ from provekit_lsp.engine.settings.user import load_user_settings
 from provekit_lsp.engine.tasks import Priority, Task
 from provekit_lsp.engine.workspace import absolute, untitled_path
 from provekit_lsp.environment.sources import Sources
+from provekit_lsp.ir.advice import Advice
+from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.editing import TestCase
 from provekit_lsp.languages.language import LANGUAGES, language_of
 from provekit_lsp.results.behaviour import Behaviour
@@ -93,7 +95,15 @@ class Analysis(Engine):
             nothing.finish(())
             return nothing
         work = job(history.behaviours, ref, keys, dict(known))
-        return self.run(work, report.file, priority=Priority.BACKGROUND)
+        comparison = self.run(work, report.file, priority=Priority.BACKGROUND)
+        if (model := self.model()) is None:
+            return comparison
+        from provekit_lsp.features.review import intent, subject
+
+        def describe(ref: Ref) -> "Task[subject.Subject | None]":
+            return self.run_on(report, job(subject.describe, ref, Advice()))
+
+        return intent.with_opinions(model, comparison, describe)
 
     def model(self) -> "ModelSession | None":
         """The model that the user has named, if any. All work shares its budget."""

@@ -64,8 +64,8 @@ class Measure:
 class LoopCut:
     """A loop, cut at its head. Paths through it hold `invariant`, which the prover defines.
 
-    `bounds` are numbers that the loop does not change. Each of `claims` is a guessed invariant,
-    with the flag to set if it is one. A `thorough` loop is in a unit that has contracts to prove.
+    `bounds` are numbers that the loop does not change. Each of `claims` is a guessed invariant.
+    A `thorough` loop is in a unit that has contracts to prove.
     """
 
     invariant: Term
@@ -74,7 +74,7 @@ class LoopCut:
     quantities: tuple[Quantity, ...]
     bounds: tuple[Term, ...]
     measures: tuple[Measure, ...] = ()
-    claims: tuple[tuple[Term, Quantity], ...] = ()
+    claims: tuple[Quantity, ...] = ()
     thorough: bool = False
 
 

@@ -13,6 +13,7 @@ class Role(StrEnum):
     DERIVE = "derive"
     REPAIR = "repair"
     JUDGE = "judge"
+    INTENT = "intent"
     REFINE = "refine"
     HARNESS = "harness"
     AUDIT = "audit"
@@ -20,7 +21,7 @@ class Role(StrEnum):
     GENERATOR = "generator"
 
 
-_STANDS_IN = {Role.REPAIR: Role.DERIVE, Role.AUDIT: Role.JUDGE}
+_STANDS_IN = {Role.REPAIR: Role.DERIVE, Role.AUDIT: Role.JUDGE, Role.INTENT: Role.JUDGE}
 
 
 class ModelSettingsError(ValueError):

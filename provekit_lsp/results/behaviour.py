@@ -30,11 +30,13 @@ class Behaviour:
     after: str = ""
     call: Witness | None = None
     literals: tuple[tuple[str, str], ...] = ()
+    opinion: str = ""
 
     def words(self, ref: str = "HEAD") -> str:
         match self.outcome:
             case Outcome.CHANGED:
-                return f"changed since {ref}: {self.witness} was {self.before}, now {self.after}"
+                change = f"changed since {ref}: {self.witness} was {self.before}, now {self.after}"
+                return f"{change} ({self.opinion})" if self.opinion else change
             case Outcome.SAME:
                 return f"same as {ref} (proven)"
             case Outcome.TESTED:

@@ -28,6 +28,7 @@ from provekit_lsp.verifier.execution.equivalence import compared
 from provekit_lsp.verifier.execution.semantics import Semantics
 from provekit_lsp.verifier.execution.state.assumptions import ORDINARY
 from provekit_lsp.verifier.execution.state.store import Derived, TooComplex
+from provekit_lsp.verifier.properties import guessed_properties
 from provekit_lsp.verifier.prover import Prover
 from provekit_lsp.verifier.solver import invariants
 from provekit_lsp.verifier.solver.context import prepare
@@ -76,12 +77,28 @@ def prove_unit(
             ordinary = [each for each in prover.assumptions if each in ORDINARY]
     except TooComplex as error:
         return Proof(ref, gave_up=str(error))
+    if proven := _proven_properties(program, semantics, unit, derived, effort):
+        summary = replace(proof.summary, ensures=(*proven, *proof.summary.ensures))
+        proof = replace(proof, summary=summary)
     has_tick = all(each.verdict is Verdict.PROVEN for each in proof.checks)
     if has_tick and ordinary and not _is_safe_anyway(program, semantics, unit, derived, effort):
         check = CheckId(Rule.UNCHECKED, Node(ref, unit.function.site))
         condition = CheckResult(check, Verdict.REQUIRES, "; ".join(ordinary), "fails")
         return replace(proof, checks=(*proof.checks, condition))
     return proof
+
+
+def _proven_properties(
+    program: Program, semantics: Semantics, unit: Unit, derived: Derived, effort: float
+) -> list[str]:
+    guesses = guessed_properties(unit.function, is_javascript=semantics.traits.has_undefined)
+    if not guesses:
+        return []
+    try:
+        with _prover(program, semantics, unit, derived, Suggestions(guesses), effort) as prover:
+            return prover.proven_suggestions()
+    except TooComplex:
+        return []
 
 
 def _is_safe_anyway(

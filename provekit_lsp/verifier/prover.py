@@ -77,6 +77,11 @@ class Prover:
             results, preconditions = self._results(wanted, False)
         return contracts.summary_of(self._decider, results, preconditions, whole)
 
+    def proven_suggestions(self) -> list[str]:
+        checks = (each for each in self._checks.values() if each.id.rule is Rule.SUGGESTED_CLAIM)
+        results = (self._decider.decide(each)[0] for each in checks)
+        return [it.id.claim for it in results if it.verdict is Verdict.PROVEN and not it.vacuous]
+
     def proves_all(self) -> bool:
         checks = (each for each in self._checks.values() if each.id.rule is not Rule.FALSY_DEFAULT)
         return all(self._decider.decide(each)[0].verdict is Verdict.PROVEN for each in checks)

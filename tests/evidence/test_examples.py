@@ -44,3 +44,40 @@ def test_an_example_that_is_wrong_is_an_error(name):
 @pytest.mark.parametrize("name", QUIET)
 def test_any_other_example_is_left_alone(name):
     assert examples(QUIET[name]) == []
+
+
+def jsdoc_examples(example):
+    body = example.replace("\n", "\n * ")
+    source = f"/**\n * @example\n * {body}\n */\nexport const f = (n) => ({{ n, half: n / 2 }});\n"
+    findings = check({"a.js": source}, replay=True).findings
+    return [each.message for each in findings if each.rule == "example"]
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "f(4) // => { half: 3 }",
+        "const n = 4;\nconsole.log(f(n));\n// returns { n: 4, half: 3 }",
+        "f(2); // { half: 1 }\nf(4); // { half: 3 }",
+    ],
+)
+def test_a_jsdoc_example_with_another_result_is_a_finding(example):
+    (message,) = jsdoc_examples(example)
+    assert "gives { n: 4, half: 2 }, where its documentation says {" in message
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "f(4) // => { n: 4, half: 2 }",
+        "f(1 / 3) // => { n: 0.33 }",
+        "f(4) // half of four",
+        "f(width) // => { half: 3 }",
+        "f(4)\n// 3",
+        "f(4, ...) // => { half: 3 }",
+        "f(Math.random()) // => { n: 7 }",
+        "f(new Date(0)) // => { n: 0 }",
+    ],
+)
+def test_a_jsdoc_example_that_agrees_or_is_a_sketch_is_silent(example):
+    assert jsdoc_examples(example) == []

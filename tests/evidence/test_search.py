@@ -150,3 +150,16 @@ def test_runs_that_agree_raise_the_confidence_of_a_proof():
     (alone,), (tested,) = check(files).checks, check(files, replay=True).checks
     assert (alone.confidence, alone.replay) == (Confidence.MEDIUM, Replay.NOT_RUN)
     assert (tested.confidence, tested.replay) == (Confidence.HIGH, Replay.AGREES)
+
+
+def test_the_search_starts_from_the_calls_in_the_projects_tests():
+    source = """
+        import zlib
+
+        def share(token: str, n: int):
+            return 10 // n if zlib.crc32(token.encode()) == 1554180325 else 0
+    """
+    test = "from a import share\ndef test_a():\n share('secret', 1)\n share(None, 1)\n"
+    files = {"a.py": source, "test_a.py": test}
+    (finding,) = check(files, replay=True).findings
+    assert finding.witness_text == "share('secret', 0)"

@@ -1,6 +1,11 @@
+import subprocess
+
+import pytest
+
 from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.results.reports import Confidence, Replay, Severity
 from provekit_lsp.results.wording import explain_check, lens_line
+from tests.support.checking import write_files
 from tests.support.model_server import claims, opinion
 
 MEAN = {"a.py": "def mean(xs: list[int]) -> float:\n    return sum(xs) / len(xs)\n"}
@@ -42,3 +47,28 @@ def test_a_long_note_is_cut_at_a_word(reviewer, server):
     (bug,) = reviewer.check(MEAN).findings
     assert bug.judge_note.endswith("verbose verbose…")
     assert len(bug.judge_note) <= 160
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "The comment allows zero, so the claim asks more than the author did.",
+        "The docstring rules out an empty list.",
+        "Nothing stops `weights` from being empty.",
+    ],
+)
+def test_a_note_that_cites_what_the_function_lacks_is_dropped(reviewer, server, note):
+    server.script("judge", opinion(note, agrees=False))
+    assert [each.judge_note for each in reviewer.check(MEAN).findings] == [""]
+
+
+def test_the_judge_says_whether_a_change_was_intended(reviewer, server):
+    source = 'def fee(n: int) -> int:\n    """Twice the amount."""\n    return n * {}\n'
+    write_files(reviewer.root, {"a.py": source.format(2)})
+    for command in (["init"], ["add", "."], ["commit", "-m", "a"]):
+        who = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
+        subprocess.run(["git", *who, *command], cwd=reviewer.root, check=True, capture_output=True)
+    server.script("intent", {"matches": False, "note": "The docstring asks for twice the amount."})
+    (report,) = reviewer.check({"a.py": source.format(3)}).reports
+    (change,) = reviewer.analysis.behaviours(report).result(timeout=60)
+    assert "against its stated intent: The docstring asks for twice" in change.words()

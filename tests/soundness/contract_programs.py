@@ -37,6 +37,13 @@ def _python(random, name):
             f"out = sorted(xs)\n    if out: out[{pick(('0', '-1'))}] {pick('+-')}= 1",
             f"out = list(xs)\n    if len(out) > k: out[k] {pick('+-')}= n\n    out.append(n)",
             f"out = list(xs)\n    if out: out.append(out.pop({pick(('', '0'))}))",
+            f"i = {pick('001')}\n    while i < len(xs):\n        x = xs[i]\n"
+            f"        if {test}: out = out + [{item}]\n        i += {pick('112')}",
+            f"out = [0] * len(xs)\n    for i in range({pick('001')}, len(xs)):\n"
+            f"        x = xs[i]\n        out[i] = {item}",
+            f"for x in xs:\n        if x not in {pick(('out', 'out', 'xs'))}: out.append({item})",
+            f"for x in xs:\n        if {test}: return [{item}]",
+            f"left = {pick('001')}\n    for x in xs:\n        left += {item}\n    out = [left]",
         )
     )
     claims = (
@@ -48,12 +55,21 @@ def _python(random, name):
         "all(y > 0 for y in __return__)",
         "all(__return__[i] <= __return__[i + 1] for i in range(len(__return__) - 1))",
         "all(__return__[i] >= __return__[i + 1] for i in range(len(__return__) - 1))",
+        "all(y in xs for y in __return__)",
+        "all(x in __return__ for x in xs if x > 0)",
+        "all(y > 0 for y in __return__) or all(y <= 0 for y in __return__)",
+        "any(x > 0 for x in xs) == (len(__return__) > 0)",
+        "len(__return__) > 0 or not any(x > 0 for x in xs)",
+        "all(i < len(__return__) and __return__[i] == xs[i] for i in range(len(xs)))",
+        "len(set(__return__)) == len(__return__)",
+        "__return__ == xs",
+        "len(__return__) == 1 and __return__[0] == total(xs, len(xs))",
     )
     posts = "".join(f"    post: {each}\n" for each in random.sample(claims, 1))
     source = (
         f'def {name}(xs: list[int], n: int, k: int) -> list[int]:\n    """\n'
         f'    pre: n >= 0 and k > 0\n{posts}    """\n'
-        f"    out, left = [], n\n    {body}\n    return out\n"
+        f"    out: list[int] = []\n    left = n\n    {body}\n    return out\n"
     )
     return Program(name, source, _inputs(random))
 
@@ -79,6 +95,8 @@ def _typescript(random, name):
             "result.every((y) => y >= 0)",
             "result.every((y, i) => i === 0 || result[i - 1] <= y)",
             "result.every((y, i) => i === 0 || result[i - 1] >= y)",
+            "result.every((y) => xs.some((x) => x === y))",
+            "result.length > 0 || !xs.some((x) => x > 0)",
         )
     )
     source = (
@@ -90,5 +108,12 @@ def _typescript(random, name):
     return Program(name, source, _inputs(random))
 
 
-PYTHON = SimpleNamespace(PATH="generated.py", PRELUDE="", generate=_python)
+TOTAL = '''
+def total(xs: list[int], count: int) -> int:
+    """
+    pre: 0 <= count <= len(xs)
+    """
+    return 0 if count == 0 else total(xs, count - 1) + xs[count - 1]
+'''
+PYTHON = SimpleNamespace(PATH="generated.py", PRELUDE=TOTAL, generate=_python)
 TYPESCRIPT = SimpleNamespace(PATH="generated.ts", PRELUDE="", generate=_typescript)

@@ -9,6 +9,7 @@ from functools import partial
 from importlib import import_module
 from unittest import mock
 
+from tests.soundness import sameness
 from tests.soundness.driver import PROGRAMS_IN_A_FILE, Tally, examine_seeds
 
 
@@ -23,6 +24,7 @@ def main():
         action="store_true",
         help="seek no witnesses or conditions, which is faster",
     )
+    parser.add_argument("--same", action="store_true", help="test proofs that two are the same")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.programs)
     batches = [
@@ -45,6 +47,8 @@ def main():
 def examine_batch(options, seeds):
     gc.set_threshold(50_000, 20, 50)  # As in a worker.
     generator = import_module(f"tests.soundness.{options.language}_programs")
+    if options.same:
+        return sameness.examine_seeds(generator, seeds)
     if not options.proofs_only:
         return examine_seeds(generator, seeds)
     with mock.patch("provekit_lsp.verifier.prover._MOST_EXPLAINED", 0):

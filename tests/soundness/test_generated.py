@@ -6,7 +6,15 @@ import pytest
 
 from provekit_lsp.ir.proofs import Proof, Summary, Verdict
 from provekit_lsp.ir.values import Arguments
-from tests.soundness import contract_programs, driver, projects, python_programs
+from provekit_lsp.verifier.api import Comparison
+from tests.soundness import (
+    contract_programs,
+    driver,
+    projects,
+    python_programs,
+    sameness,
+    typescript_programs,
+)
 
 
 def test_no_proven_python_check_fails_and_every_exact_witness_does():
@@ -54,3 +62,15 @@ def test_no_proven_sum_order_or_claim_about_every_item_fails(language):
     tally = driver.examine_seeds(getattr(contract_programs, language), range(15))
     assert tally.faults == []
     assert min(tally.counts["proven"], tally.counts["failing runs"]) > 5
+
+
+@pytest.mark.parametrize("generator", [python_programs, typescript_programs])
+def test_no_run_tells_apart_what_is_proven_the_same(generator):
+    tally = sameness.examine_seeds(generator, range(12))
+    assert tally.faults == []
+    assert 0 < tally.counts["proven the same"] < tally.counts["pairs"]
+
+
+def test_a_false_proof_of_sameness_is_caught(monkeypatch):
+    monkeypatch.setattr(sameness.verifier, "compare", lambda *_: Comparison(equal=True))
+    assert sameness.examine_seeds(python_programs, range(3)).faults

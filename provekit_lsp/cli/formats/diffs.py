@@ -126,7 +126,7 @@ def _changed(diff: ProofDiff) -> list[tuple[str, str]]:
     return [
         (
             f"{shown_path(report.file)} {it.function}",
-            f"{it.witness} was {it.before}, now {it.after}",
+            f"{it.witness} was {it.before}, now {it.after}" + f" ({it.opinion})" * bool(it.opinion),
         )
         for report, it in diff.behaviour
         if it.outcome is Outcome.CHANGED

@@ -40,7 +40,15 @@ T = TypeVar("T")
 
 _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
-_OWN_QUESTIONS = ("summary", "invariants", "surroundings", "function", "observed", "declared")
+_OWN_QUESTIONS = (
+    "summary",
+    "invariants",
+    "surroundings",
+    "function",
+    "observed",
+    "declared",
+    "tested",
+)
 
 
 class Derivations:
@@ -116,6 +124,11 @@ class Derivations:
         unit = self._project.unit(ref) if calls else None
         return tuple(masked(each, unit, self._sources) for each in calls) if unit else ()
 
+    def tested(self, ref: Ref) -> tuple[Witness, ...]:
+        from provekit_lsp.runs.evidence.tested_calls import tested_calls
+
+        return tested_calls(self._project, self._sources, ref)
+
     def proof(self, ref: Ref, suggestions: Suggestions) -> Traced[Proof]:
         effort = self._setup.settings.effort
 
@@ -177,6 +190,7 @@ class Derivations:
             runner,
             public=outline.public,
             observed=(*tracer.ask("observed", ref), *examples),
+            tested=partial(tracer.ask, "tested", ref),
             ask_again=partial(
                 verifier.other_counterexamples, tracer, language.semantics(), ref, tracer
             ),

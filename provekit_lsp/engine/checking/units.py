@@ -11,6 +11,7 @@ from provekit_lsp.engine.cache.traces import Traced
 from provekit_lsp.engine.checking.request import Request
 from provekit_lsp.engine.context import JobContext
 from provekit_lsp.engine.suggestions.plain import plain_suggestions
+from provekit_lsp.engine.suggestions.round_trips import round_trips
 from provekit_lsp.engine.workers.host import Host
 from provekit_lsp.engine.workers.messages import Activity, Failure
 from provekit_lsp.errors import describe_crash
@@ -130,6 +131,7 @@ def _read(context: JobContext, request: Request, outline: Outline) -> UnitResult
 def _with_signals(context: JobContext, outline: Outline, unit: Unit, advice: Advice) -> Advice:
     text = context.sources.read(outline.ref.path) or b""
     signals = plain_suggestions(context.language, text, outline, unit)
+    signals += () if outline.is_test else round_trips(context.project, context.language, unit)
     if not signals:
         return advice
     stated = {claim.text for claim in signals}

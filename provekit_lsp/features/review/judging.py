@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from provekit_lsp.features.review.consultation import Consultation
+from provekit_lsp.features.review.grounding import is_grounded
 from provekit_lsp.features.review.subject import Checked
 from provekit_lsp.ir.advice import Judgement
 from provekit_lsp.llm.roles.judge import JudgeBrief, judge_checks
@@ -27,7 +28,8 @@ def add_judgements(consultation: Consultation) -> None:
     for check in checks:
         opinion = opinions.get(check.text.id)
         # A doubt lowers confidence, so the user must be able to read its reason.
-        if opinion is not None and (note := shorten(opinion.note, 160)):
+        note = shorten(opinion.note, 160) if opinion else ""
+        if opinion is not None and is_grounded(note, subject.function, subject.signals):
             doubts = not opinion.agrees or bool(check.text.reason and not opinion.justified)
             judgements.append(Judgement(check.finding.id, note, doubts))
     consultation.advice = replace(advice, judgements=(*advice.judgements, *judgements))

@@ -54,9 +54,9 @@ def _calls(example: str, name: str) -> Iterator[tuple[Value, ...]]:
         try:
             if node.type == "variable_declarator":
                 known.pop(text_of(field(node, "name")), None)
-                known[text_of(field(node, "name"))] = _literal(field(node, "value"), known)
+                known[text_of(field(node, "name"))] = literal_of(field(node, "value"), known)
             elif _is_call_of(node, name):
-                yield tuple(_literal(each, known) for each in arguments_of(node))
+                yield tuple(literal_of(each, known) for each in arguments_of(node))
         except (Refused, RecursionError):
             continue
 
@@ -67,7 +67,7 @@ def _is_call_of(node: Node, name: str) -> bool:
     return dotted(parts(node)[0]).rpartition(".")[2] == name
 
 
-def _literal(node: Node, known: _Known) -> Value:
+def literal_of(node: Node, known: _Known) -> Value:
     """Raises `Refused` for anything else."""
     node = bare(node)
     match node.type:
@@ -78,13 +78,13 @@ def _literal(node: Node, known: _Known) -> Value:
         case "number" if (number := number_value(text_of(node))) is not None:
             return number
         case "unary_expression" if field(node, "operator").type == "-":
-            operand = _literal(field(node, "argument"), known)
+            operand = literal_of(field(node, "argument"), known)
             if isinstance(operand, int | float):
                 return normal(-float(operand))
         case "identifier" | "shorthand_property_identifier" if text_of(node) in known:
             return known[text_of(node)]
         case "array" if None not in nodes.slots(node):
-            return values.Collection("list", tuple(_literal(each, known) for each in parts(node)))
+            return values.Collection("list", tuple(literal_of(each, known) for each in parts(node)))
         case "object":
             return values.Mapping("object", tuple(_entry(each, known) for each in parts(node)))
         case "arrow_function":
@@ -92,7 +92,7 @@ def _literal(node: Node, known: _Known) -> Value:
             body = field(node, "body")
             if body.text in taken:
                 return values.Callback(echoes=taken.index(body.text))
-            return values.Callback(_literal(body, known))
+            return values.Callback(literal_of(body, known))
     raise Refused("not a literal")
 
 
@@ -100,7 +100,7 @@ def _entry(member: Node, known: _Known) -> tuple[Value, Value]:
     name = nodes.member_name(member)
     if name is None:
         raise Refused("not a literal")
-    return name, _literal(member.child_by_field_name("value") or member, known)
+    return name, literal_of(member.child_by_field_name("value") or member, known)
 
 
 def _stem(path: str) -> str:

@@ -20,6 +20,7 @@ from provekit_lsp.ir.runs import BrokenExample, Runner
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.ir.values import Arguments, Step, Value, Witness
 from provekit_lsp.languages.frontend.protocol import Project
+from provekit_lsp.languages.typescript import example_runs
 from provekit_lsp.languages.typescript.examples import documented_calls
 from provekit_lsp.languages.typescript.frontend.modules.declarations import DEFAULT, MODULE_EXPORTS
 
@@ -48,8 +49,7 @@ class TypeScriptPrinter:
     def broken_examples(
         self, source: bytes, path: str, runner: Runner
     ) -> tuple[BrokenExample, ...]:
-        """JSDoc has no agreed way to state a result."""
-        return ()
+        return example_runs.broken_examples(source, path, runner)
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ _PURE = """
     Array Boolean Math Number Object String undefined MAX_SAFE_INTEGER MIN_SAFE_INTEGER
     abs ceil floor max min round sign sqrt trunc isArray isFinite isInteger isNaN isSafeInteger
     at endsWith every get has includes indexOf keys slice some startsWith toLowerCase toUpperCase
-    trim values
+    trim values reduce filter map
 """
 
 

@@ -16,7 +16,7 @@ from provekit_lsp.runs.evidence.budgets import budget_for, is_worth_running, wan
 from provekit_lsp.runs.evidence.confirm import Confirmer
 from provekit_lsp.runs.evidence.endings import ending
 from provekit_lsp.runs.evidence.facts import Attempt, Evidence
-from provekit_lsp.runs.search.explore import Budget, Search, Trial
+from provekit_lsp.runs.search.explore import OPTIONS, Budget, Search, Trial
 from provekit_lsp.runs.search.signatures import Signatures
 
 AskAgain: TypeAlias = Callable[[CheckId, Sequence[Witness]], tuple[Counterexample, ...]]
@@ -34,10 +34,14 @@ def gather(
     *,
     public: bool,
     observed: Sequence[Witness] = (),
+    tested: Callable[[], Sequence[Witness]] = tuple,
     ask_again: AskAgain | None = None,
     effort: float = 1.0,
 ) -> Evidence:
-    """`observed` are calls that are known to be fair: recorded ones, and the documentation's."""
+    """`observed` are calls that are known to be fair: recorded ones, and the documentation's.
+
+    `tested` gives those of the project's tests. Reading them is slow, so it is left until needed.
+    """
     unit = project.unit(proof.unit)
     if unit is None or not is_worth_running(unit, proof, public=public):
         return Evidence()
@@ -53,6 +57,9 @@ def gather(
     budget = budget_for(
         project, unit, proof, confirmer.broken(search.trials), search.hints.risky, public=public
     )
+    if public and budget.patience and (calls := tested()):
+        runs = zip(calls, runner.run(calls, OPTIONS), strict=True)
+        search.start_from(call for call, run in runs if isinstance(run.outcome, Returned))
     search.explore(Budget(int(budget.runs * effort), int(budget.patience * effort)))
     failures = confirmer.failures()
     broken = {failure.id for failure in failures}

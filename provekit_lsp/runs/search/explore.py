@@ -1,7 +1,7 @@
 """A seeded search that keeps the inputs which reach new code, and changes those further."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from random import Random
 
@@ -165,6 +165,8 @@ class Search:
             emptiest = min((each.witness for each in self.trials if _returned(each)), key=_size)
             for parent in (self._parents[True][0], emptiest):
                 self.attempt(islice(self._mutator.with_each_option(parent), _ROUND))
+        if budget.patience == budget.runs > 0 and self._parents[True]:
+            self.attempt(_with_each_small_number(self._parents[True][0]))
         self._spent_at_progress = self._spent
         is_stuck = not self._parents[True] and self._stops >= _STOPS_TO_GIVE_UP
         while not (is_stuck or self.is_hopeless) and self._spent < budget.runs:
@@ -274,6 +276,15 @@ class Search:
         if is_deeper:
             edges = islice(edges_of(parent, self.hints.marks), _MOST_EDGES)
             self._unexplored.insert(len(self._unexplored) if returned else 0, edges)
+
+
+def _with_each_small_number(witness: Witness) -> Iterator[Witness]:
+    """A contract may break at one count alone, which coverage gives no sign of."""
+    given = witness.arguments.positional
+    for at in [at for at, each in enumerate(given) if type(each) is int][:2]:
+        for number in range(_LONGEST_REPEAT):
+            changed = (*given[:at], number, *given[at + 1 :])
+            yield replace(witness, arguments=replace(witness.arguments, positional=changed))
 
 
 def _holds_floats(of: types.Type) -> bool:

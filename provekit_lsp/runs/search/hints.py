@@ -99,6 +99,8 @@ def _literals(nodes: list[object]) -> Iterator[object]:
                 yield from matching_strings(pattern, 8)
             case code.Const(str(text)) if any(sign in text for sign in _PATTERN_SIGNS):
                 yield from matching_strings(text, 8)
+            case code.Global("ZoneInfo") | code.Attribute(_, "ZoneInfo" | "timezone"):
+                yield "UTC"
             case code.Const(value) if id(node) not in messages:
                 yield value
 

@@ -23,6 +23,7 @@ from provekit_lsp.verifier.execution.evaluation import (
     recursion,
 )
 from provekit_lsp.verifier.execution.evaluation.executor import Executor
+from provekit_lsp.verifier.execution.evaluation.loop_claims import implying
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import FOR_VALUE, Hazard
 from provekit_lsp.verifier.execution.operations import hazards
@@ -259,11 +260,13 @@ def _leave(m: Machine, watch: stated_invariants.Watch, on_entry: State, result: 
     with claims.remembering(m, on_entry):
         for claim in function.ensures:
             check = CheckId(Rule.POSTCONDITION, Node(unit.ref, claim.site), (), claim.text)
-            claims.check(m, claim, check, f"breaks its postcondition {claim.text}")
+            failure, other = f"breaks its postcondition {claim.text}", implying(m, claim.test)
+            claims.check(m, claim, check, failure, implied_by=other)
         for text in m.options.suggestions.ensures:
             if (suggested := m.program.claim(unit.ref, text)) is not None:
                 check = CheckId(Rule.SUGGESTED_CLAIM, here, (), text)
-                claims.check(m, suggested, check, f"breaks the suggested claim {text}")
+                failure, other = f"breaks the suggested claim {text}", implying(m, suggested.test)
+                claims.check(m, suggested, check, failure, implied_by=other)
     if not m.unroll and function.role is not Role.MODULE and not function.ensures:
         m.out.postconditions, m.out.postconditions_if = (
             contracts.postconditions(m, result),

@@ -37,8 +37,6 @@ def infer(solver: Solver, loops: Sequence[LoopCut]) -> None:
                 if _leans_on(each, loop) and not any(each is p for p in pending)
             ]
     for loop in loops:
-        for flag, claim in loop.claims:
-            solver.facts[flag] = [flag if claim in alive[loop.invariant] else t.not_(flag)]
         falling = always_true(solver, loop.round, [measure.falls for measure in loop.measures])
         for measure in loop.measures:
             flag = measure.flag
@@ -126,7 +124,7 @@ def _candidates(loop: LoopCut) -> list[Quantity]:
     found = {
         now: Quantity(before, now, after) for before, now, after in trios if before is not FALSE
     }
-    found |= {claim.head: claim for _, claim in loop.claims}
+    found |= {claim.head: claim for claim in loop.claims if claim.before is not FALSE}
     return [each for each in found.values() if not each.head.is_literal]
 
 

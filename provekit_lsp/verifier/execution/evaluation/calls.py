@@ -161,6 +161,8 @@ def _call_case(m: Machine, callee: Case, arguments: Arguments) -> Value:
             result = m.semantics.native(m, name, arguments.after(receiver))
             if result is None:
                 result = models.call(m, name, arguments.after(receiver))
+        case statics.OutsideMethod(name, Case(shape=types.Opaque(owner)) as holder):
+            result = m.semantics.native(m, f"{owner}.{name}", arguments.after(holder.value))
         case statics.Method(Ref() as ref, receiver):
             return call_unit(m, ref, arguments.after(receiver))
         case statics.ProjectFunction(ref) if not arguments.construct:

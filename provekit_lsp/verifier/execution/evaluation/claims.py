@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir import terms as t
@@ -43,15 +44,30 @@ def assume(m: Machine, claim: code.Expr) -> None:
 
 
 def check(
-    m: Machine, claim: code.Claim, check_id: CheckId, failure: str, *, latent: bool = False
+    m: Machine,
+    claim: code.Claim,
+    check_id: CheckId,
+    failure: str,
+    *,
+    latent: bool = False,
+    implied_by: Term = t.FALSE,
 ) -> None:
+    """`implied_by` is another way to prove it, which holds for all values of its own symbols."""
     outer = m.purpose
     if outer is FOR_VALUE or m.state.dead or check_id.node.site == NO_SITE:
         return
     owner = outer if isinstance(outer, AsClaim) else AsClaim(check_id, (claim.text, failure))
+    first = len(m.ledger.pending)
     with m.aside(purpose=owner):
         holds = m.test(claim.test)
         m.ledger.add(m, owner.check, holds, owner.texts, need=claim.test, latent=latent)
+    if implied_by is not t.FALSE:
+        m.ledger.pending[first:] = [
+            replace(
+                it, obligation=replace(it.obligation, goal=t.or_(it.obligation.goal, implied_by))
+            )
+            for it in m.ledger.pending[first:]
+        ]
 
 
 def check_preconditions(

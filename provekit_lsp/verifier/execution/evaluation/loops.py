@@ -44,6 +44,7 @@ class Cycle:
     counter: Variable | None = None
     syntax: code.Loop | None = None
     ends_at: Site = NO_SITE
+    over: code.ForEach | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +85,7 @@ def for_each(m: Machine, loop: code.ForEach) -> None:
         _body(m, loop.label, loop.body)
 
     def run() -> None:
-        iterate(m, view, body, _assigned(m, loop.body), loop.site)
+        iterate(m, view, body, _assigned(m, loop.body), loop)
         m.execute(loop.otherwise)
 
     m.join_states(m.collect_jumps(code.Break(loop.label), run))
@@ -107,10 +108,11 @@ def iterate(
     view: View,
     body: Callable[[Value, Term], None],
     assigned: tuple[Variable, ...] = (),
-    site: Site = NO_SITE,
+    loop: code.ForEach | None = None,
 ) -> Iteration | None:
     """Run `body` on each item and its index. None if the loop was written out or unrolled."""
     counter = (m.frame.number, f"%round{m.tick()}")
+    site = loop.site if loop else NO_SITE
     sizes: list[Term] = []
 
     def index() -> Term:
@@ -132,7 +134,7 @@ def iterate(
             break
         one_round()
     if not m.state.dead and not (view.finite and m.state.decide(guard()) is FALSE):
-        cycle = Cycle(guard, one_round, (counter, *assigned), counter)
+        cycle = Cycle(guard, one_round, (counter, *assigned), counter, over=loop)
         found = _repeat(m, cycle)
     if view.finite and len(set(sizes)) == 1:
         with m.aside(entry):
@@ -197,7 +199,8 @@ def _cut(m: Machine, cycle: Cycle) -> Iteration | None:
         leaves = m.state.fork(t.not_(goes_on))
         m.assume(goes_on)
         began = m.state.fork()
-        cycle.round()
+        with loop_claims.entered(m, cycle.syntax or cycle.over, cycle.counter, head, invariant):
+            cycle.round()
         if not effects.learn(head, m.state, start, checkpoint):
             break
         checkpoint.undo()
@@ -210,7 +213,8 @@ def _cut(m: Machine, cycle: Cycle) -> Iteration | None:
         with m.aside(began):
             m.check(t.or_(*(measure.flag for measure in cut.measures)), cycle.ends_at, _ENDS)
     m.state = leaves
-    m.out.loops.append(loop_claims.with_claims(m, cut, (entry, head, back), cycle.counter))
+    moments, syntax = (entry, head, back), cycle.syntax or cycle.over
+    m.out.loops.append(loop_claims.with_claims(m, cut, moments, cycle.counter, syntax))
     if cycle.counter is None:
         return None
     found = Iteration(run, len(began.path), effects.are_only(cycle.counter))

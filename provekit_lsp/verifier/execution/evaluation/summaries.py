@@ -7,7 +7,13 @@ from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import Summary
 from provekit_lsp.ir.terms import FALSE, Sort
 from provekit_lsp.ir.types import Basic, Type
-from provekit_lsp.verifier.execution.evaluation import claims, inlining, models, recursion
+from provekit_lsp.verifier.execution.evaluation import (
+    claims,
+    inlining,
+    models,
+    recursion,
+    specifications,
+)
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Handover
 from provekit_lsp.verifier.execution.operations import awaiting, sequences
@@ -61,6 +67,8 @@ def _summarised(
     claims.check_preconditions(m, function.requires, arguments)
     summary = _summary(m, unit)
     _check_derived_preconditions(m, unit, summary, arguments)
+    if (known := specifications.applied(m, summary)) is not None:
+        return known
     before = m.state.fork()
     is_safe = recursion.check(m) if unit.ref == m.entry.unit.ref else summary.safe
     m.frame = frame.caller or frame

@@ -16,7 +16,7 @@ from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import sequences
+from provekit_lsp.verifier.execution.operations import amounts, sequences
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.heap import Version
 from provekit_lsp.verifier.execution.state.quantifiers import Skolem
@@ -31,7 +31,8 @@ def stated_claims(m: Machine) -> list[str]:
     unit = m.entry.unit
     owner = m.program.class_(unit.owner) if unit.owner else None
     invariants = (claim for _, claim in owner.invariants) if owner else ()
-    return [claim.text for claim in (*unit.function.ensures, *invariants)]
+    stated = (claim.text for claim in (*unit.function.ensures, *invariants))
+    return [*stated, *m.options.suggestions.ensures]
 
 
 def speaks_of_sums(m: Machine) -> bool:
@@ -48,7 +49,9 @@ def total(
     del m.quantifiers.indexes[index]
     body = ZERO
     for case in reversed(value):
-        body = t.ite(case.guard, case.term if _is_number(case) else ZERO, body)
+        number = case.term if _is_number(case) else ZERO
+        is_decimal = case.shape == amounts.DECIMAL
+        body = t.ite(case.guard, amounts.facet(m, case) if is_decimal else number, body)
     # A later symbol is one that reading made up, and is no function of the index.
     if body.newest > index.stamp:
         return None

@@ -53,7 +53,13 @@ def between(m: Machine, case: Case, start: Value, stop: Value) -> Value:
     count = t.sub(_clamp(_bound(m, stop, size), size), first)
     count = count if first is ZERO else t.max_(count, ZERO)
     if is_text:
-        return v.text(theory.substring(case.term, first, count))
+        part = theory.substring(case.term, first, count)
+        if case.term.free and case.term.op == "concat":
+            left, right = case.term.args
+            for start_at, piece in ((ZERO, left), (theory.length(left), right)):
+                is_piece = t.and_(t.eq(first, start_at), t.eq(count, theory.length(piece)))
+                m.fact(part, t.implies(is_piece, t.eq(part, piece)))
+        return v.text(part)
     shape = sequences.like(case) if m.traits.immutable_tuples else sequences.LIST
     return sequences.part(m, case, shape, first, count).value
 

@@ -31,6 +31,14 @@ class Draft:
     pure: bool = False
     cut: bool = False
     guesses: dict[str, None] = field(default_factory=dict)
+    arbitrary_items: dict[object, int] = field(default_factory=dict)
+    witnesses: dict[object, dict[tuple[Term, object], Term]] = field(default_factory=dict)
+    """For a claim about some item, the index that each guessed invariant says there is."""
+    counters: list[Term] = field(default_factory=list)
+    outer_loop: tuple[Term, Term] | None = None
+    """The loop whose round is running, and how far it has come."""
+    specifications: dict[object, int] = field(default_factory=dict)
+    is_unfolding: bool = False
 
     def freeze(
         self, unit: Ref, obligations: Iterable[Obligation], *, utf16: bool, is_small: bool

@@ -47,6 +47,7 @@ class Memory:
         self.pending: set[Term] = set()
         self.refinements: dict[Term, dict[Term, Type]] = {}
         self.constants: dict[object, Value] = {}
+        self.facets: dict[tuple[Term, str], Term] = {}
         self.group_names: dict[Term, dict[str, int]] = {}
         self._atoms: dict[object, Term] = {}
         self._stable: dict[tuple[object, ...], Value] = {}

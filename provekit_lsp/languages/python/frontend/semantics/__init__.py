@@ -18,14 +18,17 @@ from provekit_lsp.languages.language import PYTHON
 from provekit_lsp.languages.python.frontend.semantics import (
     arithmetic,
     comparisons,
+    dates,
     inspection,
     natives,
+    numerals,
     subscripts,
 )
 from provekit_lsp.verifier.execution.evaluation import objects
 from provekit_lsp.verifier.execution.library import Library
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.operations import maps, sequences
+from provekit_lsp.verifier.execution.operations.amounts import DATE, DATETIME, DECIMAL
 from provekit_lsp.verifier.execution.operations.outside import declared_type
 from provekit_lsp.verifier.execution.semantics import Semantics
 from provekit_lsp.verifier.execution.state import statics
@@ -56,6 +59,7 @@ _TOTAL = (
     *("logging.getLogger.", "uuid.uuid4."),
     *("datetime.datetime.now.", "datetime.date.today."),
 )
+_OF_AMOUNTS = ("isoformat", "weekday", "replace", "quantize")
 _LOGGER = "logging.Logger"
 _READS_A_MAP = ("get", "items", "keys", "values")
 _REAL_TYPES: dict[str, tuple[type, ...]] = {
@@ -126,6 +130,8 @@ class PythonSemantics(Semantics):
 
     def attribute(self, m: Machine, node: code.Attribute, target: Case, called: bool) -> Value:
         shape, name, file = target.shape, node.name, _model_file(target, node.name)
+        if (field := dates.attribute(m, target, name)) is not None:
+            return field
         real = _REAL_TYPES.get(file or "", ())
         if real and not any(hasattr(each, name) for each in real):
             failure = f"uses .{name}, which {m.show(node.target)} does not have"
@@ -135,6 +141,8 @@ class PythonSemantics(Semantics):
         if file is not None and (called or self.library.overloads(f"{file}.{name}")):
             return v.of(statics.Method(f"{file}.{name}", target.value))
         is_object = isinstance(shape, types.Opaque | types.Instance | types.Callable)
+        if called and shape in (DATE, DATETIME, DECIMAL) and name in _OF_AMOUNTS:
+            return v.of(statics.OutsideMethod(name, target))
         if called:
             # The call answers for both.
             m.may_end("AttributeError")
@@ -190,6 +198,8 @@ class PythonSemantics(Semantics):
             return case.term
         if case.shape is Basic.INT and case.term.is_literal and abs(case.term.value) < theory.SAFE:
             return t.string(str(case.term.value))
+        if case.shape is Basic.INT:
+            return numerals.text_of(m, case.term)
         text = m.symbol(t.Sort.STR, "a value as text")
         if case.is_scalar:
             m.fact(text, t.le(t.ONE, theory.length(text)))

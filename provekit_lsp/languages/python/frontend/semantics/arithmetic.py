@@ -7,12 +7,13 @@ from provekit_lsp.ir import terms as t
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.terms import ONE, ZERO, Sort, Term
 from provekit_lsp.ir.types import Basic
-from provekit_lsp.languages.python.frontend.semantics import formats
+from provekit_lsp.languages.python.frontend.semantics import dates, decimals, formats
 from provekit_lsp.languages.python.frontend.semantics.comparisons import PURE_OPERATORS, is_zero
 from provekit_lsp.verifier.execution.evaluation import claims, comprehensions, models
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.obligations import Hazard
-from provekit_lsp.verifier.execution.operations import hazards, numbers, sequences
+from provekit_lsp.verifier.execution.operations import folds, hazards, numbers, sequences
+from provekit_lsp.verifier.execution.operations.amounts import DECIMAL
 from provekit_lsp.verifier.execution.semantics import comparison
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
@@ -46,6 +47,8 @@ def _unary(m: Machine, name: str, case: Case) -> Value:
         return v.integer(t.sub(t.neg(case.term), ONE))
     if case.shape in numbers.NUMERIC and name != "~":
         return numbers.negate(case) if name == "-" else case.value
+    if case.shape == DECIMAL and name == "-":
+        return decimals.negated(m, case)
     return _unknown(m, name, case)
 
 
@@ -54,6 +57,10 @@ def _binary(m: Machine, node: code.Operator, left: Case, right: Case) -> Value:
     if left.shape is Basic.BOOL and right.shape is Basic.BOOL and name in _BITWISE:
         return v.boolean(theory.ON_TRUTHS[_BITWISE[name]](left.term, right.term))
     left, right = numbers.from_bool(left), numbers.from_bool(right)
+    if (known := decimals.binary(m, node, left, right)) is not None:
+        return known
+    if (known := dates.binary(m, name, left, right)) is not None:
+        return known
     is_text = left.shape is Basic.STR or getattr(left.shape, "kind", "") == "bytes"
     if name in _DIVISIONS and not is_text:
         _check_divisor(m, node, right)
@@ -121,6 +128,9 @@ def _on_integers(m: Machine, node: code.Operator, name: str, a: Term, b: Term) -
         )
     if name == "**":
         return _integer_power(m, node, a, b)
+    if name == "*" and folds.stated_claims(m):
+        # A contract may well multiply the other way round.
+        m.fact(theory.multiply(a, b), t.eq(theory.multiply(a, b), theory.multiply(b, a)))
     exact = {
         "+": t.add,
         "-": t.sub,
@@ -245,7 +255,11 @@ def _on_sequence(m: Machine, name: str, left: Case, right: Case) -> Value | None
     ):
         joined = sequences.part(m, left, sequences.LIST, ZERO, size)
         sequences.splice(m, joined, size, ZERO, right)
-        return v.of(sequences.like(left), joined.term)
+        # A loop that joins lists forgets their items, and keeps only this type.
+        declared = left.shape if isinstance(left.shape, types.Sequence) else sequences.like(left)
+        is_typed = getattr(declared, "item", None) in (Basic.INT, Basic.STR)
+        is_kept = is_typed and all(models.conforms(m, each, declared) for each in (left, right))
+        return v.of(declared if is_kept else sequences.like(left), joined.term)
     if name in ("*", "*=") and right.shape is Basic.INT:
         count = theory.multiply(size, t.max_(right.term, ZERO))
 

@@ -8,9 +8,11 @@ from provekit_lsp.ir.program import ClassKind
 from provekit_lsp.ir.terms import FALSE, TRUE, ZERO, Sort, Term
 from provekit_lsp.ir.theory import Kind
 from provekit_lsp.ir.types import Basic
+from provekit_lsp.languages.python.frontend.semantics import dates, decimals
 from provekit_lsp.verifier.execution.evaluation import objects
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.operations import defaults, hazards, maps, numbers, sequences
+from provekit_lsp.verifier.execution.operations.amounts import DECIMAL
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.statics import External, ProjectClass, View
 from provekit_lsp.verifier.execution.state.values import Case, Static, Value
@@ -34,6 +36,8 @@ def truth(m: Machine, case: Case) -> Term:
         return t.ne(theory.length(case.term), ZERO)
     if is_container(case):
         return t.ne(m.memory.size(case), ZERO)
+    if shape == DECIMAL and (value := decimals.value_of(m, case)):
+        return t.ne(value, ZERO)
     if isinstance(shape, View | External):
         return _opaque(m, "truth", case)
     if isinstance(shape, Static) or _is_always_true(m, case):
@@ -102,6 +106,8 @@ def compare(m: Machine, node: code.Operator, left: Value, right: Value) -> Value
 def _check_ordered(m: Machine, name: str, left: Case, rights: Value) -> None:
     def check(right: Case) -> None:
         is_text = [case.shape is Basic.STR for case in (left, right)]
+        if _as_numbers(m, left, right):
+            return
         if not (left.is_scalar and right.is_scalar):
             m.may_throw()
         elif any(is_text) and not all(is_text):
@@ -114,6 +120,8 @@ def _check_ordered(m: Machine, name: str, left: Case, rights: Value) -> None:
 def _ordered(m: Machine, name: str, left: Case, right: Case) -> Term:
     if left.shape in _NUMBERS and right.shape in _NUMBERS:
         return numbers.compare(name, numbers.from_bool(left), numbers.from_bool(right))
+    if pair := _as_numbers(m, left, right):
+        return numbers.compare(name, *pair)
     unknown = _opaque(m, name, left, right)
     zero = v.integer(ZERO)[0]
     if left.is_any and right.shape in _NUMBERS:
@@ -128,6 +136,8 @@ def equal(m: Machine, left: Case, right: Case) -> Term:
         left, right = right, left
     if left.shape in _NUMBERS and right.shape in _NUMBERS:
         return numbers.compare("==", numbers.from_bool(left), numbers.from_bool(right))
+    if pair := _as_numbers(m, left, right):
+        return numbers.compare("==", *pair)
     if left.is_scalar and right.is_scalar:
         return t.eq(left.term, right.term) if left.shape is right.shape else FALSE
     if right.is_any:
@@ -144,6 +154,11 @@ def equal(m: Machine, left: Case, right: Case) -> Term:
     if is_container(left) and is_container(right):
         return t.and_(t.eq(m.memory.size(left), m.memory.size(right)), unknown)
     return unknown
+
+
+def _as_numbers(m: Machine, left: Case, right: Case) -> tuple[Case, Case] | None:
+    pair = decimals.operands(m, left, right) or dates.ordinals(m, left, right)
+    return pair and (v.number(pair[0])[0], v.number(pair[1])[0])
 
 
 def _rank(case: Case) -> int:

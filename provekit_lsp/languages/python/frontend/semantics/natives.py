@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from provekit_lsp.ir import code
-from provekit_lsp.languages.python.frontend.semantics import formats
+from provekit_lsp.ir.types import Basic
+from provekit_lsp.languages.python.frontend.semantics import dates, decimals, formats, numerals
 from provekit_lsp.languages.python.frontend.semantics.comparisons import is_container
 from provekit_lsp.verifier.execution.evaluation import models
 from provekit_lsp.verifier.execution.machine import Machine
 from provekit_lsp.verifier.execution.operations import hazards
+from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
 from provekit_lsp.verifier.execution.state.statics import Closure, External
 from provekit_lsp.verifier.execution.state.values import Value
@@ -54,6 +56,15 @@ def call(m: Machine, name: str, arguments: Arguments) -> Value | None:
         m.memory.escape(arguments[0])
         if not all(isinstance(case.shape, External | Closure) for case in arguments[0]):
             m.unchecked("the factory of the defaultdict makes a value", assumed=True)
+    if (
+        name == "builtins.int"
+        and arguments.are_plain(1)
+        and (text := v.sole(arguments[0], Basic.STR))
+    ):
+        return numerals.parsed(m, text)
+    for modelled in (decimals.call, dates.call):
+        if (result := modelled(m, name, arguments)) is not None:
+            return result
     if name in _FORMATS:
         return _FORMATS[name](m, arguments)
     if name == "builtins.map" and arguments.are_plain(2) and _is_library_function(arguments[0]):

@@ -1,0 +1,116 @@
+"""Each built-in model of the outside gives its ordinary answer in the real library."""
+
+import glob
+import inspect
+import io
+import json
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+from importlib.util import spec_from_file_location
+
+import pytest
+
+from provekit_lsp.beliefs.models import built_in
+from provekit_lsp.ir.doubts import MODEL, MODEL_KEY
+
+DJANGO = """
+import django, json
+from django.conf import settings
+memory = {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}
+settings.configure(DATABASES={"default": memory})
+django.setup()
+from django import forms
+from django.db import connection, models
+from django.shortcuts import get_object_or_404
+class Row(models.Model):
+    class Meta:
+        app_label = "a"
+class Form(forms.Form):
+    n = forms.IntegerField()
+with connection.schema_editor() as editor:
+    editor.create_model(Row)
+rows, form = Row.objects.all(), Form({"n": "1"})
+seen = {f"django.QuerySet.{it}()": list(getattr(rows, it)()) for it in (
+    "all", "filter", "exclude", "annotate", "distinct", "order_by", "prefetch_related",
+    "select_related", "iterator", "values", "values_list")}
+seen |= {f"django.QuerySet.{it}()": getattr(rows, it)() for it in ("first", "last", "count")}
+seen["*.objects.filter()"] = list(Row.objects.filter(id=1))
+seen["*.aggregate.get(1)"] = rows.aggregate(n=models.Count("id")).get("n")
+seen["*.cleaned_data.get(1)"] = form.is_valid() and form.cleaned_data.get("n")
+Row.objects.create()
+seen["django.QuerySet.get()"] = rows.get().id
+seen["django.shortcuts.get_object_or_404()"] = get_object_or_404(Row).id
+print(json.dumps(seen))
+"""
+NOT_INSTALLED = {"*.validated_data.get(1)"}
+"""Django REST framework's twin of `cleaned_data`."""
+
+
+def of_sqlalchemy():
+    from sqlalchemy import Column, Integer, create_engine, orm, select
+
+    class Row(orm.declarative_base()):
+        __tablename__ = "rows"
+        id = Column(Integer, primary_key=True)
+
+    Row.metadata.create_all(engine := create_engine("sqlite://"))
+    with orm.Session(engine) as session:
+        query = session.query(Row)
+        queries = {
+            "sqlalchemy.orm.Session.query()": query,
+            "*.session.query()": query,
+            **{f"sqlalchemy.Query.{it}()": getattr(query, it)() for it in ("filter", "filter_by")},
+            **{f"*.query.{it}()": getattr(query, it)() for it in ("filter", "filter_by")},
+            "sqlalchemy.Query.order_by()": query.order_by(Row.id),
+        }
+        return {
+            **{key: each.all() for key, each in queries.items()},
+            **{
+                f"sqlalchemy.Query.{it}()": getattr(query, it)() for it in ("all", "first", "count")
+            },
+            "sqlalchemy.orm.Session.get()": session.get(Row, 1),
+            "*.one_or_none()": query.one_or_none(),
+            "*.scalar_one_or_none()": session.execute(select(Row)).scalar_one_or_none(),
+        }
+
+
+def of_the_standard_library(folder):
+    import httpx
+
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", ""], **pipes) as process:
+        streams = {f"subprocess.Popen.{it}": getattr(process, it) for it in pipes}
+    return streams | {
+        "os.getenv(1)": os.getenv("NO SUCH NAME"),
+        "os.environ.get(1)": os.environ.get("NO SUCH NAME"),
+        "*.fetchall()": sqlite3.connect(":memory:").execute("select 1 where 0").fetchall(),
+        "*.readlines(0)": io.StringIO().readlines(),
+        "os.listdir()": os.listdir(folder),
+        "glob.glob()": glob.glob(f"{folder}/*"),
+        "re.findall()": re.findall("a", "b"),
+        "*.json(0)": httpx.Response(200, json=[]).json(),
+        "inspect.currentframe()": inspect.currentframe(),
+        "importlib.util.spec_from_file_location()": spec_from_file_location("a", "a.py"),
+    }
+
+
+def test_each_python_model_gives_its_ordinary_answer(tmp_path):
+    seen = json.loads(subprocess.check_output([sys.executable, "-c", DJANGO]))
+    seen |= of_sqlalchemy() | of_the_standard_library(tmp_path)
+    models = built_in("python")
+    assert models.keys() - seen.keys() == NOT_INSTALLED
+    for key, answer in seen.items():
+        quality, gives, _ = MODEL.fullmatch(models[key]).groups()
+        if quality == "present" or (quality is None and gives in ("item", "argument")):
+            assert answer is not None, key
+        else:
+            assert answer == {"optional": None, "count": 0}.get(quality, []), key
+
+
+@pytest.mark.parametrize("language", ["python", "typescript"])
+def test_the_built_in_models_have_the_form_of_a_projects_own(language):
+    for key, model in built_in(language).items():
+        assert MODEL_KEY.fullmatch(key) and MODEL.fullmatch(model), key
