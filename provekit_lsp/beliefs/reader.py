@@ -81,7 +81,7 @@ class Reader(ABC):
     def cleared_fields(self) -> dict[Key, tuple[Node, str]]:
         """The receiver's fields that another method sets to nothing, with where and to what."""
         cls = self.program.class_(self.unit.owner) if self.unit.owner else None
-        refs = {ref for _, ref in cls.methods} - {cls.constructor, self.unit.ref} if cls else ()
+        refs = {*cls.methods.values()} - {cls.constructor, self.unit.ref} if cls else ()
         receiver, found = self.setting.semantics.traits.receiver, {}
         for unit in filter(None, map(self.program.unit, sorted(refs))):
             for node in walk(unit.function.body):

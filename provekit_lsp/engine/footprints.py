@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from provekit_lsp.environment.sources import Sources
+from provekit_lsp.environment.sources import Sources, mentioning
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.runs import Runner
@@ -23,6 +23,9 @@ _BLANK_LINES = re.compile(
 )
 _MAIN_BLOCK = re.compile(rb"""^if __name__ == ["']__main__["']:.*(?:\n(?:[ \t].*)?$)*""", re.M)
 _PLAIN_IMPORT = re.compile(rb"^import (\w+)$", re.MULTILINE)
+_BY_COMPUTED_NAME = re.compile(
+    rb"\b(getattr\(self|globals\(|this\[|vars\(|dir\()|Visitor|Handler\)"
+)
 _LAZY = re.compile(rb"\byield\b")
 
 
@@ -56,17 +59,31 @@ class Footprints:
         if text is None or not outlines or self._project.outline(path).syntax_errors:
             return digest(text)
         text = _without_inert_parts(text) if self._language is PYTHON else text
+        named = () if _BY_COMPUTED_NAME.search(text) else outlines
+        unused = {each.ref for each in named if self._is_unused(text, each)}
+        whole = [each.span for each in outlines if each.ref in unused]
+        outlines, everything = [each for each in outlines if each.ref not in unused], outlines
         bodies = [Span(heading_end(text, each), each.span.end) for each in outlines]
         comments = self._project.outline(path).comments
         remarks = [each.span for each in comments if not each.text.startswith("/**")]
-        rest = b"".join(_between(text, sorted((*bodies, *remarks))))
+        rest = b"".join(_between(text, sorted((*bodies, *whole, *remarks))))
         compact = _BLANK_LINES.sub(lambda found: found["string"] or b"\n", rest).strip()
-        top_level = b" ".join(_between(text, sorted(each.span for each in outlines)))
+        top_level = b" ".join(_between(text, sorted(each.span for each in everything)))
         decorators = (text[each.span.start : each.name_span.start] for each in outlines)
         called = _called_bodies(text, outlines, b" ".join((top_level, *decorators)))
         # Calling a generator enters nothing until it is drained.
         lazy = [bool(_LAZY.search(text, body.start, body.end)) for body in bodies]
         return digest(compact, called, lazy)
+
+    def _is_unused(self, text: bytes, outline: Outline) -> bool:
+        """Whether nothing names a function but its definition, so that adding it changes no run."""
+        name = text[outline.name_span.start : outline.name_span.end]
+        is_plain = (
+            name[:2] != b"__" and b"@" not in text[outline.span.start : outline.name_span.start]
+        )
+        if not (is_plain and name.decode(errors="replace").isidentifier()) or text.count(name) > 1:
+            return False
+        return len(mentioning(self._sources, name.decode())) == 1
 
     def _outlines(self, path: str) -> dict[Ref, Outline]:
         if path not in self._functions:

@@ -1,5 +1,7 @@
 """A project as the prover sees it: units of code, classes, and what names stand for."""
 
+import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol, TypeAlias
@@ -110,7 +112,7 @@ class Class:
     ancestors: tuple[Ref, ...] = ()
     foreign: tuple[str, ...] = ()
     fields: tuple[Field, ...] = ()
-    methods: tuple[tuple[str, Ref], ...] = ()
+    methods: Mapping[str, Ref] = dataclasses.field(default_factory=dict)
     constructor: Ref | None = None
     constants: tuple[tuple[str, Expr], ...] = ()
     invariants: tuple[tuple[Ref, Claim], ...] = ()
@@ -123,7 +125,7 @@ class Class:
         return next((field for field in self.fields if field.name == name), None)
 
     def method(self, name: str) -> Ref | None:
-        return next((ref for known, ref in self.methods if known == name), None)
+        return self.methods.get(name)
 
 
 @dataclass(frozen=True, slots=True)

@@ -168,7 +168,8 @@ class Options:
     """How to run a batch.
 
     Each run may take `steps` loop rounds and calls, and `seconds`. The runs of a batch share a
-    process, and so the state of modules, unless `fresh` is set: confirm a failure that way.
+    process, and so the state of modules, unless `fresh` is set: confirm a failure that way. A
+    batch that `continues` may also share it with the runner's last one.
     `absent` is one of `Run.falsy`, to be read as a test for None, null or undefined. `seed` moves
     the clock and the random numbers. With `contracts` off, stated claims are not evaluated.
     Without `shows_receiver`, the receiver is left out of `Returned.arguments`. Without
@@ -183,6 +184,7 @@ class Options:
     contracts: bool = True
     shows_receiver: bool = True
     stand_ins: bool = False
+    continues: bool = False
 
 
 @dataclass(frozen=True, slots=True)

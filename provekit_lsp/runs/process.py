@@ -30,6 +30,7 @@ class Guest:
     """`fingerprints` holds what it has been told, and `needs` what it should load next.
 
     `libraries` are those that it should keep from one version of the project to the next.
+    `tenant` stands for the runner whose child process is still waiting for batches.
     """
 
     def __init__(self, launch: Launch) -> None:
@@ -38,6 +39,7 @@ class Guest:
         self.answers: dict[str, object] = {}
         self.needs: list[object] = []
         self.libraries: list[object] = []
+        self.tenant: object = None
         process = subprocess.Popen(
             launch.command,
             stdin=subprocess.PIPE,
@@ -71,8 +73,16 @@ class Guest:
                     return message
         raise Lost(overdue=True)
 
+    def dismiss_child(self, deadline: float) -> None:
+        if self.tenant is not None:
+            self.tenant = None
+            self.send({"leave": True})
+            if "left" not in self.receive(deadline):
+                raise Lost
+
     def forget(self, deadline: float) -> None:
         """Have it drop the project's code, and keep the packages, which are slow to load."""
+        self.dismiss_child(deadline)
         self.send({"forget": True})
         libraries = self.receive(deadline).get("libraries")
         if not isinstance(libraries, list):

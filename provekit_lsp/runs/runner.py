@@ -33,6 +33,7 @@ from provekit_lsp.runs.wire import Json
 _DEFAULTS = Options()
 _MOST_OVERRUNS = 2
 _LOAD_PATIENCE = 45.0
+_SECONDS_TO_LEAVE = 5.0
 _NOTHING = ("None", "null", "undefined")
 
 
@@ -59,6 +60,7 @@ class ConfinedRunner:
         self._questions: set[str] = set()
         self._entered: set[Place] | None = set()
         self._keeps_warm = True
+        self._tenancy = object()
 
     @cached_property
     def _launch(self) -> Launch | Stopped:
@@ -165,15 +167,21 @@ class ConfinedRunner:
         return all(self._program.fingerprint(question) == seen for question, seen in unchecked)
 
     def _exchange(self, guest: Guest, jobs: list[Json], batch: "_Batch") -> None:
+        stays = batch.options.continues and not batch.options.fresh
+        if guest.tenant is not self._tenancy or not stays:
+            guest.dismiss_child(time.monotonic() + _SECONDS_TO_LEAVE)
+        is_new, guest.tenant = guest.tenant is None, None
         request = {
-            "load": guest.needs if self._keeps_warm else [],
-            "libraries": guest.libraries if self._keeps_warm else [],
+            "stay": stays,
+            "load": guest.needs if self._keeps_warm and is_new else [],
+            "libraries": guest.libraries if self._keeps_warm and is_new else [],
             "jobs": jobs,
             "options": wire.options(batch.options),
             "overruns": _MOST_OVERRUNS - batch.overruns,
             "paths": sorted(self._encoder.paths),
         }
-        guest.needs, guest.libraries = [], []
+        if is_new:
+            guest.needs, guest.libraries = [], []
         batch.expect(len(jobs), started=not (request["load"] or request["libraries"]))
         guest.send(request)
         while True:
@@ -203,7 +211,10 @@ class ConfinedRunner:
         elif "fault" in message:
             raise Lost(wire.text(message["fault"])[:300])
         elif "done" in message and batch.has_advanced:
-            guest.needs = list(message["done"])
+            guest.needs += list(message["done"])
+            guest.tenant = self._tenancy if message.get("child") == "stays" else None
+            if message.get("child") == "leaves":
+                guest.receive(time.monotonic() + _SECONDS_TO_LEAVE)
             self._questions.update(map(str, message["files"]))
             if self._entered is not None:
                 self._entered.update(map(wire.read_place, message["entered"]))

@@ -3,13 +3,14 @@ import re
 import pytest
 
 from provekit_lsp.llm.prompts import instructions
-from provekit_lsp.llm.roles import claims, generator, harness, judge, principle, refine
+from provekit_lsp.llm.roles import claims, generator, harness, intent, judge, principle, refine
 from provekit_lsp.llm.settings import Role
 
 SCHEMAS = {
     Role.DERIVE: claims.Proposals,
     Role.REPAIR: claims.Repair,
     Role.JUDGE: judge.Opinions,
+    Role.INTENT: intent.IntentOpinion,
     Role.REFINE: refine.Refinement,
     Role.HARNESS: harness.Harness,
     Role.AUDIT: harness.Audit,

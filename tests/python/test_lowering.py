@@ -134,7 +134,7 @@ def test_async_iteration_and_managers_let_other_code_run():
 def test_private_names_are_mangled():
     opened = Opened("class _C:\n    def __m(self):\n        self.__n = self.__dict__\n")
     assert [it.name for it in opened.nodes(code.Attribute, "_C.__m")] == ["_C__n", "__dict__"]
-    assert [name for name, _ in opened.cls("_C").methods] == ["_C__m"]
+    assert list(opened.cls("_C").methods) == ["_C__m"]
 
 
 def test_a_local_class_takes_the_locals_that_its_methods_reach():

@@ -13,7 +13,6 @@ from tests.soundness import (
     projects,
     python_programs,
     sameness,
-    typescript_programs,
 )
 
 
@@ -64,7 +63,7 @@ def test_no_proven_sum_order_or_claim_about_every_item_fails(language):
     assert min(tally.counts["proven"], tally.counts["failing runs"]) > 5
 
 
-@pytest.mark.parametrize("generator", [python_programs, typescript_programs])
+@pytest.mark.parametrize("generator", [python_programs, contract_programs.TYPESCRIPT])
 def test_no_run_tells_apart_what_is_proven_the_same(generator):
     tally = sameness.examine_seeds(generator, range(12))
     assert tally.faults == []

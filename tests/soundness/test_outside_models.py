@@ -12,6 +12,7 @@ import sys
 from importlib.util import spec_from_file_location
 
 import pytest
+from deno import find_deno_bin
 
 from provekit_lsp.beliefs.models import built_in
 from provekit_lsp.ir.doubts import MODEL, MODEL_KEY
@@ -108,6 +109,21 @@ def test_each_python_model_gives_its_ordinary_answer(tmp_path):
             assert answer is not None, key
         else:
             assert answer == {"optional": None, "count": 0}.get(quality, []), key
+
+
+def test_each_model_of_javascript_itself_gives_its_ordinary_answer():
+    calls = {
+        **{f"*.{it}(1)": f"[1].{it}((x) => x > 1)" for it in ("find", "findLast", "filter")},
+        **{f"*.{it}()": f"[].{it}()" for it in ("sort", "toSorted", "reverse")},
+        "*.json(0)": "await Response.json([]).json()",
+        "*.headers.get(1)": "new Response().headers.get('a')",
+        "*.searchParams.get(1)": "new URL('https://example.com').searchParams.get('a')",
+    }
+    script = f"console.log(JSON.stringify([{', '.join(calls.values())}]))"
+    seen = json.loads(subprocess.check_output([find_deno_bin(), "eval", "--no-config", script]))
+    models = built_in("typescript")
+    assert seen == [None if "optional" in models[key] else [] for key in calls]
+    assert all(re.match(r"\*\.find[A-Z]", key) for key in models.keys() - calls.keys())
 
 
 @pytest.mark.parametrize("language", ["python", "typescript"])

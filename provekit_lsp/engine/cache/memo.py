@@ -45,9 +45,15 @@ class Memo:
         known = self.recall(key)
         if known is not None and holds(known.trace, answers):
             return known
-        stored = self._remember(key, activity, self._link.ask(Host.fetch, [key])[0])
-        if stored is not None and stored != known and holds(stored.trace, answers):
-            return stored
+        # The entry before the last is kept too, since an edit is so often undone.
+        latest, earlier = self._link.ask(Host.fetch, [key, _earlier(key)])
+        for data in (latest, earlier):
+            stored = self._remember(key, activity, data)
+            if stored is not None and stored != known and holds(stored.trace, answers):
+                if data is earlier and earlier and latest:
+                    self._keep(key, earlier, latest)
+                return stored
+        self._remember(key, activity, latest)
         # Slow imports come before the deadline starts, or a short one would kill every function.
         for module in modules:
             import_module(module)
@@ -60,10 +66,15 @@ class Memo:
             if entry.repeatable:
                 data = encode(entry)
                 self._decoded.put(key, entry, len(data), activity)
-                self._link.tell(Host.keep, key, data)
+                self._keep(key, data, latest)
         finally:
             self._link.tell(Host.end)
         return entry
+
+    def _keep(self, key: str, data: bytes, replaced: bytes | None) -> None:
+        self._link.tell(Host.keep, key, data)
+        if replaced is not None:
+            self._link.tell(Host.keep, _earlier(key), replaced)
 
     def recall(self, key: str) -> Traced[Any] | None:
         """The entry that this worker saw last, which may no longer hold."""
@@ -81,3 +92,7 @@ class Memo:
             if data is not None and isinstance(entry := decode(data), Traced):
                 return self._decoded.put(key, entry, len(data), activity)
         return None
+
+
+def _earlier(key: str) -> str:
+    return digest(key, "earlier")

@@ -3,8 +3,9 @@
 Nothing has to declare what it depends on, so nothing can forget to.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar, cast
 
 from provekit_lsp.ir.code import Claim
@@ -15,6 +16,7 @@ from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.types import Type
 from provekit_lsp.languages.frontend.protocol import FileOutline
 
+_PRIVATE = re.compile(r"(^|\.)_(?!\w+__$)\w+$")
 T_co = TypeVar("T_co", covariant=True)
 
 Question: TypeAlias = tuple[Any, ...]
@@ -48,7 +50,12 @@ def digest_of(answer: object) -> str:
     if isinstance(answer, Unit):
         return digest(answer.digest, answer.owner, answer.problems, answer.broken)
     if isinstance(answer, FileOutline):
-        return digest([(unit.ref, unit.public) for unit in answer.units])
+        # What is asked of an outline is which classes there are, and whether a unit is public.
+        owners = {unit.ref.name.rpartition(".")[0] for unit in answer.units}
+        hidden = (it.ref for it in answer.units if not it.public)
+        return digest(sorted(owners), [it for it in hidden if not _PRIVATE.search(it.name)])
+    if isinstance(answer, Class):
+        return digest(replace(answer, methods={}))
     return digest(answer)
 
 
@@ -57,12 +64,31 @@ def holds(trace: Trace, answers: Answers) -> bool:
     return all(answers.answer(question)[1] == was for question, was in trace)
 
 
+class _Methods(Mapping[str, Ref]):
+    """Each name is a question of its own, so a new method disturbs only who asked for it."""
+
+    def __init__(self, tracer: "Tracer", cls: Ref) -> None:
+        self._tracer, self._cls = tracer, cls
+
+    def __getitem__(self, name: str) -> Ref:
+        if (found := self._tracer.ask("method", self._cls, name)) is None:
+            raise KeyError(name)
+        return cast(Ref, found)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(cast("tuple[str, ...]", self._tracer.ask("method_names", self._cls)))
+
+    def __len__(self) -> int:
+        return len(self._tracer.ask("method_names", self._cls))
+
+
 class Tracer:
     """A `Project` and a `Derived` that notes every question put to it."""
 
     def __init__(self, answers: Answers) -> None:
         self._answer: Callable[[Question], tuple[Any, str]] = answers.answer
         self._asked: dict[Question, str] = {}
+        self._classes: dict[Ref, Class | None] = {}
 
     @property
     def trace(self) -> Trace:
@@ -76,7 +102,10 @@ class Tracer:
         return cast("Unit | None", self.ask("unit", ref))
 
     def class_(self, ref: Ref) -> Class | None:
-        return cast("Class | None", self.ask("class_", ref))
+        if ref not in self._classes:
+            found = self.ask("class_", ref)
+            self._classes[ref] = found and replace(found, methods=_Methods(self, ref))
+        return self._classes[ref]
 
     def binding(self, path: str, name: str) -> Binding:
         return cast("Binding", self.ask("binding", path, name))

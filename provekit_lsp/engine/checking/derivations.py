@@ -41,13 +41,8 @@ T = TypeVar("T")
 _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
 _OWN_QUESTIONS = (
-    "summary",
-    "invariants",
-    "surroundings",
-    "function",
-    "observed",
-    "declared",
-    "tested",
+    *("summary", "invariants", "declared", "method", "method_names", "changers"),
+    *("surroundings", "function", "observed", "tested"),
 )
 
 
@@ -94,6 +89,19 @@ class Derivations:
             return verifier.infer_invariants(tracer, self._language.semantics(), cls)
 
         return self._derive(Activity("invariants", cls), infer, ())
+
+    def method(self, cls: Ref, name: str) -> Ref | None:
+        found = self._project.class_(cls)
+        return found.method(name) if found else None
+
+    def method_names(self, cls: Ref) -> tuple[str, ...]:
+        found = self._project.class_(cls)
+        return tuple(found.methods) if found else ()
+
+    def changers(self, cls: Ref) -> tuple[tuple[str, Ref], ...]:
+        from provekit_lsp.runs.search.changers import changing_methods
+
+        return changing_methods(self._project, cls)
 
     def declared(self, use: Use) -> Type | None:
         return declarations_of(self._language).type_of(use, self._project, self._conditions)
@@ -190,6 +198,7 @@ class Derivations:
             runner,
             public=outline.public,
             observed=(*tracer.ask("observed", ref), *examples),
+            changers=partial(tracer.ask, "changers"),
             tested=partial(tracer.ask, "tested", ref),
             ask_again=partial(
                 verifier.other_counterexamples, tracer, language.semantics(), ref, tracer

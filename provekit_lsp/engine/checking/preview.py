@@ -13,6 +13,7 @@ _FEWEST_UNITS = 10
 _MOST_EDITED = 3
 _FIRST_SECONDS = 1.0
 _GROWTH = 1.5
+_MOST_EARLY = 6
 
 
 class Pace:
@@ -23,9 +24,14 @@ class Pace:
         self._clock = clock
         self._started = clock()
         self._next = _FIRST_SECONDS
+        self._early_left = _MOST_EARLY
 
-    def is_due(self, done: int, total: int) -> bool:
+    def is_due(self, done: int, total: int, *, has_finding: bool = False) -> bool:
+        """The first findings do not wait for their turn."""
         elapsed = self._clock() - self._started
+        if has_finding and self._early_left and _FEWEST_UNITS <= total != done:
+            self._early_left -= 1
+            return True
         if total < _FEWEST_UNITS or done == total or elapsed < self._next:
             return False
         self._next = max(elapsed * _GROWTH, elapsed + _FIRST_SECONDS)

@@ -44,7 +44,8 @@ def report_file(context: JobContext, request: Request) -> Reply:
         context.progress(replace(report, final=False, partial=True))
 
     def send_if_due(done: list[UnitResult]) -> None:
-        if request.gradual and pace.is_due(len(done), len(outline.units)):
+        has_finding = done[-1].may_alarm and not request.previous
+        if request.gradual and pace.is_due(len(done), len(outline.units), has_finding=has_finding):
             send_early(done)
 
     if request.previous and (

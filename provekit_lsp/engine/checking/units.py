@@ -19,13 +19,15 @@ from provekit_lsp.ir.advice import Advice
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.doubts import Doubt
 from provekit_lsp.ir.program import Outline, Unit
-from provekit_lsp.ir.proofs import Proof
-from provekit_lsp.ir.source import Ref
+from provekit_lsp.ir.proofs import Proof, Verdict
+from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.results.reports import Stage, Status
 from provekit_lsp.runs.evidence.facts import Evidence
 from provekit_lsp.triage.decide import Examined
 
 _NO_ADVICE = Advice()
+_MODULE_SIZE = 10_000
+"""A module's own code calls much, and seldom fails."""
 
 
 @dataclass
@@ -41,6 +43,11 @@ class UnitResult:
     evidence: Evidence | None = None
     doubts: tuple[Doubt, ...] = ()
     failure: Failure | None = None
+
+    @property
+    def may_alarm(self) -> bool:
+        checks = self.proof.value.checks if self.proof and self.outline.public else ()
+        return bool(self.doubts) or any(each.verdict is Verdict.VIOLATED for each in checks)
 
     def examined(self) -> Examined:
         reason = self.failure.reason if self.failure else ""
@@ -79,9 +86,9 @@ def check_units(
 
 
 def help_with_units(context: JobContext, request: Request) -> None:
-    """Fill the cache from the end of the file, while another worker starts at its head."""
+    """Fill the cache from the longest function on, while another worker starts at the shortest."""
     units = context.project.outline(context.path).units
-    for result in reversed(_read_all(context, request, units)):
+    for result in sorted(_read_all(context, request, units), key=_doubt):
         _complete(context, request, result)
 
 
@@ -186,9 +193,16 @@ def _add_known_proofs(context: JobContext, results: Sequence[UnitResult]) -> Non
         result.last_proof = context.memo.recall(key)
 
 
-def _doubt(result: UnitResult) -> tuple[bool, bool]:
+def _doubt(result: UnitResult) -> tuple[bool, bool, int]:
+    """With nothing else to go by, a short function is decided soonest."""
     checks = result.last_proof.value.checks if result.last_proof else ()
-    return any(each.always for each in checks), any(each.counterexamples for each in checks)
+    size = len(result.unit.sites) if result.unit else 0
+    is_module = result.outline.ref.name == MODULE_UNIT
+    return (
+        any(it.always for it in checks),
+        any(it.counterexamples for it in checks),
+        -size - _MODULE_SIZE * is_module,
+    )
 
 
 def _prefetch_runs(context: JobContext, results: Sequence[UnitResult]) -> None:

@@ -77,7 +77,7 @@ class Version:
         cls = None if self.project.unit(self.ref) else self.project.class_(self.ref)
         refs = [self.ref]
         if cls:
-            refs = [ref for name, ref in cls.methods if not name.startswith(("_", "#"))]
+            refs = [ref for name, ref in cls.methods.items() if not name.startswith(("_", "#"))]
             refs = [ref for ref in (cls.constructor, *refs) if ref and ref.path == self.ref.path]
         found = (unit for ref in dict.fromkeys(refs) if (unit := self.project.unit(ref)))
         # An inherited method is to be called on this class, not on the one that defines it.

@@ -27,7 +27,7 @@ def is_grounded(note: str, function: FunctionText, signals: Sequence[str]) -> bo
     quoted = {word for each in _QUOTED_CODE.findall(note) for word in _WORD.findall(each)}
     return (
         bool(note)
-        and note not in instructions(Role.JUDGE)
+        and note not in instructions(Role.JUDGE) + instructions(Role.INTENT)
         and all(kind in kinds for kind, cited in _CITED.items() if cited.search(note))
         and words >= quoted
     )

@@ -16,6 +16,7 @@ from provekit_lsp.runs.evidence.budgets import budget_for, is_worth_running, wan
 from provekit_lsp.runs.evidence.confirm import Confirmer
 from provekit_lsp.runs.evidence.endings import ending
 from provekit_lsp.runs.evidence.facts import Attempt, Evidence
+from provekit_lsp.runs.search.changers import Changers
 from provekit_lsp.runs.search.explore import OPTIONS, Budget, Search, Trial
 from provekit_lsp.runs.search.signatures import Signatures
 
@@ -35,6 +36,7 @@ def gather(
     public: bool,
     observed: Sequence[Witness] = (),
     tested: Callable[[], Sequence[Witness]] = tuple,
+    changers: Changers | None = None,
     ask_again: AskAgain | None = None,
     effort: float = 1.0,
 ) -> Evidence:
@@ -45,7 +47,7 @@ def gather(
     unit = project.unit(proof.unit)
     if unit is None or not is_worth_running(unit, proof, public=public):
         return Evidence()
-    signatures = signatures_for(project, language, unit.ref.path)
+    signatures = signatures_for(project, language, unit.ref.path, changers)
     search = Search(unit, signatures, runner, bold=wants_large_numbers(unit, proof))
     confirmer = Confirmer(project, unit, proof, search, runner)
     refuted = [each for each in proof.checks if each.counterexamples]
@@ -95,7 +97,9 @@ def _obstacle(trials: Sequence[Trial]) -> str:
     return f"no input was found that it accepts: the run {ending((raised or outcomes)[-1])}"
 
 
-def signatures_for(project: Project, language: Language, path: str) -> Signatures:
+def signatures_for(
+    project: Project, language: Language, path: str, changers: Changers | None = None
+) -> Signatures:
     @cache
     def public_units(file: str) -> frozenset[Ref]:
         return frozenset(each.ref for each in project.outline(file).units if each.public)
@@ -106,7 +110,7 @@ def signatures_for(project: Project, language: Language, path: str) -> Signature
         return ref in public_units(ref.path) or (is_hidden and "#" not in ref.name)
 
     classes = cache(partial(_classes_near, project, path))
-    return Signatures(project, conventions_of(language), is_public, classes)
+    return Signatures(project, conventions_of(language), is_public, classes, changers)
 
 
 def _classes_near(project: Project, path: str) -> list[Class]:

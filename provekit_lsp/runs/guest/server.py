@@ -1,7 +1,7 @@
 """The guest under a system's sandbox, as three generations of processes.
 
 The first keeps packages loaded. The second keeps one version of the project loaded, and the third
-runs one batch.
+runs the batches of one search.
 """
 
 from __future__ import annotations
@@ -44,17 +44,22 @@ def _keep_project(link: PipeLink, engine: PythonEngine, request: Json) -> None:
         if request["load"] or request["libraries"]:
             engine.load(request["load"])
             link.send(started=True)
-        status = _in_child(link, _serve, engine, request)
+        status = _in_child(link, _serve, link, engine, request)
         if status != _FINISHED:
             overran = status == -signal.SIGPROF
             link.send(died="exit" if status >= 0 else "clock" if overran else "crash")
+        elif request.get("stay"):
+            link.send(left=True)
         request = link.receive()
     link.send(libraries=engine.libraries())
 
 
-def _serve(engine: PythonEngine, request: Json) -> None:
+def _serve(link: PipeLink, engine: PythonEngine, request: Json) -> None:
+    """The first run after a fork costs as much as a hundred others, so a search keeps its child."""
     confinement.stop_forking()
-    engine.serve(request)
+    while engine.serve(request, may_stay=True) and request.get("stay"):
+        if (request := link.receive()).get("leave"):
+            return
 
 
 def _in_child(link: PipeLink, action: Callable[..., None], *arguments: object) -> int:

@@ -22,7 +22,7 @@ from provekit_lsp.runs.search.scalars import Scalars
 from provekit_lsp.runs.search.signatures import Signatures, is_optional
 from provekit_lsp.runs.search.well_typed import MADE_UP, Fit, Kind, Shape, WellTyped, is_argument
 
-OPTIONS = Options(steps=5000, seconds=0.5, stand_ins=True)
+OPTIONS = Options(steps=5000, seconds=0.5, stand_ins=True, continues=True)
 
 _ROUND = 32
 _MOST_FIRST_STEPS = 8

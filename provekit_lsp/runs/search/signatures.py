@@ -12,7 +12,7 @@ from provekit_lsp.ir.conventions import Conventions
 from provekit_lsp.ir.program import Class, ClassBinding, FunctionBinding, Program, Unit
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Step, Value
-from provekit_lsp.ir.walk import walk
+from provekit_lsp.runs.search.changers import Changers, changing_methods
 from provekit_lsp.runs.search.factories import handed_out
 
 Signature: TypeAlias = tuple[Parameter, ...]
@@ -21,7 +21,6 @@ Access: TypeAlias = Literal["call", "get", "set"]
 
 _WITHOUT_RECEIVER = (Role.FUNCTION, Role.MODULE, Role.STATIC)
 _DEEPEST_CALLEE = 3
-_TAKERS = ("shift", "splice", "push", "delete", "setdefault")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +42,13 @@ class Signatures:
         conventions: Conventions,
         is_public: Callable[[Ref], bool],
         classes: Callable[[], Iterable[Class]],
+        changers: Changers | None = None,
     ) -> None:
         self.program = program
         self.conventions = conventions
         self._is_public = is_public
         self._classes = classes
+        self._changers = changers or partial(changing_methods, program)
         self._known: dict[Ref, Signature] = {}
         self._depth = 0
         self._results: dict[Ref, dict[str, Signature]] = {}
@@ -75,7 +76,7 @@ class Signatures:
         cls = program.class_(ref)
         if cls is None:
             return []
-        methods = (found for name, _ in cls.methods for found in program.overrides(ref, name) or ())
+        methods = (found for name in cls.methods for found in program.overrides(ref, name) or ())
         owners = [unit.owner for each in methods if (unit := program.unit(each))]
         computing = (program.class_(it) for f in cls.fields for it in program.accessors(f.name))
         owners += [each.ref for each in computing if each and ref in each.ancestors]
@@ -83,7 +84,7 @@ class Signatures:
         return [
             each.ref
             for each in filter(None, classes)
-            if not each.abstract and (keeping is None or keeping in dict(each.methods).values())
+            if not each.abstract and (keeping is None or keeping in each.methods.values())
         ][:_MOST_SUBCLASSES]
 
     def _of_function(self, unit: Unit, function: Function) -> Signature:
@@ -123,40 +124,11 @@ class Signatures:
         return self._steps[ref]
 
     def _read_steps(self, cls: Class) -> Iterator[Method]:
-        for name, ref in cls.methods:
-            unit = self.program.unit(ref) if self._is_public(ref) else None
-            if (
-                unit is None
-                or name.startswith("_")
-                or not self._may_change(cls, unit.function, {ref})
-            ):
-                continue
-            if unit.function.role is Role.METHOD:
-                yield Method(name, "call", self.of(ref))
-            elif unit.function.role is Role.SETTER:
-                yield Method(name.removesuffix("="), "set", self.of(ref))
-
-    def _may_change(self, cls: Class, function: Function, seen: set[Ref]) -> bool:
-        if function.stub or function.is_generator or function.is_async:
-            return False
-        for node in walk(function.body):
-            match node:
-                case code.Assign(code.Attribute() | code.Index() | code.Slice()) | code.Delete():
-                    return True
-                case code.Call(code.Attribute(code.Local(), name)) if ref := cls.method(name):
-                    callee = None if ref in seen else self.program.unit(ref)
-                    seen.add(ref)
-                    if callee and self._may_change(cls, callee.function, seen):
-                        return True
-                case code.Evaluate(code.Call(code.Attribute(code.Local(), name))) if cls.method(
-                    name
-                ):
-                    pass
-                case code.Evaluate(code.Call()):
-                    return True
-                case code.Call(code.Attribute(_, name)) if "pop" in name or name in _TAKERS:
-                    return True
-        return False
+        for name, ref in self._changers(cls.ref):
+            if self._is_public(ref):
+                yield Method(
+                    name.removesuffix("="), "set" if name.endswith("=") else "call", self.of(ref)
+                )
 
     def of_step(self, cls: Ref, step: Step) -> Signature | None:
         found = self.program.class_(cls)

@@ -41,7 +41,7 @@ class ClassInvariants:
         plain = cls and cls.kind is ClassKind.PLAIN and not cls.foreign and not cls.ancestors
         self._fields = cls.fields if cls and plain and cls.constructor else ()
         refs = dict.fromkeys(
-            [cls.constructor, *dict(cls.methods).values()] if cls and self._fields else ()
+            [cls.constructor, *cls.methods.values()] if cls and self._fields else ()
         )
         found = [program.unit(each) for each in refs if each] if len(refs) <= _MOST_METHODS else []
         self._units = [unit for unit in found if unit]

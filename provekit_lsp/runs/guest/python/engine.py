@@ -69,7 +69,7 @@ class PythonEngine:
     def libraries(self) -> list[str]:
         return self._loader.libraries()
 
-    def serve(self, request: Json) -> bool:
+    def serve(self, request: Json, *, may_stay: bool = False) -> bool:
         """Run a batch, and say whether the process is fit for another."""
         sys.dont_write_bytecode = True
         overruns, run = request["overruns"], {}
@@ -81,7 +81,8 @@ class PythonEngine:
                 break
         entered = [probes.sites[number].place for number in probes.entered]
         files = self._loader.files(request["paths"])
-        self._link.send(done=self._loader.needs, files=files, entered=entered)
+        child = may_stay and request.get("stay") and ("leaves" if run.get("spoilt") else "stays")
+        self._link.send(done=self._loader.needs, files=files, entered=entered, child=child)
         self._loader.needs.clear()
         return not run.get("spoilt")
 

@@ -109,7 +109,7 @@ class Classes:
             order[1:],
             foreign,
             tuple(self._as_others_use_them(fields, draft, file)),
-            tuple(draft.methods.items()),
+            draft.methods,
             draft.constructor,
             tuple(draft.constants.items()),
             tuple(draft.invariants),

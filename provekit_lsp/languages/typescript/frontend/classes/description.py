@@ -61,7 +61,9 @@ def _extended(base: Class, cls: Declared, around: Surroundings, unit: _Units) ->
     reader = TypeReader(around, {}).within(class_node(cls))
     own = own_fields(members_of(cls), reader, units, is_typed=dialect_of(path) != "javascript")
     hidden = initialised_names(cls)
-    methods = {name: ref for name, ref in (*base.methods, *refs.items()) if name not in hidden}
+    methods = {
+        name: ref for name, ref in (*base.methods.items(), *refs.items()) if name not in hidden
+    }
     fields = {each.name: each for each in base.fields}
     for each in own:
         if each.name not in methods and f"{each.name}=" not in methods:
@@ -71,7 +73,7 @@ def _extended(base: Class, cls: Declared, around: Surroundings, unit: _Units) ->
         base,
         foreign=(*base.foreign, *_surprises(cls), *_clashes(base, [*hidden, *refs])),
         fields=tuple(fields.values()),
-        methods=tuple(methods.items()),
+        methods=methods,
         constructor=constructor,
         constants=tuple({**dict(base.constants), **dict(_constants(cls, around))}.items()),
         invariants=(*base.invariants, *((cls.ref, claim) for claim in stated)),
@@ -116,7 +118,7 @@ def _returns_an_object(entry: Entry) -> bool:
 
 def _clashes(base: Class, names: list[str | None]) -> list[str]:
     """A private name means another property in each class, which one table cannot show."""
-    inherited = {each.name for each in base.fields} | dict(base.methods).keys()
+    inherited = {each.name for each in base.fields} | base.methods.keys()
     return sorted(f"a second {name}" for name in inherited if name[:1] == "#" and name in names)
 
 
