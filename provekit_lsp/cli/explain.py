@@ -73,7 +73,7 @@ def _checks_at(function: FunctionReport, line: int) -> list[ReportedCheck]:
 
 
 def _show(report: FileReport, function: FunctionReport, checks: list[ReportedCheck]) -> None:
-    _say(explain_function(function), "bold")
+    _say(explain_function(function, report.text), "bold")
     for check in checks:
         placed = Placed(report, function, check)
         print(f"\n{paint(place(placed.path(), check.location), 'bold')}: {paint(check.rule)}")

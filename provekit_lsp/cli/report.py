@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from provekit_lsp.cli.formats.html.page import render
 from provekit_lsp.cli.formats.results import Results
 from provekit_lsp.cli.formats.text import totals
 from provekit_lsp.cli.session import (
@@ -25,6 +24,7 @@ from provekit_lsp.errors import AnalysisError
 from provekit_lsp.features.analysis import language_of
 from provekit_lsp.features.atomic import replace_file
 from provekit_lsp.features.baseline import apply_baseline
+from provekit_lsp.features.html_report.page import render
 from provekit_lsp.ir.proofs import Verdict
 
 
@@ -51,7 +51,8 @@ def report(
         reports = check_files(analysis, find_files(analysis, paths))
     results = Results([apply_baseline(each) for each in reports], everything=True)
     if html:
-        replace_file(html, render(results, title=Path.cwd().name))
+        page = render(results.reports, title=Path.cwd().name, totals=" ".join(totals(results)))
+        replace_file(html, page)
         say(f"Wrote {html}.")
     else:
         _show_coverage(results)

@@ -41,10 +41,10 @@ def why_unchecked(report: FileReport) -> str:
     return " ".join(notice.message for notice in report.notices)
 
 
-def shown_path(file: Path) -> str:
-    """A file's POSIX path from the working directory, or in full if it is on another drive."""
+def shown_path(file: Path, base: Path | None = None) -> str:
+    """A file's POSIX path from `base` or the working directory. In full if on another drive."""
     with suppress(ValueError):
-        file = Path(os.path.relpath(file))
+        file = Path(os.path.relpath(file, base))
     return file.as_posix()
 
 

@@ -4,11 +4,13 @@ Explanations are data, not markup: each front end escapes the user's text in its
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from textwrap import shorten
 
 from provekit_lsp.ir.proofs import Rule, Verdict
+from provekit_lsp.results.conditions import conditions_of
+from provekit_lsp.results.remedies import remedy, remedy_for
 from provekit_lsp.results.reports import FunctionReport, Related, Replay, ReportedCheck, Status
 
 SYMBOLS = {
@@ -59,14 +61,17 @@ class Explanation:
         return "\n".join([self.headline, *(f"  {fact.plain()}" for fact in self.facts)])
 
 
-def lens_line(function: FunctionReport) -> str:
-    """One line for a function, such as `✗ 1 violated · 2 proven · confidence high`."""
+def lens_line(function: FunctionReport, text: bytes = b"") -> str:
+    """One line for a function, such as `✗ 1 violated · 2 proven · confidence high`.
+
+    With the `text` of its file, types that it tests for are not given as requirements.
+    """
     if function.status is not Status.CHECKED:
         return f"{SYMBOLS[Verdict.UNKNOWN]} {_STATUSES[function.status]}: {function.reason}"
     verdict = verdict_of(function)
     parts = _counts(function) or ["nothing to check"]
     if verdict is not Verdict.VIOLATED:
-        parts += _clauses("requires", function.contract.requires)
+        parts += _clauses("requires", conditions_of(function, text).requires)
         parts += _clauses("ensures", _ensures(function))
         parts += _clauses("raises", function.contract.raises)
     if confidence := function.confidence:
@@ -89,20 +94,20 @@ def verdict_of(function: FunctionReport) -> Verdict | None:
     return next((verdict for verdict in SYMBOLS if verdict in verdicts), None)
 
 
-def explain_function(function: FunctionReport) -> Explanation:
-    """The derived contract, and the reason for each unknown."""
-    contract = function.contract
-    unknown = [check for check in function.checks if check.verdict is Verdict.UNKNOWN]
+def explain_function(function: FunctionReport, text: bytes) -> Explanation:
+    """The derived contract, and what would settle each unknown. `text` is that of its file."""
+    contract, conditions = function.contract, conditions_of(function, text)
     gave_up = function.reason if function.status is Status.CHECKED else ""
     facts = [
-        Fact("Requires", code=contract.requires),
-        Fact("Holds if", code=_other_conditions(function)),
+        Fact("Requires", code=conditions.requires),
+        Fact("Holds if", code=conditions.holds_if),
+        Fact("Assumes", "; ".join(conditions.assumes)),
         Fact("Ensures", code=_ensures(function)),
         Fact("Raises", code=contract.raises),
         Fact("Invariant", code=contract.invariants),
         Fact("Effects", "changes nothing that its caller can see" if contract.pure else ""),
-        Fact("Undecided", gave_up),
-        *(Fact("Unknown", _unknown_line(check)) for check in unknown),
+        Fact("Undecided", ". ".join(filter(None, [gave_up, remedy_for(gave_up)]))),
+        *(Fact("Unknown", line) for line in _unknown_lines(function)),
     ]
     return Explanation(f"{function.ref.name}: {_tally(function)}", _stated(facts))
 
@@ -112,6 +117,8 @@ def explain_check(check: ReportedCheck, *, beside_message: bool = False) -> Expl
 
     Where the check's message is on show already, the headline gives what must hold instead.
     """
+    subject = check.goal if beside_message and check.goal else statement(check)
+    condition = "" if check.requires == subject else check.requires
     facts = [
         Fact("Witness", code=(check.witness_text,) if check.witness_text else ()),
         Fact(
@@ -120,17 +127,17 @@ def explain_check(check: ReportedCheck, *, beside_message: bool = False) -> Expl
         Fact("Values", code=tuple(f"{source} = {value}" for source, value in check.values)),
         Fact("Path", " → ".join(_step(check, related) for related in check.related)),
         Fact("Sequence", _sequence(check)),
-        Fact("Holds if", code=(check.requires,) if check.requires else ()),
+        Fact("Holds if", code=(condition,) if condition else ()),
         Fact("Guarded by", code=check.guards),
         Fact("Assumes", "; ".join(check.assumptions)),
         Fact("Why", check.reason),
+        Fact("To settle", remedy(check) if check.verdict is Verdict.UNKNOWN else ""),
         Fact("Triage rule", check.triage),
         Fact("Run", _run(check)),
         Fact("Confidence", _confidence(check)),
         Fact("Judge", check.judge_note),
         Fact("Silenced", check.silenced),
     ]
-    subject = check.goal if beside_message and check.goal else statement(check)
     headline = f"{SYMBOLS[check.verdict]} {check.verdict}: {subject}"
     return Explanation(headline, _stated(facts))
 
@@ -164,12 +171,6 @@ def _tally(function: FunctionReport) -> str:
     return ", ".join(_counts(function)) or "nothing to check"
 
 
-def _other_conditions(function: FunctionReport) -> tuple[str, ...]:
-    """What conditional checks rest on beyond the contract, such as a guessed type."""
-    conditions = (check.requires for check in function.checks if check.verdict is Verdict.REQUIRES)
-    return tuple(dict.fromkeys(c for c in conditions if c and c not in function.contract.requires))
-
-
 def _ensures(function: FunctionReport) -> tuple[str, ...]:
     """Suggested claims that were proven come first, since they state an intent."""
     proven = (check.id for check in function.checks if check.verdict is Verdict.PROVEN)
@@ -190,9 +191,18 @@ def _clauses(keyword: str, conditions: tuple[str, ...]) -> list[str]:
     return [f"{keyword} {', '.join(shown)}"]
 
 
-def _unknown_line(check: ReportedCheck) -> str:
-    line = f"line {check.location.start.line + 1}, {check.goal or check.rule}"
-    return f"{line} ({check.reason})" if check.reason else line
+def _unknown_lines(function: FunctionReport) -> Iterator[str]:
+    """Unknowns with one cause and one cure share a line."""
+    groups: dict[tuple[str, str], list[ReportedCheck]] = {}
+    for check in function.checks:
+        if check.verdict is Verdict.UNKNOWN:
+            groups.setdefault((check.reason, remedy(check)), []).append(check)
+    for (reason, cure), checks in groups.items():
+        lines = sorted({check.location.start.line + 1 for check in checks})
+        place = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
+        more = f", and {len(checks) - 1} more" if len(checks) > 1 else ""
+        because = f" ({reason})" if reason else ""
+        yield f"{place}, {checks[0].goal or checks[0].rule}{more}{because}. {cure}"
 
 
 def _step(check: ReportedCheck, related: Related) -> str:

@@ -2,16 +2,16 @@
 
 import asyncio
 import re
-from collections.abc import Coroutine, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from lsprotocol import types
 
 from provekit_lsp.errors import AnalysisError
 from provekit_lsp.features.falsify.api import falsify
-from provekit_lsp.features.falsify.results import Named, Request, Result
+from provekit_lsp.features.falsify.results import Named, Request, Result, Verdict
 from provekit_lsp.features.falsify.results import Progress as Step
+from provekit_lsp.features.html_report.page import render
 from provekit_lsp.results.reports import FunctionReport, ReportedCheck
 from provekit_lsp.results.wording import statement
 from provekit_lsp.server.actions import OUTDATED, Actions
@@ -21,13 +21,15 @@ from provekit_lsp.server.display.markup import one_line
 from provekit_lsp.server.display.view import View
 from provekit_lsp.server.documents import Document, Documents, Kill
 from provekit_lsp.server.editor import Editor
+from provekit_lsp.server.long_work import LongWork
 from provekit_lsp.server.names import Command
 from provekit_lsp.server.progress import Progress
 from provekit_lsp.server.project import Project
 from provekit_lsp.server.publisher import Publisher
 from provekit_lsp.server.targets import Target, read_target
 
-T = TypeVar("T")
+_CANCELLED = "ProveKit: the check of the workspace was cancelled."
+_OUTCOMES = {Verdict.KILL: "found a failing input", Verdict.SURVIVED: "found no failing input"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class Commands:
     publisher: Publisher
     project: Project
     actions: Actions
+    long_work: LongWork = field(default_factory=LongWork)
 
     async def execute(self, command: Command, arguments: Sequence[object]) -> str | None:
         """Show the outcome to the user, and return its text for the sake of scripts."""
@@ -75,6 +78,15 @@ class Commands:
                 return await self._run_witness(read_target(arguments))
             case Command.FALSIFY:
                 return await self._falsify(read_target(arguments))
+            case Command.DISMISS:
+                self._dismiss(read_target(arguments))
+                return None
+            case Command.CANCEL:
+                if not self.long_work.cancel():
+                    raise AnalysisError("there is nothing to cancel.")
+                return None
+            case Command.SHOW_REPORT:
+                return await self._show_report()
             case Command.CLEAR_CACHE:
                 return await self._clear_cache()
             case Command.APPLY_FIX:
@@ -88,16 +100,28 @@ class Commands:
         await self.checker.settled(document)
 
     async def _check_workspace(self) -> str:
+        documents = await self._whole_workspace()
+        return self._said(_CANCELLED if documents is None else f"ProveKit: {_tally(documents)}")
+
+    async def _show_report(self) -> str:
+        documents = await self._whole_workspace()
+        if documents is None:
+            return self._said(_CANCELLED)
+        reports = [document.view.report for document in documents if document.view]
+        folders = self.editor.folders()
+        page = await asyncio.to_thread(
+            render,
+            reports,
+            title=", ".join(folder.name for folder in folders),
+            totals=_tally(documents),
+            base=folders[0] if folders else None,
+        )
+        return str(await self.editor.show_file("report.html", page, external=True))
+
+    async def _whole_workspace(self) -> list[Document] | None:
         if not self.editor.folders():
             raise AnalysisError("no folder is open.")
-        documents = await _unless_cancelled(self.project.check_whole())
-        if documents is None:
-            return self._said("ProveKit: the check of the workspace was cancelled.")
-        views = [document.view for document in documents if document.view]
-        findings = sum(1 for view in views for _ in view.findings())
-        return self._said(
-            f"ProveKit: {_counted(findings, 'finding')} in {_counted(len(documents), 'file')}."
-        )
+        return await self.long_work.unless_cancelled(self.project.check_whole())
 
     async def _explain(self, target: Target) -> str:
         subject = await self._subject(target)
@@ -134,7 +158,14 @@ class Commands:
         await self.checker.settled(document)
         function = (await self._subject(target)).function
         request = Request(Named(document.path, function.ref.name), against=target.against)
-        result = await _unless_cancelled(self._hunt(request))
+        document.hunted.append(function.ref.name)
+        self.publisher.publish_status(document)
+        try:
+            result = await self.long_work.unless_cancelled(self._hunt(request))
+        finally:
+            document.hunted.remove(function.ref.name)
+            if self.documents.at(document.path) is document:
+                self.publisher.publish_status(document)
         if result is None:
             return self._said("ProveKit: falsify was cancelled.")
         document.kills.pop(function.ref.name, None)
@@ -143,7 +174,23 @@ class Commands:
             document.kills[function.ref.name] = kill
         if self.documents.at(document.path) is document:
             self.publisher.publish(document)
-        return self._said(f"ProveKit ({result.verdict}): {one_line(result.message)}")
+        outcome = _OUTCOMES.get(result.verdict, "could not tell")
+        return self._said(f"ProveKit {outcome}: {one_line(result.message)}")
+
+    def _dismiss(self, target: Target) -> None:
+        """One function's mark or, with the cursor in no marked function, all those of the file."""
+        document = self._document(target)
+        view, name = document.view, target.function
+        if view and target.position:
+            function = view.function_at(view.text.offset(target.position))
+            name = function.report.ref.name if function and document.kill_of(function) else None
+        if not document.kills:
+            raise AnalysisError("Falsify has left no mark in this file.")
+        if name is None:
+            document.kills.clear()
+        else:
+            document.kills.pop(name, None)
+        self.publisher.publish(document)
 
     async def _hunt(self, request: Request) -> Result:
         title = f"ProveKit: falsifying {request.target.name}"
@@ -197,14 +244,9 @@ class Commands:
         return message
 
 
-async def _unless_cancelled(work: Coroutine[Any, Any, T]) -> T | None:
-    """None if the user cancels its progress. A cancelled request gets the protocol's own error."""
-    try:
-        return await asyncio.create_task(work)
-    except asyncio.CancelledError:
-        if (request := asyncio.current_task()) and request.cancelling():
-            raise
-        return None
+def _tally(documents: list[Document]) -> str:
+    findings = sum(1 for each in documents if each.view for _ in each.view.findings())
+    return f"{_counted(findings, 'finding')} in {_counted(len(documents), 'file')}."
 
 
 def _counted(number: int, noun: str) -> str:

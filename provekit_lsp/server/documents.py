@@ -50,7 +50,7 @@ class Document:
     `view` has it.
     `listed` keeps its results on show when it is closed, and `forced` has it checked although the
     project leaves it out. `slow` says that its check has run long enough to show, and `problem`
-    why it has no results.
+    why it has no results. `hunted` names the functions that are being falsified.
     """
 
     uri: str
@@ -66,6 +66,7 @@ class Document:
     slow: bool = False
     problem: str = ""
     kills: dict[str, Kill] = field(default_factory=dict)
+    hunted: list[str] = field(default_factory=list)
     behaviours: dict[str, tuple[str, Behaviour]] = field(default_factory=dict)
     """Each with the key that its function had when it was compared."""
     check: "asyncio.Task[None] | None" = None

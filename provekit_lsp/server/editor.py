@@ -58,14 +58,20 @@ class Editor:
         if self.can.shows_text:
             shown = {"name": name, "language": language, "text": text}
             return self.protocol.send_plain(SHOW_TEXT, shown)
+        await self.show_file(name, text)
+        return None
+
+    async def show_file(self, name: str, text: str, *, external: bool | None = None) -> Path:
+        """The file lasts as long as the server. An `external` one is for a browser."""
         file = self._scratch / name
         file.write_text(text, encoding="utf-8")
         if self.can.shows_documents:
-            params = types.ShowDocumentParams(uri=file.as_uri(), take_focus=True)
+            params = types.ShowDocumentParams(uri=file.as_uri(), external=external, take_focus=True)
             answer = await self.ask(self.server.window_show_document_async(params))
             if answer and answer.success:
-                return None
-        return self.say(f"ProveKit wrote {file}")
+                return file
+        self.say(f"ProveKit wrote {file}")
+        return file
 
     async def ask(self, request: Awaitable[Any]) -> Any:
         """The client's answer, or None if it refuses. Nothing that we ask of it is vital."""

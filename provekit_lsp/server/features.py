@@ -49,7 +49,7 @@ def _register_lifetime(server: Server) -> None:
 def _register_documents(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
-        server.session.editing.opened(params.text_document)
+        server.session.opened(params.text_document)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
@@ -102,7 +102,7 @@ def _register_requests(server: Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, _ACTIONS)
     async def actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
-        return await server.session.actions.offer(params)
+        return await server.session.code_actions(params)
 
     @server.feature(types.CODE_ACTION_RESOLVE)
     def resolve(action: types.CodeAction) -> types.CodeAction:

@@ -16,5 +16,8 @@ class Command(StrEnum):
     SHOW_SMT = "provekit.showSmt"
     RUN_WITNESS = "provekit.runWitness"
     FALSIFY = "provekit.falsify"
+    DISMISS = "provekit.dismiss"
+    CANCEL = "provekit.cancel"
+    SHOW_REPORT = "provekit.showReport"
     CLEAR_CACHE = "provekit.clearCache"
     APPLY_FIX = "provekit.applyFix"

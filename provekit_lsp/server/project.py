@@ -15,13 +15,10 @@ from provekit_lsp.server.progress import Progress
 _SUFFIXES = ",".join(suffix[1:] for language in LANGUAGES for suffix in language.suffixes)
 _SETTINGS = "provekit.toml,pyproject.toml,package.json,tsconfig*.json,jsconfig.json,.gitignore"
 
-# Git writes this whenever HEAD moves.
-_HEAD_LOG = ".git/logs/HEAD"
 WATCHERS = [
     types.FileSystemWatcher(f"**/*.{{{_SUFFIXES}}}"),
     types.FileSystemWatcher(f"**/{{{_SETTINGS}}}"),
     types.FileSystemWatcher("**/.provekit/**"),
-    types.FileSystemWatcher(f"**/{_HEAD_LOG}"),
     # A folder that goes is reported by its own name alone.
     types.FileSystemWatcher("**/*", types.WatchKind.Delete),
 ]
@@ -55,8 +52,6 @@ class Project:
     def file_changed(self, uri: str, change: types.FileChangeType) -> None:
         """Changes are gathered, since a change of branch brings thousands."""
         file = file_of(uri)
-        if file and file.match(_HEAD_LOG):
-            self._checker.compare_again()
         if file is None or _FOREIGN_FOLDERS.intersection(file.parts):
             return
         if not self._changes:

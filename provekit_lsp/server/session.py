@@ -1,7 +1,7 @@
 """Wires together the parts of the server for one client."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from lsprotocol import types
 
@@ -10,11 +10,13 @@ from provekit_lsp.server.actions import Actions
 from provekit_lsp.server.checker import Checker
 from provekit_lsp.server.commands import Commands
 from provekit_lsp.server.display.diagnostics import Diagnostics
+from provekit_lsp.server.display.dismissal import dismissals
 from provekit_lsp.server.display.hover import hover
 from provekit_lsp.server.display.lenses import lenses
 from provekit_lsp.server.documents import Documents
 from provekit_lsp.server.editing import Editing
 from provekit_lsp.server.editor import Editor
+from provekit_lsp.server.heads import Heads
 from provekit_lsp.server.lifetime import Server
 from provekit_lsp.server.names import SOURCE
 from provekit_lsp.server.project import WATCHERS, Project
@@ -33,6 +35,7 @@ class Session:
         diagnostics = Diagnostics(documents, editor.can)
         self._publisher = publisher = Publisher(editor, diagnostics)
         self._checker = checker = Checker(editor, documents, publisher)
+        self._heads = Heads(checker.compare_again)
         self.editing = Editing(editor, documents, checker, publisher)
         self.project = Project(editor, documents, checker)
         self.actions = Actions(editor, documents, checker, diagnostics)
@@ -42,6 +45,7 @@ class Session:
         self._apply_settings(None)
         self.settings_changed(None)
         self._editor.spawn(self._register())
+        self._editor.spawn(self._heads.watch())
         try:
             self._checker.analysis.warm_up()
         except AnalysisError as error:
@@ -50,6 +54,17 @@ class Session:
     def close(self) -> None:
         self._editor.close()
         self._checker.close()
+
+    def opened(self, item: types.TextDocumentItem) -> None:
+        self._heads.follow(item.uri)
+        self.editing.opened(item)
+
+    async def code_actions(
+        self, params: types.CodeActionParams
+    ) -> Sequence[types.CodeAction | types.Command]:
+        offered = await self.actions.offer(params)
+        document = self._documents.find(params.text_document.uri)
+        return [*offered, *(dismissals(document, params, self._editor.can) if document else ())]
 
     def hover(self, params: types.HoverParams) -> types.Hover | None:
         document = self._documents.find(params.text_document.uri)

@@ -75,6 +75,15 @@ def test_filters_and_sorting(page):
     assert names(page, "by-file") == ["cart.ts"]
 
 
+def test_hiding_checks_does_not_change_the_coverage(page):
+    whole = page.inner_text("#overall")
+    assert not whole.startswith("0%")
+    page.get_by_label("Findings only").check()
+    assert page.inner_text("#overall") == whole
+    assert names(page, "by-rule") == ["division-by-zero"]
+    assert "33%" in page.inner_text("#by-rule")
+
+
 def test_a_finding_leads_to_its_source_and_witness(page):
     page.get_by_role("link", name="stats.py:2").click()
     assert page.inner_text(".line.current mark.violated") == "sum(scores) / len(scores)"

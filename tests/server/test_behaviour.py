@@ -36,7 +36,6 @@ def test_a_change_informs_and_either_result_can_be_pinned(client, edited):
 
 def test_it_follows_head(client, project, edited):
     commit(project)
-    client.tell_changed(project / ".git/logs/HEAD")
     client.wait(lambda: "HEAD" not in summary(client, edited))
 
 

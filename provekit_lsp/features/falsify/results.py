@@ -152,7 +152,7 @@ class Result:
             return f"{self.kill.call} {self.kill.outcome}{expected}."
         if self.verdict is Verdict.SURVIVED:
             survived = self.counts[Verdict.SURVIVED]
-            proof = ", and the solver proved that no input kills it" if self.proven else ""
+            proof = ", and the solver proved that no input breaks it" if self.proven else ""
             inputs = f"{survived:,} input{'s' * (survived != 1)}"
             return f"{self.name} agreed with {self.oracle} on {inputs}{proof}."
         if self._has_compared_too_little and not any(map(is_dispute, self.attempts)):

@@ -30,7 +30,7 @@ def hover(document: Document, position: types.Position, can: Abilities) -> types
     sections = []
     function = view.function_at(offset)
     if function and covers(function.name_span, offset):
-        sections.append(_function_section(document, function, can))
+        sections.append(_function_section(document, view, function, can))
         span = function.name_span
         checks = [
             check
@@ -49,7 +49,8 @@ def hover(document: Document, position: types.Position, can: Abilities) -> types
 
 def explanation(view: View, function: FunctionReport) -> str:
     """A function's contract and then each of its checks, worst first, as plain text."""
-    sections = [Section(_dated(explain_function(function), view.is_edited(function)))]
+    whole = explain_function(function, view.report.text)
+    sections = [Section(_dated(whole, view.is_edited(function)))]
     for check in view.checks_of(function):
         explained = explain_check(check.report)
         place = Fact("At", f"line {view.text.position(check.span.start).line + 1}")
@@ -58,11 +59,14 @@ def explanation(view: View, function: FunctionReport) -> str:
     return markup.plain(sections) + "\n"
 
 
-def _function_section(document: Document, function: PlacedFunction, can: Abilities) -> Section:
-    explained = _dated(explain_function(function.report), function.edited)
+def _function_section(
+    document: Document, view: View, function: PlacedFunction, can: Abilities
+) -> Section:
+    explained = _dated(explain_function(function.report, view.report.text), function.edited)
+    commands = [("Explain", Command.EXPLAIN), ("Falsify", Command.FALSIFY)]
     if kill := document.kill_of(function):
         explained = replace(explained, facts=(Fact("Falsified", kill.message), *explained.facts))
-    commands = [("Explain", Command.EXPLAIN), ("Falsify", Command.FALSIFY)]
+        commands.append(("Dismiss", Command.DISMISS))
     if function.report.checks:
         commands.insert(1, ("SMT-LIB", Command.SHOW_SMT))
     argument = target_argument(document.uri, function.report.ref.name)

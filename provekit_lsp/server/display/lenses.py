@@ -24,10 +24,14 @@ def lenses(document: Document, wanted: Lenses) -> Iterator[dict[str, object]]:
         return
     for function in view.functions:
         is_notable = wanted is Lenses.NOTABLE and _is_notable(document, function)
-        if wanted is Lenses.ALL or is_notable or _has_findings(document, function):
+        is_hunted = function.report.ref.name in document.hunted
+        if wanted is Lenses.ALL or is_notable or is_hunted or _has_findings(document, function):
             place = view.text.plain_range(function.name_span)
             arguments = [target_argument(document.uri, function.report.ref.name)]
-            titles = {Command.EXPLAIN: _summary(document, function), Command.FALSIFY: "Falsify"}
+            titles = {Command.EXPLAIN: _summary(document, function)}
+            titles |= {Command.CANCEL: "Cancel"} if is_hunted else {Command.FALSIFY: "Falsify"}
+            if document.kill_of(function):
+                titles[Command.DISMISS] = "Dismiss"
             for name, title in titles.items():
                 command = {"title": title, "command": name, "arguments": arguments}
                 yield {"range": place, "command": command}
@@ -60,8 +64,9 @@ def _status(document: Document, text: Text, function: PlacedFunction) -> dict[st
         "freshness": document.freshness(function),
         "notable": _is_notable(document, function),
         "summary": _summary(document, function),
-        "requires": [one_line(condition) for condition in function.report.contract.requires],
+        "requires": [one_line(condition) for condition in function.conditions.requires],
         "ensures": [one_line(condition) for condition in function.report.contract.ensures],
+        "assumes": [*map(one_line, function.conditions.holds_if), *function.conditions.assumes],
     }
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.ir.source import Ref, Span
+from provekit_lsp.results.conditions import Conditions, conditions_of
 from provekit_lsp.results.reports import FileReport, FunctionReport, ReportedCheck
 from provekit_lsp.results.wording import lens_line, verdict_of, worst_first
 from provekit_lsp.server.display.drift import Drift
@@ -27,6 +28,7 @@ class PlacedFunction:
     edited: bool
     verdict: Verdict | None
     line: str
+    conditions: Conditions
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class View:
         self.report = report
         self.text = text
         self.drift = Drift(report.text, text.data)
-        self._words: dict[Ref, tuple[Verdict | None, str]] = {}
+        self._words: dict[Ref, tuple[Verdict | None, str, Conditions]] = {}
 
     def over(self, text: Text) -> "View":
         """The same report over a newer text. Its words are kept, since this runs for each key."""
@@ -108,7 +110,9 @@ class View:
         if span is None or name_span is None:
             return None
         if function.ref not in self._words:
-            self._words[function.ref] = (verdict_of(function), lens_line(function))
+            text = self.report.text
+            line, conditions = lens_line(function, text), conditions_of(function, text)
+            self._words[function.ref] = (verdict_of(function), line, conditions)
         words = self._words[function.ref]
         return PlacedFunction(function, span, name_span, self.is_edited(function), *words)
 

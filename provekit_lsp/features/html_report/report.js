@@ -24,7 +24,16 @@ function start() {
   byId("filters").addEventListener("input", draw);
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
   addEventListener("hashchange", navigate);
+  document.documentElement.addEventListener("click", followLink);
   navigate();
+}
+
+/** An editor's web view takes over links within the page, and only scrolls. */
+function followLink(event) {
+  const target = event.target.closest("a")?.getAttribute("href");
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  location.hash = target;
 }
 
 function navigate() {
@@ -50,31 +59,35 @@ function readFilters() {
   };
 }
 
-function filtered(file, { search, rule, verdicts, findingsOnly }) {
+/** Coverage counts these. Hiding a verdict must not change how much is proven. */
+function inScope(file, { search, rule }) {
   return file.checks.filter(
     (check) =>
-      verdicts.includes(check.verdict) &&
       (!rule || check.rule === rule) &&
-      (!findingsOnly || check.severity) &&
       `${file.path}\n${check.function}\n${check.text}`.toLowerCase().includes(search),
   );
 }
 
+function isShown(check, { verdicts, findingsOnly }) {
+  return verdicts.includes(check.verdict) && (!findingsOnly || check.severity);
+}
+
 function overview() {
   const filters = readFilters();
+  const shown = (check) => isShown(check, filters);
   const narrowed = filters.rule || filters.findingsOnly || filters.verdicts.length < VERDICTS.length;
   const named = (file) => !narrowed && file.path.toLowerCase().includes(filters.search);
-  const files = data.files
-    .map((file) => ({ file, checks: filtered(file, filters) }))
-    .filter(({ file, checks }) => checks.length > 0 || (file.notices.length > 0 && named(file)));
+  const files = data.files.map((file) => ({ file, checks: inScope(file, filters) }));
   const checks = files.flatMap((each) => each.checks);
-  const fileRows = files.map(({ file, checks }) => row(file.path, fileLabel(file), checks));
-  const ruleRows = [...grouped(checks, (check) => check.rule)].map(([rule, own]) =>
-    row(rule, element("span", { title: data.rules[rule] ?? "" }, rule), own),
-  );
+  const fileRows = files
+    .filter(({ file, checks }) => checks.some(shown) || (file.notices.length > 0 && named(file)))
+    .map(({ file, checks }) => row(file.path, fileLabel(file), checks));
+  const ruleRows = [...grouped(checks, (check) => check.rule)]
+    .filter(([, own]) => own.some(shown))
+    .map(([rule, own]) => row(rule, element("span", { title: data.rules[rule] ?? "" }, rule), own));
   return [
     overall(checks),
-    section("findings", "Findings", findings(files)),
+    section("findings", "Findings", findings(files, shown)),
     section("by-rule", "Coverage by rule", table("Rule", ruleRows)),
     section("by-file", "Coverage by file", table("File", fileRows)),
   ];
@@ -93,11 +106,11 @@ function overall(checks) {
   return element("section", { id: "overall" }, tiles, bar(counts, 1));
 }
 
-function findings(files) {
+function findings(files, shown) {
   const rank = ({ check }) => SEVERITIES.indexOf(check.severity);
   const found = files
     .flatMap(({ file, checks }) => checks.map((check) => ({ file, check })))
-    .filter(({ check }) => check.severity)
+    .filter(({ check }) => check.severity && shown(check))
     .sort((a, b) => rank(a) - rank(b));
   if (found.length === 0) return faint("None.");
   const list = element("div");
@@ -155,7 +168,9 @@ function table(heading, rows, order = { key: "total", descending: true }) {
 }
 
 function source(file, currentLine) {
-  const checks = filtered(file, readFilters());
+  const filters = readFilters();
+  const counted = inScope(file, filters);
+  const checks = counted.filter((check) => isShown(check, filters));
   const checksAt = grouped(checks, (check) => check.line);
   const functionsAt = grouped(file.functions, (each) => each.line);
   const listing = element("div");
@@ -173,7 +188,7 @@ function source(file, currentLine) {
   }
   const title = element("span", {}, element("a", { href: "#" }, "All files"), ` / ${file.path}`);
   const notices = file.notices.map((text) => element("p", { className: "faint" }, text));
-  return [overall(checks), section("source", title, ...notices, listing)];
+  return [overall(counted), section("source", title, ...notices, listing)];
 }
 
 /** A line's text, cut wherever a check starts or ends, each piece with its worst verdict. */

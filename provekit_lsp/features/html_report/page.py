@@ -6,26 +6,28 @@ its own script and style, by their hashes, and nothing else.
 
 import json
 from base64 import b64encode
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from string import Template
 
 from provekit_lsp import __version__
-from provekit_lsp.cli.formats.results import Results
-from provekit_lsp.cli.formats.text import totals
 from provekit_lsp.results.placed import Placed, placed_checks, shown_path
 from provekit_lsp.results.reports import FileReport
 from provekit_lsp.results.wording import explain_check, lens_line, statement, verdict_of
 from provekit_lsp.rules.catalogue import entries
 
 
-def render(results: Results, title: str) -> str:
+def render(
+    reports: Iterable[FileReport], *, title: str, totals: str, base: Path | None = None
+) -> str:
+    """Files are named from `base`, or else from the working directory."""
     data = {
         "title": title,
         "version": __version__,
-        "totals": " ".join(totals(results)),
+        "totals": totals,
         "rules": {entry.rule: entry.summary for entry in entries()},
-        "files": [_file(report) for report in results.reports],
+        "files": [_file(report, base) for report in reports],
     }
     style, script = _asset("report.css"), _asset("report.js")
     return Template(_asset("report.html")).substitute(
@@ -37,12 +39,16 @@ def render(results: Results, title: str) -> str:
     )
 
 
-def _file(report: FileReport) -> dict[str, object]:
+def _file(report: FileReport, base: Path | None) -> dict[str, object]:
     return {
-        "path": shown_path(report.file),
+        "path": shown_path(report.file, base),
         "text": report.text.decode("utf-8", "replace"),
         "functions": [
-            {"line": each.location.start.line, "verdict": verdict_of(each), "lens": lens_line(each)}
+            {
+                "line": each.location.start.line,
+                "verdict": verdict_of(each),
+                "lens": lens_line(each, report.text),
+            }
             for each in report.functions
             if not each.is_module
         ],
