@@ -9,10 +9,15 @@ import {
   LanguageClient,
   State,
   type StaticFeature,
+  WorkDoneProgressCancelNotification,
 } from "vscode-languageclient/node";
-import { findServer, INSTALL_COMMAND } from "./findServer";
+import { findServer, type Missing } from "./findServer";
+import { Help } from "./help";
+import type { Installer } from "./install/installer";
+import { LongWork } from "./longWork";
 import { EXPERIMENTAL, SHOW_TEXT, STATUS, TARGETED_COMMANDS, type Target } from "./protocol";
 import { PythonEnvironment } from "./pythonEnvironment";
+import { ReportViewer } from "./reportViewer";
 import type { Results } from "./results";
 import type { TextViewer } from "./textViewer";
 
@@ -28,14 +33,20 @@ export const LANGUAGES = [
 const USER_SETTINGS = ["model", "judgeModel", "apiBase", "interpreter"];
 
 export class Connection implements vscode.Disposable {
+  /** Why there is no server to start, if so. */
+  missing: Missing | undefined;
+  /** A renewal that fails is not tried again at each restart. */
+  private mayRenew = true;
   private client: LanguageClient | undefined;
   private lastChange = Promise.resolve();
-  private readonly log = vscode.window.createOutputChannel("ProveKit", { log: true });
+  private readonly help = new Help();
+  private readonly report = new ReportViewer();
   private readonly stateChanged = new vscode.EventEmitter<void>();
   private readonly environment = new PythonEnvironment(() => void this.restart());
   private readonly subscriptions = [
     this.environment,
-    this.log,
+    this.help,
+    this.report,
     this.stateChanged,
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()),
     vscode.workspace.onDidChangeConfiguration((event) => {
@@ -48,6 +59,8 @@ export class Connection implements vscode.Disposable {
   constructor(
     private readonly results: Results,
     private readonly viewer: TextViewer,
+    private readonly installer: Installer,
+    private readonly log: vscode.LogOutputChannel,
   ) {}
 
   get state(): State {
@@ -72,8 +85,8 @@ export class Connection implements vscode.Disposable {
     await this.client?.sendRequest(ExecuteCommandRequest.type, { command, arguments: targets });
   }
 
-  showLog(): void {
-    this.log.show();
+  async install(): Promise<void> {
+    if (await this.installer.install(this.environment.path)) await this.restart();
   }
 
   dispose(): void {
@@ -82,18 +95,25 @@ export class Connection implements vscode.Disposable {
 
   private async start(): Promise<void> {
     const settings = vscode.workspace.getConfiguration("provekit");
+    const own = this.installer.server.path;
     const found = findServer({
       setting: settings.get("serverPath", ""),
       folders: (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath),
       trusted: vscode.workspace.isTrusted,
       searchPath: process.env.PATH ?? "",
       home: homedir(),
+      own,
     });
-    if ("problem" in found) {
-      this.stateChanged.fire();
-      void offerHelp(found.problem);
-      return;
+    const wantsOwn = "path" in found ? found.path === own : found.cure === "install";
+    if (wantsOwn && this.mayRenew && this.installer.server.isOutdated) {
+      this.mayRenew = false;
+      await this.installer.install(this.environment.path);
+      return this.start();
     }
+    this.missing = "problem" in found ? found : undefined;
+    this.stateChanged.fire();
+    if ("problem" in found) return this.help.offer(found);
+    this.help.withdraw();
     this.log.info(`Starting ${found.path}`);
     this.client = this.createClient(found.path, settings);
     // The client library has already told the user why a start failed.
@@ -101,7 +121,10 @@ export class Connection implements vscode.Disposable {
   }
 
   private createClient(command: string, settings: vscode.WorkspaceConfiguration): LanguageClient {
-    const client = new ProveKitClient(
+    const longWork = new LongWork((token) => {
+      void client.sendNotification(WorkDoneProgressCancelNotification.type, { token });
+    });
+    const client: LanguageClient = new ProveKitClient(
       "provekit",
       "ProveKit",
       { command, args: ["--stdio"] },
@@ -116,12 +139,27 @@ export class Connection implements vscode.Disposable {
         },
         markdown: { isTrusted: { enabledCommands: TARGETED_COMMANDS } },
         outputChannel: this.log,
+        middleware: {
+          handleWorkDoneProgress: (token, step, next) => {
+            if (!longWork.take(token, step)) next(token, step);
+          },
+          window: {
+            // With `showText`, the report is the only document that the server asks to show.
+            showDocument: async ({ uri }) => {
+              await this.report.show(vscode.Uri.parse(uri));
+              return { success: true };
+            },
+          },
+        },
       },
     );
     client.onNotification(STATUS, (status) => this.results.update(status));
     client.onNotification(SHOW_TEXT, (shown) => this.viewer.show(shown));
     client.onDidChangeState(({ newState }) => {
-      if (newState === State.Stopped) this.results.clear();
+      if (newState === State.Stopped) {
+        this.results.clear();
+        longWork.clear();
+      }
       this.stateChanged.fire();
     });
     return client;
@@ -138,19 +176,5 @@ class ProveKitClient extends LanguageClient {
   override registerFeature(feature: StaticFeature | DynamicFeature<unknown>): void {
     const method = "registrationType" in feature ? feature.registrationType.method : undefined;
     if (method !== ExecuteCommandRequest.method) super.registerFeature(feature);
-  }
-}
-
-async function offerHelp(problem: string): Promise<void> {
-  const choice = await vscode.window.showErrorMessage(
-    problem,
-    "Copy Install Command",
-    "Open Setting",
-    "Try Again",
-  );
-  if (choice === "Copy Install Command") await vscode.env.clipboard.writeText(INSTALL_COMMAND);
-  if (choice === "Try Again") await vscode.commands.executeCommand("provekit.restart");
-  if (choice === "Open Setting") {
-    await vscode.commands.executeCommand("workbench.action.openSettings", "provekit.serverPath");
   }
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { FileStatus, FunctionStatus } from "./protocol";
-import { type Mark, markOf, type Results } from "./results";
+import { type Mark, markOf, type Results, wordFor } from "./results";
 
 const ICONS: Record<Mark, [icon: string, colour: string]> = {
   proven: ["pass", "testing.iconPassed"],
@@ -76,6 +76,7 @@ function functionRow(uri: vscode.Uri, status: FunctionStatus): Row {
   });
   const clauses = [
     ...status.requires.map((condition) => clause(`requires ${condition}`, "arrow-right")),
+    ...(status.assumes ?? []).map((condition) => clause(`assumes ${condition}`, "info")),
     ...status.ensures.map((condition) => clause(`ensures ${condition}`, "arrow-left")),
   ];
   const mark = markOf(status);
@@ -84,7 +85,7 @@ function functionRow(uri: vscode.Uri, status: FunctionStatus): Row {
   return {
     id: `${uri} ${status.name}`,
     label: status.name,
-    description: mark ?? "",
+    description: mark ? wordFor(mark) : "",
     tooltip: status.summary,
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
     command,

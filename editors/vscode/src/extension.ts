@@ -2,6 +2,8 @@ import * as vscode from "vscode";
 import { Connection } from "./connection";
 import { ContractTree } from "./contractTree";
 import { Gutter } from "./gutter";
+import { openServerSetting } from "./help";
+import { Installer } from "./install/installer";
 import { PLAIN_COMMANDS, TARGETED_COMMANDS, type Target } from "./protocol";
 import { Results } from "./results";
 import { StatusBar } from "./statusBar";
@@ -12,25 +14,30 @@ let connection: Connection | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const results = new Results();
   const viewer = new TextViewer();
-  const server = new Connection(results, viewer);
+  const log = vscode.window.createOutputChannel("ProveKit", { log: true });
+  const installer = new Installer(context, log);
+  const server = new Connection(results, viewer, installer, log);
   connection = server;
   context.subscriptions.push(
     results,
     viewer,
+    installer,
     server,
+    log,
     new Gutter(results, context.extensionUri),
     new StatusBar(results, server),
     new ContractTree(results),
-    ...registerCommands(server),
+    ...registerCommands(server, log),
   );
-  await server.restart();
+  // A renewal may take minutes, and commands wait for this function.
+  void server.restart();
 }
 
 export async function deactivate(): Promise<void> {
   await connection?.stop();
 }
 
-function registerCommands(server: Connection): vscode.Disposable[] {
+function registerCommands(server: Connection, log: vscode.OutputChannel): vscode.Disposable[] {
   const register = vscode.commands.registerCommand;
   const onTarget = (command: string, target: Target | undefined) =>
     target
@@ -50,7 +57,9 @@ function registerCommands(server: Connection): vscode.Disposable[] {
       if (against) await onTarget("provekit.falsify", target && { ...target, against });
     }),
     register("provekit.restart", () => server.restart()),
-    register("provekit.showLog", () => server.showLog()),
+    register("provekit.showLog", () => log.show()),
+    register("provekit.installServer", () => server.install()),
+    register("provekit.openServerSetting", openServerSetting),
   ];
 }
 

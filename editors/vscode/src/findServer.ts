@@ -1,8 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
-export const INSTALL_COMMAND = "pipx install .";
-
 const WINDOWS = process.platform === "win32";
 const PROGRAM = WINDOWS ? "provekit-lsp.exe" : "provekit-lsp";
 const ENVIRONMENTS = [".venv", "venv"];
@@ -13,29 +11,37 @@ export interface Surroundings {
   trusted: boolean;
   searchPath: string;
   home: string;
+  /** The server that the extension has installed. */
+  own?: string;
 }
 
-export type Found = { path: string } | { problem: string };
+export interface Missing {
+  problem: string;
+  cure: "install" | "setting";
+}
 
-/** Look in the setting, then in a trusted workspace's environment, then on PATH. */
+export type Found = { path: string } | Missing;
+
+/** Look in the setting, a trusted workspace's environment, the extension's own, and then PATH. */
 export function findServer(around: Surroundings): Found {
   if (around.setting) return fromSetting(around);
   const inWorkspace = workspacePrograms(around.folders).find(isProgram);
-  const path = (around.trusted && inWorkspace) || installedPrograms(around).find(isProgram);
+  const path =
+    (around.trusted && inWorkspace) || around.own || installedPrograms(around).find(isProgram);
   if (path) return { path };
-  const install = `run "${INSTALL_COMMAND}" in a checkout of ProveKit (Python 3.11 or later)`;
-  return {
-    problem: inWorkspace
-      ? `ProveKit's server is only in this workspace's environment. Trust the workspace, or ${install}.`
-      : `ProveKit's server, ${PROGRAM}, is not installed. To install it, ${install}.`,
-  };
+  const state = inWorkspace
+    ? "is only in this workspace's environment. Trust the workspace, or let"
+    : "is not installed. Let";
+  const offer = "ProveKit install it in a private environment, with Python 3.11 or later and pip.";
+  return { problem: `ProveKit's server ${state} ${offer}`, cure: "install" };
 }
 
 function fromSetting({ setting, home }: Surroundings): Found {
   const path = setting.replace(/^~(?=[/\\])/, () => home);
   // A relative path would name a file of whichever workspace is open.
   if (isAbsolute(path) && isProgram(path)) return { path };
-  return { problem: `provekit.serverPath must be the full path of ${PROGRAM}, not "${setting}".` };
+  const problem = `provekit.serverPath must be the full path of ${PROGRAM}, not "${setting}".`;
+  return { problem, cure: "setting" };
 }
 
 function workspacePrograms(folders: string[]): string[] {

@@ -14,6 +14,8 @@ export interface FunctionStatus {
   summary: string;
   requires: string[];
   ensures: string[];
+  /** An older server leaves this out. */
+  assumes?: string[];
 }
 
 export interface FileStatus {
@@ -50,6 +52,12 @@ export const TARGETED_COMMANDS = [
   "provekit.showSmt",
   "provekit.runWitness",
   "provekit.falsify",
+  "provekit.dismiss",
 ];
 
-export const PLAIN_COMMANDS = ["provekit.checkWorkspace", "provekit.clearCache"];
+export const PLAIN_COMMANDS = [
+  "provekit.checkWorkspace",
+  "provekit.showReport",
+  "provekit.cancel",
+  "provekit.clearCache",
+];

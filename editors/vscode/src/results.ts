@@ -21,7 +21,8 @@ export class Results implements vscode.Disposable {
   update(status: FileStatus): void {
     // The server and VS Code may escape one path differently.
     const key = vscode.Uri.parse(status.uri).toString();
-    if (status.functions.length > 0 || status.running || status.skipped) {
+    const hasResults = status.functions.length > 0 || status.topLevelFindings > 0;
+    if (hasResults || status.running || status.skipped) {
       this.files.set(key, status);
     } else {
       this.files.delete(key);
@@ -43,4 +44,9 @@ export class Results implements vscode.Disposable {
 export function markOf({ verdict, freshness }: FunctionStatus): Mark | undefined {
   if (freshness !== "current") return freshness;
   return verdict === "none" ? undefined : verdict;
+}
+
+/** The lens's word for it. "requires" by itself reads as a list with nothing in it. */
+export function wordFor(mark: Mark): string {
+  return mark === "requires" ? "conditional" : mark;
 }

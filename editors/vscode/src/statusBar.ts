@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
 import { State } from "vscode-languageclient/node";
 import { type Connection, LANGUAGES } from "./connection";
+import type { Missing } from "./findServer";
 import type { FileStatus } from "./protocol";
-import { type Mark, markOf, type Results } from "./results";
+import { type Mark, markOf, type Results, wordFor } from "./results";
 
 interface Look {
   text: string;
@@ -18,7 +19,7 @@ const COUNTED: [Mark, string][] = [
   ["stale", "$(history)"],
 ];
 
-/** Counts the functions of the active file by their marks. */
+/** Counts the functions of the active file by their marks, and each finding outside them. */
 export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem(
     "status",
@@ -49,9 +50,17 @@ export class StatusBar implements vscode.Disposable {
       this.item.hide();
       return;
     }
-    Object.assign(this.item, look(this.connection.state, this.results.of(document.uri)));
+    const { missing, state } = this.connection;
+    const file = this.results.of(document.uri);
+    Object.assign(this.item, missing ? lookWithoutServer(missing) : look(state, file));
     this.item.show();
   }
+}
+
+function lookWithoutServer({ problem: tooltip, cure }: Missing): Look {
+  return cure === "install"
+    ? { text: "$(cloud-download) ProveKit: install", tooltip, command: "provekit.installServer" }
+    : { text: "$(warning) ProveKit: no server", tooltip, command: "provekit.openServerSetting" };
 }
 
 function look(state: State, file: FileStatus | undefined): Look {
@@ -72,9 +81,9 @@ function look(state: State, file: FileStatus | undefined): Look {
     icon,
     count: marks.filter((other) => other === mark).length,
   })).filter(({ count }) => count > 0);
-  const inWords = counts.map(({ mark, count }) => `${count} ${mark}`).join(", ");
+  const inWords = counts.map(({ mark, count }) => `${count} ${wordFor(mark)}`).join(", ");
   const icons = counts.map(({ icon, count }) => `${icon} ${count}`);
-  const summary = inWords ? `Functions in this file: ${inWords}` : "Nothing to check in this file";
+  const summary = inWords ? `In this file: ${inWords}` : "Nothing to check in this file";
   return {
     text: ["ProveKit", ...icons, ...(file?.notRun ? ["$(debug-pause)"] : [])].join(" "),
     tooltip: file?.notRun ? `${summary}\n${file.notRun}` : summary,

@@ -23,9 +23,10 @@ function find(changes: Partial<Surroundings>): string {
   return "path" in found ? found.path : found.problem;
 }
 
-test("the setting comes first, then a trusted environment, then PATH", () => {
+test("the setting comes first, then a trusted environment, then our own, then PATH", () => {
   assert.equal(find({ setting: "~/own/provekit-lsp" }), chosen);
-  assert.equal(find({}), inWorkspace);
+  assert.equal(find({ own: chosen }), inWorkspace);
+  assert.equal(find({ own: chosen, trusted: false }), chosen);
   assert.equal(find({ trusted: false }), onPath);
 });
 
@@ -35,6 +36,6 @@ test("relative paths are never followed", () => {
 });
 
 test("with no server, the message says what to do", () => {
-  assert.match(find({ folders: [], searchPath: "" }), /pipx install/);
+  assert.match(find({ folders: [], searchPath: "" }), /install it in a private environment/);
   assert.match(find({ trusted: false, searchPath: "" }), /Trust the workspace/);
 });

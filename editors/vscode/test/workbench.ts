@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { test } from "node:test";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 
 /** npm runs its scripts in editors/vscode. */
@@ -18,6 +19,7 @@ export const RETRY_MS = 15_000;
 const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
   "workbench.editor.enablePreview": false,
+  "workbench.editor.useModal": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "telemetry.telemetryLevel": "off",
@@ -30,10 +32,22 @@ const QUIET_SETTINGS = {
   "editor.minimap.enabled": false,
 };
 
+/** What pip needs to reach its index from here. */
+const NETWORK_VARIABLE = /^(PIP_|SSL_CERT_|REQUESTS_CA_BUNDLE$)|_proxy$/i;
+
+interface Options {
+  trusted: boolean;
+  /** Whether the checkout's server is already installed. */
+  hasServer: boolean;
+  settings?: object;
+  scale?: number;
+}
+
 export class Workbench {
   readonly home = mkdtempSync(join(tmpdir(), "provekit-vscode-"));
   readonly folder = join(this.home, "project");
   page!: Page;
+  private hasFailed = false;
   private browser: Browser | undefined;
   private codeServer: ChildProcess | undefined;
 
@@ -43,10 +57,10 @@ export class Workbench {
     writeFileSync(file, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
   }
 
-  async start(options: { trusted: boolean; settings?: object; scale?: number }): Promise<void> {
+  async start(options: Options): Promise<void> {
     const settings = { ...QUIET_SETTINGS, ...options.settings };
     this.write(join(this.home, "data", "User", "settings.json"), JSON.stringify(settings));
-    const address = await this.startCodeServer(options.trusted);
+    const address = await this.startCodeServer(options);
     this.browser = await chromium.launch({
       executablePath: findChromium(),
       args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
@@ -57,6 +71,51 @@ export class Workbench {
     });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.goto(`${address}?folder=${this.folder}`);
+  }
+
+  /** Each step builds on the last, so after a failure the rest would only wait in vain. */
+  step(name: string, body: () => Promise<void>): void {
+    test(name, async (context) => {
+      if (this.hasFailed) return context.skip("an earlier step failed");
+      try {
+        await body();
+      } catch (error) {
+        this.hasFailed = true;
+        await this.photographFailure(name);
+        throw error;
+      }
+    });
+  }
+
+  lens(text: string): Locator {
+    return this.page.locator(".codelens-decoration a", { hasText: text });
+  }
+
+  toast(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  tab(name: string): Locator {
+    return this.page.locator(".tab", { hasText: name });
+  }
+
+  statusItem(text: string | RegExp): Locator {
+    return this.page.locator(".statusbar-item", { hasText: text });
+  }
+
+  squiggle(): Locator {
+    return this.page.locator(".squiggly-warning");
+  }
+
+  /** Apply the first quick fix of the first finding, once it is the one that is expected. */
+  async applyFix(title: string): Promise<void> {
+    const first = this.page.locator(".action-widget .monaco-list-row.action").first();
+    await this.until(first.filter({ hasText: title }), async () => {
+      await this.page.keyboard.press("Escape");
+      await this.clickOn(this.squiggle());
+      await this.page.keyboard.press("Control+.");
+    });
+    await this.page.keyboard.press("Enter");
   }
 
   async stop(): Promise<void> {
@@ -73,8 +132,9 @@ export class Workbench {
     await this.page.screenshot({ path: join("dist", `failed ${name}.png`) });
   }
 
-  async open(name: string): Promise<void> {
+  async open(name: string, folder?: string): Promise<void> {
     const files = this.page.getByRole("tree", { name: "Files Explorer" });
+    if (folder) await files.getByRole("treeitem", { name: folder, exact: true }).click();
     await this.until(this.page.locator(".tab.active", { hasText: name }), () =>
       files.getByRole("treeitem", { name }).click({ timeout: RETRY_MS }),
     );
@@ -127,7 +187,7 @@ export class Workbench {
     }, expected.join());
   }
 
-  private async startCodeServer(trusted: boolean): Promise<string> {
+  private async startCodeServer({ trusted, hasServer }: Options): Promise<string> {
     // The wrapper script would take Node from PATH, and code-server wants its own version.
     const node = join(CODE_SERVER, "bin", "node");
     const common = [
@@ -139,8 +199,13 @@ export class Workbench {
     // VS Code takes PATH from a login shell, so the server goes where pipx would put it.
     const programs = join(this.home, ".local", "bin");
     mkdirSync(programs, { recursive: true });
-    symlinkSync(SERVER, join(programs, "provekit-lsp"));
-    const env = { HOME: this.home, PATH: process.env.PATH, EXTENSIONS_GALLERY: "{}" };
+    if (hasServer) symlinkSync(SERVER, join(programs, "provekit-lsp"));
+    const network = Object.entries(process.env).filter(([name]) => NETWORK_VARIABLE.test(name));
+    const PATH = (process.env.PATH ?? "")
+      .split(delimiter)
+      .filter((folder) => !existsSync(join(folder, "provekit-lsp")))
+      .join(delimiter);
+    const env = { ...Object.fromEntries(network), HOME: this.home, PATH, EXTENSIONS_GALLERY: "{}" };
     execFileSync(node, [...common, "--install-extension", resolve("provekit.vsix")], { env });
     const flags = [
       "--auth=none",
