@@ -83,6 +83,26 @@ wait_for('the witness and the workspace', function()
   return contains(notices, 'share(') and contains(notices, '1 finding in 1 file')
 end)
 
+vim.cmd.ProveKit('falsify')
+wait_for('the mark of the hunt', function()
+  return #vim.diagnostic.get(buffer) == 2
+end)
+vim.cmd.ProveKit('dismiss')
+wait_for('the mark to go', function()
+  return #vim.diagnostic.get(buffer) == 1
+end)
+
+local opened
+vim.ui.open = function(address)
+  opened = address
+  return { wait = function() return { code = 0 } end }
+end
+vim.cmd.ProveKit('report')
+wait_for('the report', function()
+  return opened
+end)
+assert(contains(table.concat(vim.fn.readfile(vim.uri_to_fname(opened))), '1 finding in 1 file'))
+
 vim.lsp.buf.code_action()
 wait_for('the fixed function to be stale', function()
   return vim.bo[buffer].modified and signs(buffer) == '~✓'

@@ -2,7 +2,7 @@
 
 ---@type vim.lsp.Config
 return {
-  cmd = { 'provekit-lsp', '--stdio' },
+  cmd = { require('provekit.server').program(), '--stdio' },
   filetypes = { 'python', 'typescript', 'typescriptreact', 'javascript', 'javascriptreact' },
   root_markers = { 'provekit.toml', '.git', 'pyproject.toml', 'package.json' },
   capabilities = { experimental = { provekit = { status = true, showText = true } } },

@@ -36,6 +36,14 @@ local function everywhere(command)
   end
 end
 
+local function show_report()
+  local client = vim.lsp.get_clients({ name = 'provekit', bufnr = 0 })[1]
+  if not client then
+    return everywhere('provekit.showReport')()
+  end
+  execute(client, 'provekit.showReport')
+end
+
 local function list_contracts()
   local items = {}
   for path, status in vim.spairs(require('provekit.status').files) do
@@ -71,6 +79,12 @@ local SUBCOMMANDS = {
   smt = at_cursor('provekit.showSmt'),
   witness = at_cursor('provekit.runWitness'),
   falsify = at_cursor('provekit.falsify'),
+  dismiss = at_cursor('provekit.dismiss'),
+  cancel = everywhere('provekit.cancel'),
+  report = show_report,
+  install = function()
+    require('provekit.install').install(restart)
+  end,
   ['clear-cache'] = everywhere('provekit.clearCache'),
   restart = restart,
 }

@@ -5,8 +5,8 @@ local VERSION_TIMEOUT_MS = 20000
 local function check_server(command)
   local path = vim.fn.exepath(command[1])
   if path == '' then
-    return vim.health.error(command[1] .. ' is not on PATH', {
-      'Run `pipx install .` in a checkout of ProveKit (Python 3.11 or later).',
+    return vim.health.error(command[1] .. ' is not installed', {
+      'Run `:ProveKit install` (it needs Python 3.11 or later).',
       "Or name it: vim.lsp.config('provekit', { cmd = { '/path/to/provekit-lsp' } })",
     })
   end

@@ -110,8 +110,9 @@ function M.line(buffer)
     local marked = vim.tbl_filter(function(func)
       return mark_of(func) == MARKS[name]
     end, status.functions)
-    if #marked > 0 then
-      table.insert(parts, MARKS[name].text .. #marked)
+    local count = #marked + (name == 'violated' and status.topLevelFindings or 0)
+    if count > 0 then
+      table.insert(parts, MARKS[name].text .. count)
     end
   end
   if (status.notRun or '') ~= '' then
