@@ -7,6 +7,7 @@ from provekit_lsp.beliefs import members
 from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact
 from provekit_lsp.beliefs.reader import Reader
 from provekit_lsp.ir import code, types
+from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.doubts import Sign
 from provekit_lsp.ir.program import (
     Binding,
@@ -19,7 +20,6 @@ from provekit_lsp.ir.program import (
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.types import Basic, Opaque, Type
-from provekit_lsp.runs.search.signatures import own_parameters
 
 _KEEP_ITEMS = ("builtins.list", "builtins.sorted", "builtins.tuple", "builtins.reversed")
 _NEED_AN_ITEM = ("builtins.max", "builtins.min", "statistics.mean", "statistics.median")

@@ -12,13 +12,13 @@ from provekit_lsp.beliefs.expressions import Expressions
 from provekit_lsp.beliefs.facts import NOTHING_KNOWN, UNSET, Fact, Key, Lack, State, merged
 from provekit_lsp.beliefs.reader import ABSENT, Callee, Setting
 from provekit_lsp.ir import code, types
+from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.doubts import Sign
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import NO_SITE, Node, Ref
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.runs.search.signatures import own_parameters
 
 _MAY_NOT_RETURN = re.compile(r"(?i)exit|abort|fail|die$|raise|throw|notfound|redirect|usage")
 _OF_LOGS = re.compile(r"(?i)^(self\.|this\.)?_?(log|console)|^print$")

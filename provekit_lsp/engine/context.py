@@ -19,6 +19,7 @@ from provekit_lsp.ir.runs import Runner
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.languages.language import Language
+from provekit_lsp.triage.decide import Weighed
 
 
 class JobContext:
@@ -34,6 +35,7 @@ class JobContext:
         self.path = setup.path
         self.settings = setup.settings
         self.user = setup.user
+        self.weighed: Weighed = {}
 
     @cached_property
     def language(self) -> Language:
@@ -70,13 +72,20 @@ class JobContext:
 
 _view: tuple[int, Searchable] | None = None
 _memo: tuple[int, Memo] | None = None
+_last: JobContext | None = None
 
 
 def enter(link: Link, setup: Setup) -> JobContext:
-    """Where every job starts. A worker keeps its view and its memo from one job to the next."""
-    global _view, _memo
+    """Where every job starts. A worker keeps its view and its memo from one job to the next.
+
+    The stages of one file's check share a context, so each question is answered once.
+    """
+    global _view, _memo, _last
+    if _last is not None and _last.setup == setup and _last.link is link:
+        return _last
     if _view is None or _view[0] != setup.view:
         _view = (setup.view, RemoteSources(link))
     if _memo is None or _memo[0] != setup.epoch:
         _memo = (setup.epoch, Memo(link))
-    return JobContext(link, setup, _view[1], _memo[1])
+    _last = JobContext(link, setup, _view[1], _memo[1])
+    return _last

@@ -87,6 +87,8 @@ class FileCheck:
         if overran := self._overran_before():
             session = replace(session, failures=dict(overran))
         request = self._request(Stage.SOLVER, final=False, previous=self.batch.previous)
+        may_run = len(self.batch.stages) > 1 and not self._sandbox_build()
+        request = replace(request, may_run_edited=may_run)
         reply = self._solve(request, worker, session)
         self._publish(reply, final=False)
         for_editor = self.batch.pool.for_editor
@@ -123,7 +125,10 @@ class FileCheck:
     def _request(
         self, stage: Stage, *, final: bool = True, previous: bytes | None = None
     ) -> Request:
-        return Request(stage, final, previous=previous, gradual=self.batch.previous is not None)
+        shown = self.batch.previous
+        return Request(
+            stage, final, previous=previous, gradual=shown is not None, is_after_edit=bool(shown)
+        )
 
     def _conclude(self, reply: Reply, *, keep: bool = False) -> None:
         review = self.batch.review

@@ -501,3 +501,8 @@ class Function:
     wrapped: str = ""
     stub: bool = False
     private: bool = False
+
+
+def own_parameters(function: Function) -> tuple[Parameter, ...]:
+    """Those after the receiver, if it has one."""
+    return function.parameters[function.role not in (Role.FUNCTION, Role.MODULE, Role.STATIC) :]

@@ -15,7 +15,7 @@ from provekit_lsp.triage.examined import Examined
 from provekit_lsp.triage.findings import UnitFindings
 from provekit_lsp.verifier.helpers import Helpers
 
-__all__ = ["Examined", "decide"]
+__all__ = ["Examined", "Weighed", "decide"]
 
 Findings: TypeAlias = dict[Ref, tuple[Finding, ...]]
 
@@ -23,10 +23,18 @@ _LOUDEST_FIRST = (Severity.ERROR, Severity.WARNING, Severity.INFORMATION)
 _MOST_OTHER_CALLERS = 5
 
 
-def decide(project: Project, language: Language, units: Sequence[Examined]) -> Findings:
-    findings = {
-        each.outline.ref: tuple(UnitFindings(project, language, each).all()) for each in units
-    }
+Weighed: TypeAlias = dict[Ref, tuple[Examined, tuple[Finding, ...]]]
+
+
+def decide(
+    project: Project, language: Language, units: Sequence[Examined], known: Weighed | None = None
+) -> Findings:
+    """`known` keeps each unit's own findings, for later calls on the same project."""
+    known = {} if known is None else known
+    for each in units:
+        if (ref := each.outline.ref) not in known or known[ref][0] != each:
+            known[ref] = each, tuple(UnitFindings(project, language, each).all())
+    findings = {each.outline.ref: known[each.outline.ref][1] for each in units}
     return _one_alarm_each(_one_verdict_each(_with_helpers(project, units, findings)))
 
 

@@ -3,13 +3,14 @@
 import re
 
 from provekit_lsp.ir import code, types
+from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.values import Callback
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.runs.evidence.defaults import access_path
 from provekit_lsp.runs.search.anatomy import numbers, parts, receiver_of
-from provekit_lsp.runs.search.signatures import bind, own_parameters
+from provekit_lsp.runs.search.signatures import bind
 from provekit_lsp.triage.case import Case
 from provekit_lsp.triage.flow import RECEIVER, Flow, dereferenced, limited_operands
 from provekit_lsp.triage.lookups import Demand, demand_of

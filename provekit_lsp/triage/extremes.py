@@ -1,11 +1,12 @@
 """Tells ordinary arguments from those that only a test of limits would pass."""
 
 from provekit_lsp.ir import code
+from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.values import Value
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.runs.search.anatomy import is_extreme, numbers
-from provekit_lsp.runs.search.signatures import bind, own_parameters
+from provekit_lsp.runs.search.signatures import bind
 from provekit_lsp.triage.case import Case
 
 _MOST_DIGITS = 100

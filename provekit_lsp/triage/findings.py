@@ -94,12 +94,17 @@ class UnitFindings:
                 yield self._gap(result, f"{found.witness_text} {failure.ending}", found)
         elif result.verdict is Verdict.PROVEN:
             yield from self._proven(result)
-        elif result.verdict is Verdict.VIOLATED:
+        elif result.verdict is Verdict.VIOLATED or self._fails_on_every_call(result):
             yield self._unreproduced(result)
         else:
             verdict = Verdict.REQUIRES if _is_up_to_the_outside(result) else result.verdict
             standing = self._standing(result, verdict, reason=result.reason)
             yield self._with_runs_held(standing)
+
+    def _fails_on_every_call(self, result: CheckResult) -> bool:
+        """Then any witness will do, though the solver cannot vouch for the objects in it."""
+        is_sure = result.inevitable and not (result.guessed or result.latent)
+        return is_sure and self._examined.evidence is None and result.id.rule is not Rule.ASSERTION
 
     def _with_runs_held(self, finding: Finding) -> Finding:
         """A stated contract that no run broke. This is never a proof."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from provekit_lsp.ir import code
+from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.conventions import Conventions
 from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.proofs import CheckId
@@ -20,7 +21,7 @@ from provekit_lsp.runs.evidence.declared import DeclaredTypes
 from provekit_lsp.runs.evidence.defaults import access_path
 from provekit_lsp.runs.evidence.locate import operations
 from provekit_lsp.runs.search.factories import handed_out
-from provekit_lsp.runs.search.signatures import bind, own_parameters
+from provekit_lsp.runs.search.signatures import bind
 
 Name: TypeAlias = tuple[Ref | None, str]
 """A variable or a path of fields, in a unit. The receiver is the same in every unit."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from provekit_lsp.engine.assuming import prove_assuming
 from provekit_lsp.engine.cache.traces import Question, Traced, Tracer, digest_of
+from provekit_lsp.engine.checking.topping_up import SHARE_FOR_STEPS, Steps, edited_steps, topped_up
 from provekit_lsp.engine.footprints import Footprints
 from provekit_lsp.engine.suggestions.trials import gather_apart
 from provekit_lsp.engine.workers.host import Host
@@ -62,6 +63,8 @@ class Derivations:
         self._answers: dict[Question, tuple[Any, str]] = {}
         self.hurried = False
         """Whether a wall clock cut some work short, which may then differ another time."""
+        self.is_provisional = False
+        """Whether some search was only topped up."""
         self.lost: dict[Ref, str] = {}
         """The summaries and invariants that could not be derived, and why."""
 
@@ -150,7 +153,17 @@ class Derivations:
 
         return self._get(self.proof_key(ref, suggestions), Activity("proof", ref), prove)
 
-    def evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence:
+    def evidence(
+        self, outline: Outline, proof: Traced[Proof], *, is_after_edit: bool = False
+    ) -> Evidence:
+        key, activity = self.evidence_key(outline, proof), Activity("runs", outline.ref)
+        known = self._memo.recall(key) if is_after_edit else None
+        if known and (steps := edited_steps(self, self._project, known, proof.value)):
+            # A later check without an edit, such as the command line's, searches in full.
+            self.is_provisional = True
+            top_up = partial(self._top_up, outline, proof.value, known, steps)
+            return self._get(_key(key, known.stamp), activity, top_up).value
+
         def run(tracer: Tracer) -> Evidence:
             evidence = gather_apart(proof.value, partial(self._gather, tracer, outline))
             if evidence.unconfined:
@@ -158,8 +171,15 @@ class Derivations:
                 self._link.tell(Host.notify, Notice(NoticeKind.ENVIRONMENT, message))
             return evidence
 
-        key, activity = self.evidence_key(outline, proof), Activity("runs", outline.ref)
         return self._get(key, activity, run).value
+
+    def _top_up(
+        self, outline: Outline, proof: Proof, known: Traced[Evidence], steps: Steps, tracer: Tracer
+    ) -> Evidence:
+        for question, _ in known.trace:
+            tracer.ask(*question)
+        found = gather_apart(proof, partial(self._gather, tracer, outline, steps=steps))
+        return topped_up(known.value, found, steps)
 
     def earlier_evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence | None:
         """What the runs last found for this very proof, though code that they ran has changed."""
@@ -183,8 +203,14 @@ class Derivations:
         return _key(self._setup.salt, "runs", proof.stamp, outline.public, self._conditions)
 
     def _gather(
-        self, tracer: Tracer, outline: Outline, proof: Proof, ensures: tuple[str, ...]
+        self,
+        tracer: Tracer,
+        outline: Outline,
+        proof: Proof,
+        ensures: tuple[str, ...],
+        steps: Steps = (),
     ) -> Evidence:
+        """With `steps`, this is a short search that calls only those methods on its way."""
         from provekit_lsp.runs.evidence.gather import gather
         from provekit_lsp.verifier import api as verifier
 
@@ -198,14 +224,16 @@ class Derivations:
             runner,
             public=outline.public,
             observed=(*tracer.ask("observed", ref), *examples),
-            changers=partial(tracer.ask, "changers"),
+            changers=lambda cls: tuple(
+                it for it in tracer.ask("changers", cls) if it in (steps or [it])
+            ),
             tested=partial(tracer.ask, "tested", ref),
             ask_again=partial(
                 verifier.other_counterexamples, tracer, language.semantics(), ref, tracer
             ),
-            effort=self._setup.settings.effort,
+            effort=self._setup.settings.effort * (SHARE_FOR_STEPS if steps else 1),
         )
-        if not (outline.is_test or ref.name == MODULE_UNIT):
+        if not (steps or outline.is_test or ref.name == MODULE_UNIT):
             source = (self._sources.read(ref.path) or b"")[outline.span.start : outline.span.end]
             broken = printer_of(language).broken_examples(source, ref.path, runner)
             evidence = replace(evidence, examples=broken)

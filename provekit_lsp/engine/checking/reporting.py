@@ -51,7 +51,9 @@ def report_file(context: JobContext, request: Request) -> Reply:
     if request.previous and (
         edited := edited_units(outline.units, request.previous, assembler.text)
     ):
-        send_early(check_units(context, request, edited))
+        send_early(first := check_units(context, request, edited))
+        if request.may_run_edited and any(each.needs_a_run for each in first):
+            send_early(check_units(context, replace(request, stage=Stage.RUNS), edited))
     results = check_units(context, request, outline.units, send_if_due)
     principles = principle_findings(context, assembler.placer)
     functions = assembler.functions(results, principles.checks)
@@ -63,7 +65,7 @@ def report_file(context: JobContext, request: Request) -> Reply:
         *principles.notices,
         *assembler.ignores.unused(functions, rules),
     )
-    mishap = derived.lost or derived.hurried or principles.notices
+    mishap = derived.lost or derived.hurried or derived.is_provisional or principles.notices
     return Reply(
         replace(assembler.report(request, functions), notices=notices),
         frozenset(context.sources.reads),
@@ -108,7 +110,8 @@ class _Assembler:
 def _decide(context: JobContext, results: Sequence[UnitResult]) -> dict[Ref, Sequence[Finding]]:
     """The policy weighs a file's units together. If it fails, each is given to it alone."""
     try:
-        decided = decide(context.project, context.language, [it.examined() for it in results])
+        examined = [it.examined() for it in results]
+        decided = decide(context.project, context.language, examined, context.weighed)
     except Exception as error:
         if len(results) == 1:
             results[0].proof = None

@@ -24,6 +24,9 @@ class Request:
     careful: bool = False
     previous: bytes | None = None
     gradual: bool = False
+    is_after_edit: bool = False
+    may_run_edited: bool = False
+    """Whether an edited function may be run ahead of its stage, to confirm a finding."""
     advice: Mapping[Ref, Advice] = field(default_factory=dict)
 
 

@@ -49,6 +49,12 @@ class UnitResult:
         checks = self.proof.value.checks if self.proof and self.outline.public else ()
         return bool(self.doubts) or any(each.verdict is Verdict.VIOLATED for each in checks)
 
+    @property
+    def needs_a_run(self) -> bool:
+        """Whether the solver has a failing input that it is not sure of, and no run has tried."""
+        checks = self.proof.value.checks if self.proof and self.evidence is None else ()
+        return any(it.counterexamples and not it.counterexamples[0].exact for it in checks)
+
     def examined(self) -> Examined:
         reason = self.failure.reason if self.failure else ""
         proof = self.proof.value if self.proof else Proof(self.outline.ref, gave_up=reason)
@@ -183,7 +189,9 @@ def _add_runs(context: JobContext, request: Request, result: UnitResult) -> None
         return
     proof = result.proof or Traced(result.examined().proof, (), digest(outline.ref), 0.0)
     earlier = None if request.final else derived.earlier_evidence(outline, proof)
-    result.evidence = earlier or derived.evidence(outline, proof)
+    result.evidence = earlier or derived.evidence(
+        outline, proof, is_after_edit=request.is_after_edit
+    )
 
 
 def _add_known_proofs(context: JobContext, results: Sequence[UnitResult]) -> None:

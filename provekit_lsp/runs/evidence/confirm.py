@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from provekit_lsp.ir.code import Assign, Const, Local
+from provekit_lsp.ir.code import Assign, Const, Local, own_parameters
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, Proof, Rule
 from provekit_lsp.ir.runs import Options, Place, Run, Runner
@@ -20,7 +20,7 @@ from provekit_lsp.runs.search.anatomy import complexity, numbers, step_count
 from provekit_lsp.runs.search.answers import with_all_answers
 from provekit_lsp.runs.search.explore import OPTIONS, Search, Trial
 from provekit_lsp.runs.search.shrink import shrink
-from provekit_lsp.runs.search.signatures import bind, own_parameters
+from provekit_lsp.runs.search.signatures import bind
 
 _MOST_FAILURES = 8
 _MOST_COMPARISONS = 12

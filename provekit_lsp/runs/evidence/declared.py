@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from provekit_lsp.ir import code, types
+from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.program import Program, Unit
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.walk import walk
-from provekit_lsp.runs.search.signatures import own_parameters
 
 _DEEPEST = 8
 

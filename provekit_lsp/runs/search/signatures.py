@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from provekit_lsp.guessing.candidates import Neighbours, with_types_from_use
 from provekit_lsp.ir import code, types
-from provekit_lsp.ir.code import Function, Parameter, Passing, Role
+from provekit_lsp.ir.code import Function, Parameter, Passing, own_parameters
 from provekit_lsp.ir.conventions import Conventions
 from provekit_lsp.ir.program import Class, ClassBinding, FunctionBinding, Program, Unit
 from provekit_lsp.ir.source import Ref
@@ -19,7 +19,6 @@ Signature: TypeAlias = tuple[Parameter, ...]
 Bound: TypeAlias = dict[str, Value]
 Access: TypeAlias = Literal["call", "get", "set"]
 
-_WITHOUT_RECEIVER = (Role.FUNCTION, Role.MODULE, Role.STATIC)
 _DEEPEST_CALLEE = 3
 
 
@@ -134,10 +133,6 @@ class Signatures:
         found = self.program.class_(cls)
         ref = found.method(step.name + "=" * (step.access == "set")) if found else None
         return self.of(ref) if ref else None
-
-
-def own_parameters(function: Function) -> Signature:
-    return function.parameters[function.role not in _WITHOUT_RECEIVER :]
 
 
 def is_optional(parameter: Parameter) -> bool:
