@@ -83,11 +83,11 @@ benchmark-speed: $(READY) $(PEERS)/.installed ## Time ProveKit beside its peers 
 $(PEERS)/.installed: benchmarks/peers.txt | $(BIN)/pip
 	$(BIN)/python -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+	npm install --prefix $(PEERS) --no-save --silent typescript@7.1.2 @types/node@26.6.12 zod@4.6.7
 	touch $@
 
 .PHONY: benchmark-peers
 benchmark-peers: $(READY) $(PEERS)/.installed ## Run the corpus through CrossHair, basedpyright and tsc
-	npm install --prefix $(PEERS) --no-save --silent typescript@7.1.2 @types/node@26.6.12
 	$(BIN)/python -m benchmarks.peers --peers $(PEERS) $(TOOLS)
 
 .PHONY: benchmark-falsify

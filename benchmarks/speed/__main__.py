@@ -33,6 +33,7 @@ def main() -> int:
     parser.add_argument("--lines", type=int, default=100_000, help="of real code to check")
     parser.add_argument("--rounds", type=int, default=20, help="of each editor measurement")
     parser.add_argument("--saves", type=int, default=2000, help="over which to watch memory")
+    parser.add_argument("--file", type=Path, action="append", default=[], help="for `real`")
     options = parser.parse_args()
     given = [
         *options.parts,
@@ -51,7 +52,8 @@ def main() -> int:
     met = True
     with tempfile.TemporaryDirectory(prefix="provekit-speed-") as scratch:
         peers = options.peers.absolute() / "bin"
-        bench = Bench(Path(scratch), peers, options.lines, options.rounds, options.saves)
+        files = tuple(each.absolute() for each in options.file)
+        bench = Bench(Path(scratch), peers, options.lines, options.rounds, options.saves, files)
         for part in options.parts or PARTS:
             for row in PARTS[part](bench):
                 print(row, flush=True)

@@ -45,6 +45,7 @@ class Bench:
     lines: int
     rounds: int
     saves: int
+    files: tuple[Path, ...] = ()
     _taken: dict[Hashable, Any] = field(default_factory=dict)
 
     def once(self, measure: Callable[..., T], *arguments: Hashable) -> T:

@@ -19,6 +19,7 @@ Message = dict[str, Any]
 
 _PATIENCE_SECONDS = 600
 _QUIET_SECONDS = 0.5
+_LANGUAGES = {".py": "python", ".ts": "typescript", ".tsx": "typescriptreact"}
 
 
 class Client:
@@ -39,7 +40,8 @@ class Client:
         threading.Thread(target=self._listen, daemon=True).start()
         folder = {"uri": root.as_uri(), "name": root.name}
         opening = {"rootUri": root.as_uri(), "workspaceFolders": [folder], "capabilities": {}}
-        self.request("initialize", {"processId": None, **opening})
+        offer = self.request("initialize", {"processId": None, **opening})["capabilities"]
+        self._is_pulled = "diagnosticProvider" in offer
         self.seconds_to_start = time.perf_counter() - started
         self.notify("initialized", {})
 
@@ -54,7 +56,8 @@ class Client:
 
     def open(self, file: Path, text: str) -> None:
         file.write_text(text)
-        document = {"uri": file.as_uri(), "languageId": "python", "version": 0, "text": text}
+        language = _LANGUAGES[file.suffix]
+        document = {"uri": file.as_uri(), "languageId": language, "version": 0, "text": text}
         self.notify("textDocument/didOpen", {"textDocument": document})
 
     def save(self, file: Path, text: str) -> None:
@@ -76,7 +79,17 @@ class Client:
             lines = [each["range"]["start"]["line"] for each in message["params"]["diagnostics"]]
             return message["params"]["uri"] == file.as_uri() and (line in lines) == present
 
-        self.wait_for(fits, seconds)
+        if not self._is_pulled:
+            self.wait_for(fits, seconds)
+        elif (line in self.pull(file)) != present:
+            raise RuntimeError(f"{self._process.args!r} did not report line {line + 1}")
+
+    def pull(self, file: Path) -> list[int]:
+        """The lines with diagnostics, from a server that works only when it is asked."""
+        if not self._is_pulled:
+            return []
+        found = self.request("textDocument/diagnostic", {"textDocument": {"uri": file.as_uri()}})
+        return [each["range"]["start"]["line"] for each in found["items"]]
 
     def settle(self, most_seconds: float) -> float:
         """When the server stopped working. CrossHair, by design, may never stop."""

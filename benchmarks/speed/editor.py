@@ -138,6 +138,7 @@ def connect(bench: Bench, tool: str, root: Path, env: dict[str, str] | None = No
         "empty": [sys.executable, "-c", _EMPTY_SERVER],
         "CrossHair": [bench.peers / "crosshair", "server"],
         "basedpyright": [bench.peers / "basedpyright-langserver", "--stdio"],
+        "tsc": [bench.peers.parent / "node_modules/.bin/tsc", "--lsp", "--stdio"],
     }
     return Client(commands[tool], root, env or bench.environment())
 
@@ -148,5 +149,8 @@ def _memory_row(measure: str, megabytes: float) -> Row:
 
 
 def spread(times: list[float]) -> str:
-    slow = quantiles(times, n=20, method="inclusive")[-1]
-    return f"{duration(median(times))} (p95 {duration(slow)})"
+    return f"{duration(median(times))} (p95 {duration(slow_end(times))})"
+
+
+def slow_end(times: list[float]) -> float:
+    return quantiles(times, n=20, method="inclusive")[-1]

@@ -42,7 +42,7 @@ T = TypeVar("T")
 _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
 _OWN_QUESTIONS = (
-    *("summary", "invariants", "declared", "method", "method_names", "changers"),
+    *("summary", "invariants", "declared", "method", "method_names", "changers", "stand_ins"),
     *("surroundings", "function", "observed", "tested"),
 )
 
@@ -105,6 +105,11 @@ class Derivations:
         from provekit_lsp.runs.search.changers import changing_methods
 
         return changing_methods(self._project, cls)
+
+    def stand_ins(self, cls: Ref, keeping: Ref | None) -> tuple[Ref, ...]:
+        from provekit_lsp.runs.search.class_facts import stand_ins
+
+        return stand_ins(self._project, cls, keeping)
 
     def declared(self, use: Use) -> Type | None:
         return declarations_of(self._language).type_of(use, self._project, self._conditions)
@@ -212,6 +217,7 @@ class Derivations:
     ) -> Evidence:
         """With `steps`, this is a short search that calls only those methods on its way."""
         from provekit_lsp.runs.evidence.gather import gather
+        from provekit_lsp.runs.search.class_facts import ClassFacts
         from provekit_lsp.verifier import api as verifier
 
         ref, language = outline.ref, self._language
@@ -224,8 +230,11 @@ class Derivations:
             runner,
             public=outline.public,
             observed=(*tracer.ask("observed", ref), *examples),
-            changers=lambda cls: tuple(
-                it for it in tracer.ask("changers", cls) if it in (steps or [it])
+            facts=ClassFacts(
+                lambda cls: tuple(
+                    it for it in tracer.ask("changers", cls) if it in (steps or [it])
+                ),
+                partial(tracer.ask, "stand_ins"),
             ),
             tested=partial(tracer.ask, "tested", ref),
             ask_again=partial(

@@ -16,7 +16,7 @@ from provekit_lsp.runs.evidence.budgets import budget_for, is_worth_running, wan
 from provekit_lsp.runs.evidence.confirm import Confirmer
 from provekit_lsp.runs.evidence.endings import ending
 from provekit_lsp.runs.evidence.facts import Attempt, Evidence
-from provekit_lsp.runs.search.changers import Changers
+from provekit_lsp.runs.search.class_facts import ClassFacts
 from provekit_lsp.runs.search.explore import OPTIONS, Budget, Search, Trial
 from provekit_lsp.runs.search.signatures import Signatures
 
@@ -36,7 +36,7 @@ def gather(
     public: bool,
     observed: Sequence[Witness] = (),
     tested: Callable[[], Sequence[Witness]] = tuple,
-    changers: Changers | None = None,
+    facts: ClassFacts | None = None,
     ask_again: AskAgain | None = None,
     effort: float = 1.0,
 ) -> Evidence:
@@ -47,7 +47,7 @@ def gather(
     unit = project.unit(proof.unit)
     if unit is None or not is_worth_running(unit, proof, public=public):
         return Evidence()
-    signatures = signatures_for(project, language, unit.ref.path, changers)
+    signatures = signatures_for(project, language, unit.ref.path, facts)
     search = Search(unit, signatures, runner, bold=wants_large_numbers(unit, proof))
     confirmer = Confirmer(project, unit, proof, search, runner)
     refuted = [each for each in proof.checks if each.counterexamples]
@@ -98,7 +98,7 @@ def _obstacle(trials: Sequence[Trial]) -> str:
 
 
 def signatures_for(
-    project: Project, language: Language, path: str, changers: Changers | None = None
+    project: Project, language: Language, path: str, facts: ClassFacts | None = None
 ) -> Signatures:
     @cache
     def public_units(file: str) -> frozenset[Ref]:
@@ -110,7 +110,7 @@ def signatures_for(
         return ref in public_units(ref.path) or (is_hidden and "#" not in ref.name)
 
     classes = cache(partial(_classes_near, project, path))
-    return Signatures(project, conventions_of(language), is_public, classes, changers)
+    return Signatures(project, conventions_of(language), is_public, classes, facts)
 
 
 def _classes_near(project: Project, path: str) -> list[Class]:

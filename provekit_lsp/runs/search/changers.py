@@ -1,19 +1,16 @@
 """The methods that are worth calling on the way to another: those that may change the object."""
 
-from collections.abc import Callable
-
 from provekit_lsp.ir import code
 from provekit_lsp.ir.code import Function, Role
 from provekit_lsp.ir.program import Class, Program
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.walk import walk
 
-Changers = Callable[[Ref], tuple[tuple[str, Ref], ...]]
+Methods = tuple[tuple[str, Ref], ...]
 _TAKERS = ("shift", "splice", "push", "delete", "setdefault")
 
 
-def changing_methods(program: Program, ref: Ref) -> tuple[tuple[str, Ref], ...]:
-    """A search depends on this answer, and not on the code of the methods that it leaves out."""
+def changing_methods(program: Program, ref: Ref) -> Methods:
     cls, found = program.class_(ref), []
     for name, method in cls.methods.items() if cls else ():
         unit = None if name.startswith("_") else program.unit(method)

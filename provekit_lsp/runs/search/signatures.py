@@ -12,7 +12,7 @@ from provekit_lsp.ir.conventions import Conventions
 from provekit_lsp.ir.program import Class, ClassBinding, FunctionBinding, Program, Unit
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Arguments, Collection, Step, Value
-from provekit_lsp.runs.search.changers import Changers, changing_methods
+from provekit_lsp.runs.search.class_facts import ClassFacts
 from provekit_lsp.runs.search.factories import handed_out
 
 Signature: TypeAlias = tuple[Parameter, ...]
@@ -29,9 +29,6 @@ class Method:
     signature: Signature
 
 
-_MOST_SUBCLASSES = 24
-
-
 class Signatures:
     """Reads signatures on demand. `classes` gives those that an untyped parameter may be one of."""
 
@@ -41,13 +38,13 @@ class Signatures:
         conventions: Conventions,
         is_public: Callable[[Ref], bool],
         classes: Callable[[], Iterable[Class]],
-        changers: Changers | None = None,
+        facts: ClassFacts | None = None,
     ) -> None:
         self.program = program
         self.conventions = conventions
         self._is_public = is_public
         self._classes = classes
-        self._changers = changers or partial(changing_methods, program)
+        self._facts = facts or ClassFacts.of(program)
         self._known: dict[Ref, Signature] = {}
         self._depth = 0
         self._results: dict[Ref, dict[str, Signature]] = {}
@@ -70,21 +67,7 @@ class Signatures:
         return tuple(field.parameter for field in fields)
 
     def stand_ins(self, ref: Ref, keeping: Ref | None = None) -> list[Ref]:
-        """The classes that may be given for this one and behave otherwise."""
-        program = self.program
-        cls = program.class_(ref)
-        if cls is None:
-            return []
-        methods = (found for name in cls.methods for found in program.overrides(ref, name) or ())
-        owners = [unit.owner for each in methods if (unit := program.unit(each))]
-        computing = (program.class_(it) for f in cls.fields for it in program.accessors(f.name))
-        owners += [each.ref for each in computing if each and ref in each.ancestors]
-        classes = (program.class_(owner) for owner in dict.fromkeys(owners) if owner)
-        return [
-            each.ref
-            for each in filter(None, classes)
-            if not each.abstract and (keeping is None or keeping in each.methods.values())
-        ][:_MOST_SUBCLASSES]
+        return list(self._facts.stand_ins(ref, keeping))
 
     def _of_function(self, unit: Unit, function: Function) -> Signature:
         neighbours = Neighbours(self._classes, partial(self._of_callee, unit), self.conventions)
@@ -123,7 +106,7 @@ class Signatures:
         return self._steps[ref]
 
     def _read_steps(self, cls: Class) -> Iterator[Method]:
-        for name, ref in self._changers(cls.ref):
+        for name, ref in self._facts.changers(cls.ref):
             if self._is_public(ref):
                 yield Method(
                     name.removesuffix("="), "set" if name.endswith("=") else "call", self.of(ref)
