@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from provekit_lsp.engine.context import JobContext
+from provekit_lsp.features.repair_trials import is_reworded
 from provekit_lsp.ir.runs import Failed, Outcome, Returned
 from provekit_lsp.ir.values import Witness
 from provekit_lsp.runs.evidence.gather import signatures_for
@@ -39,6 +40,7 @@ def compare(
             each
             for each, outcome in zip(worked, _outcomes(version, list(worked)), strict=True)
             if not _is_same(worked[each], outcome)
+            and not is_reworded(each, _text(context), _text(version))
         )
         for version in repaired
     )
@@ -62,6 +64,10 @@ def _worked(context: JobContext, fixed: JobContext, witness: Witness) -> dict[Wi
         for trial, run in zip(trials, before, strict=True)
         if _is_same(run.outcome, trial.run.outcome) and not (run.absorbed or run.unsteady)
     }
+
+
+def _text(context: JobContext) -> bytes:
+    return context.sources.read(context.path) or b""
 
 
 def _edited(context: JobContext, texts: Texts) -> JobContext:

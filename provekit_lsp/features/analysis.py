@@ -67,14 +67,20 @@ class Analysis(Engine):
         """`unsaved` has the texts of other files as they are now, since a fix may edit one."""
         from provekit_lsp.features import fixes  # Slow to import, as are all jobs.
 
-        return self.run_on(report, job(fixes.fixes_for, report, check), unsaved)
+        own = self.run_on(report, job(fixes.fixes_for, report, check), unsaved)
+        if (model := self.model()) is None:
+            return own
+        from provekit_lsp.features.proposals import with_proposals
+
+        start = partial(self.run_on, report, unsaved=unsaved)
+        return with_proposals(model, start, report, check, own)
 
     def test_fixes(
         self, report: FileReport, case: TestCase, unsaved: Mapping[Path, bytes], verb: str = "Save"
     ) -> Task[tuple[Fix, ...]]:
-        from provekit_lsp.features import fixes
+        from provekit_lsp.features import witness_tests
 
-        return self.run_on(report, job(fixes.test_fixes, case, verb), unsaved)
+        return self.run_on(report, job(witness_tests.test_fixes, case, verb), unsaved)
 
     def function_fixes(self, report: FileReport, function: FunctionReport) -> Task[tuple[Fix, ...]]:
         from provekit_lsp.features import fixes

@@ -9,10 +9,9 @@ from provekit_lsp.features.analysis import Analysis, encoding_of, normalize
 from provekit_lsp.features.atomic import replace_file
 from provekit_lsp.features.baseline import apply_baseline
 from provekit_lsp.ir.source import apply_edits
-from provekit_lsp.languages.editing import FixKind
+from provekit_lsp.languages.editing import MENDING
 from provekit_lsp.results.reports import FileReport, Fix, ReportedCheck, Stage
 
-_MENDING = (FixKind.MEND, FixKind.AWAIT)
 _MOST_ROUNDS = 50
 
 
@@ -32,7 +31,9 @@ def mend(analysis: Analysis, report: FileReport) -> Mended:
     for _ in range(_MOST_ROUNDS):
         left = []
         for check, offers in _offers(analysis, current):
-            if fix := next((each for each in offers if each.kind in _MENDING), None):
+            # Without a witness, no run has shown that a repair mends anything.
+            mends = (each for each in offers if each.kind in MENDING and check.witness)
+            if fix := next(mends, None):
                 break
             left.append((check, offers))
         else:

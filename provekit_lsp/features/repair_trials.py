@@ -1,6 +1,6 @@
 """Tries a repair on real inputs. Those that worked must give the same, and a mend must mend."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from provekit_lsp.ir.code import UNDEFINED
 from provekit_lsp.ir.program import Unit
@@ -26,6 +26,10 @@ class Trials:
         """Whether the fault is the code's: no input that lacks nothing gets through."""
         return bool(self.failing) and all(_lacks_something(each) for each, _ in self.worked)
 
+    def for_edit(self, before: bytes, after: bytes) -> "Trials":
+        worked = (each for each in self.worked if not is_reworded(each[0], before, after))
+        return replace(self, worked=tuple(worked))
+
     def keeps_results(self, runner: Runner) -> bool:
         runs = runner.run([witness for witness, _ in self.worked], OPTIONS)
         return all(
@@ -45,19 +49,29 @@ def trials_of(unit: Unit, check: ReportedCheck, signatures: Signatures, runner: 
     search.start_from([check.witness] if check.witness else [])
     search.explore(_BUDGET)
     worked, failing = [], []
+    causes = {each for each in check.given if not each.usual}
     for trial in list(search.trials):
         outcome = trial.run.outcome
         if not (search.is_trusted(trial) or (trial.run.asked and isinstance(outcome, Returned))):
             continue
+        # A stand-in survives anything, even a division by the 0 that the witness is given.
+        if trial.run.guessed and isinstance(outcome, Returned) and causes & {*trial.witness.given}:
+            continue
         # JavaScript may "work" by going on with a NaN.
         if isinstance(outcome, Returned) and not (trial.run.absorbed or trial.run.unsteady):
             worked.append((trial.witness, outcome))
-        elif isinstance(outcome, Failed) and _is_at(check, outcome):
+        elif isinstance(outcome, Failed) and is_at(check, outcome):
             failing.append(trial.witness)
     return Trials(tuple(worked), tuple(each for each in failing if not _lacks_something(each)))
 
 
-def _is_at(check: ReportedCheck, failed: Failed) -> bool:
+def is_reworded(witness: Witness, before: bytes, after: bytes) -> bool:
+    """The outside's answers go by the text of a call, so they miss one that an edit rewrote."""
+    calls = (each.call.removesuffix(".length").encode() for each in witness.given)
+    return any(each in before and each not in after for each in calls)
+
+
+def is_at(check: ReportedCheck, failed: Failed) -> bool:
     here, there = check.location.span, failed.place.span
     is_near = here.start < there.end and there.start < here.end
     return failed.rule is not None and failed.place.path == check.location.path and is_near

@@ -16,11 +16,19 @@ from provekit_lsp.languages.language import Language
 class FixKind(StrEnum):
     MEND = "mend"
     """A small edit that gives the failing inputs a result of the code's own making."""
+    GUARD = "mend-guard"
+    """A guard of the code's own, moved above its use or with its comparison put right."""
+    PROPOSED = "proposed"
+    """A model's."""
     AWAIT = "await"
     ABSENCE_TEST = "absence-test"
     """`||` to `??`, or `or` to a test for None."""
     SEED = "seed"
     """A value for the empty case, at the operation, so that the function goes on."""
+    WIDEN = "widen-guard"
+    """The answer that a guard gives to a like input, for the failing one too."""
+    FRAMEWORK = "framework"
+    """What is missing, answered in the framework's own way: a 404, or a loading state."""
     RETURN = "guard-return"
     HANDLE = "handle-missing"
     RAISE = "guard-raise"
@@ -28,6 +36,10 @@ class FixKind(StrEnum):
     PIN = "pin"
     TEST = "test"
     IGNORE = "ignore"
+
+
+MENDING = (FixKind.MEND, FixKind.GUARD, FixKind.AWAIT)
+"""The repairs whose results are the code's own, and so need no choice from a person."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +82,8 @@ class TestCase:
 
     With `expected`, an expression, the result must equal it. Each of `claims` must hold of the
     call, in the notation of a postcondition. With neither, the call must not crash. A `refusable`
-    call also passes if the function rejects it as a guard or a precondition would.
+    call also passes if the function rejects it as a guard or a precondition would. `crash` is the
+    class of the exception that the call ends in now, if any.
     """
 
     __test__ = False
@@ -80,17 +93,32 @@ class TestCase:
     expected: str = ""
     claims: tuple[str, ...] = ()
     refusable: bool = True
+    crash: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class TestFile:
-    """Edits to the file `path`, which is to be made if the sources have no such file."""
+    """Edits to the file `path`, which is to be made if the sources have no such file.
+
+    `opening` is the text with which the first new test starts. With `repeats`, the file already has
+    a test like each of them.
+    """
 
     __test__ = False
 
     path: str
     framework: str
     edits: tuple[Edit, ...]
+    opening: str
+    repeats: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Rehearsal:
+    """A witness with a test's mocks: code for the end of its module, and a script to run there."""
+
+    appended: str
+    script: str
 
 
 class Editing(Protocol):
@@ -110,6 +138,9 @@ class Editing(Protocol):
 
     def tests(self, subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
         """Add tests in the project's framework. None if a test could not reach the function."""
+
+    def rehearsal(self, subject: Subject, witness: Witness) -> Rehearsal:
+        """For a witness that was `given` something, which its test has to mock."""
 
 
 def editing_of(language: Language) -> Editing:

@@ -18,6 +18,7 @@ class Role(StrEnum):
     AUDIT = "audit"
     PRINCIPLE = "principle"
     GENERATOR = "generator"
+    MEND = "mend"
 
 
 _STANDS_IN = {Role.REPAIR: Role.DERIVE, Role.AUDIT: Role.JUDGE}

@@ -298,13 +298,17 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Fix:
-    """A code action. `verified` says that it was applied to a copy and the finding went away."""
+    """A code action. `verified` says that it was applied to a copy and the finding went away.
+
+    `shows` is the line to open its file at afterwards, counted from 0.
+    """
 
     kind: str
     title: str
     changes: tuple[FileChange, ...]
     verified: bool = False
     preferred: bool = False
+    shows: int | None = None
 
 
 @dataclass(frozen=True)

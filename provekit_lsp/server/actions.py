@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -20,7 +20,7 @@ from provekit_lsp.results.reports import FileReport, Fix, FunctionReport
 from provekit_lsp.server.checker import Checker
 from provekit_lsp.server.display.diagnostics import Diagnostics
 from provekit_lsp.server.display.markup import one_line
-from provekit_lsp.server.display.view import PlacedCheck, View, overlaps
+from provekit_lsp.server.display.view import PlacedCheck, PlacedFunction, View, overlaps
 from provekit_lsp.server.documents import Document, Documents
 from provekit_lsp.server.editor import Editor
 from provekit_lsp.server.edits import workspace_edit
@@ -67,8 +67,7 @@ class Actions:
         offers: list[_Offer] = []
         if _is_wanted(_Kind.QuickFix, only):
             offers += await self._quick_fixes(document, view, checks)
-            offers += await self._kill_fixes(document, view, span)
-            offers += await self._pins(document, view, span)
+            offers += await self._tests(document, view, span)
         if _is_wanted(_Kind.RefactorRewrite, only):
             offers += await self._rewrites(document, view, span)
         distinct = {offer.fix.changes: offer for offer in reversed(offers)}
@@ -87,6 +86,16 @@ class Actions:
     def edit_of(self, number: object) -> types.WorkspaceEdit | None:
         offer = self._offers.get(number) if isinstance(number, int) else None
         return self._edit(offer) if offer else None
+
+    async def show(self, number: object) -> None:
+        """Open the file that an applied fix has added a test to, at that test."""
+        offer = self._offers.get(number) if isinstance(number, int) else None
+        if offer is None or offer.fix.shows is None or not self._editor.can.shows_documents:
+            return
+        start = types.Position(offer.fix.shows, 0)
+        uri = self._documents.uri_of(offer.report.root / offer.fix.changes[0].path)
+        params = types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(start, start))
+        await self._editor.ask(self._editor.server.window_show_document_async(params))
 
     async def _quick_fixes(
         self, document: Document, view: View, checks: list[PlacedCheck]
@@ -110,38 +119,14 @@ class Actions:
         groups = await asyncio.gather(*map(for_check, current))
         return [offer for group in groups for offer in group]
 
-    async def _kill_fixes(self, document: Document, view: View, span: Span) -> list[_Offer]:
+    async def _tests(self, document: Document, view: View, span: Span) -> list[_Offer]:
         function = view.function_named_on(span)
-        kill = document.kill_of(function) if function else None
-        if function is None or kill is None or (case := kill.case) is None:
-            return []
-        fixes = await self._trials.result(
-            document,
-            view.report,
-            case,
-            lambda: self._checker.analysis.test_fixes(view.report, case, self._documents.unsaved()),
-        )
-        return [
-            _Offer(fix, document, view.report, function.report, _Kind.QuickFix) for fix in fixes
-        ]
-
-    async def _pins(self, document: Document, view: View, span: Span) -> list[_Offer]:
-        """A test of the old or the new result of a function that has changed."""
-        function = view.function_named_on(span)
-        behaviour = document.behaviour_of(function) if function else None
-        if function is None or behaviour is None or behaviour.call is None:
+        if function is None:
             return []
         offers = []
-        for side, result in behaviour.literals:
-            case = TestCase(behaviour.call, "result", result, refusable=False)
-            verb = f"Pin the {side} result, {result},"
-            start = partial(
-                self._checker.analysis.test_fixes,
-                view.report,
-                case,
-                self._documents.unsaved(),
-                verb,
-            )
+        for case, verb in _cases(document, function):
+            unsaved = self._documents.unsaved()
+            start = partial(self._checker.analysis.test_fixes, view.report, case, unsaved, verb)
             for fix in await self._trials.result(document, view.report, case, start):
                 offers.append(_Offer(fix, document, view.report, function.report, _Kind.QuickFix))
         return offers
@@ -189,9 +174,12 @@ class Actions:
         edit = self._edit(offer)
         if edit is None or not (can.action_literals or can.applies_edits):
             return None
+        number = self._remember(offer)
         if not can.action_literals:
-            arguments = [self._remember(offer)]
-            return types.Command(title=title, command=Command.APPLY_FIX.value, arguments=arguments)
+            return types.Command(title=title, command=Command.APPLY_FIX.value, arguments=[number])
+        then = None
+        if offer.fix.shows is not None and can.shows_documents:
+            then = types.Command("Show the test", Command.SHOW_TEST.value, arguments=[number])
         return types.CodeAction(
             title=title,
             kind=offer.kind,
@@ -199,7 +187,8 @@ class Actions:
             is_preferred=offer.fix.preferred if can.preferred_actions else None,
             # An edit that is made when it is chosen fits whatever was typed in between.
             edit=None if can.resolves_edits else edit,
-            data=self._remember(offer) if can.resolves_edits else None,
+            data=number if can.resolves_edits else None,
+            command=then,
         )
 
     def _edit(self, offer: _Offer) -> types.WorkspaceEdit | None:
@@ -250,6 +239,16 @@ class _Trials:
         except AnalysisError as error:
             _log.warning("No fixes for %s: %s", report.path, error)
             return ()
+
+
+def _cases(document: Document, function: PlacedFunction) -> Iterator[tuple[TestCase, str]]:
+    """The input that falsified a function, and its old and new result if it has changed."""
+    if (kill := document.kill_of(function)) and kill.case:
+        yield kill.case, "Save"
+    if (behaviour := document.behaviour_of(function)) and behaviour.call:
+        for side, result in behaviour.literals:
+            case = TestCase(behaviour.call, "result", result, refusable=False)
+            yield case, f"Pin the {side} result, {result},"
 
 
 def _fits_other_files(fix: Fix, report: FileReport, documents: Documents) -> bool:

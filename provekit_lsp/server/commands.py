@@ -80,6 +80,9 @@ class Commands:
             case Command.APPLY_FIX:
                 await self._apply_fix(arguments)
                 return None
+            case Command.SHOW_TEST:
+                await self.actions.show(arguments[0] if arguments else None)
+                return None
 
     async def _check_file(self, target: Target) -> None:
         document = self._document(target)
@@ -167,6 +170,7 @@ class Commands:
             raise AnalysisError(OUTDATED)
         params = types.ApplyWorkspaceEditParams(edit)
         await self.editor.ask(self.editor.server.workspace_apply_edit_async(params))
+        await self.actions.show(arguments[0])
 
     def _document(self, target: Target) -> Document:
         document = self.documents.find(target.uri)

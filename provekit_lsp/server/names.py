@@ -18,3 +18,4 @@ class Command(StrEnum):
     FALSIFY = "provekit.falsify"
     CLEAR_CACHE = "provekit.clearCache"
     APPLY_FIX = "provekit.applyFix"
+    SHOW_TEST = "provekit.showTest"

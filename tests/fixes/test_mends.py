@@ -58,6 +58,29 @@ MENDS = {
         "  for (const n of ns) by.get(n)!.push(n);\n  return by;\n}",
         "by.set(n, [...(by.get(n) ?? []), n])",
     ),
+    "a promise with a name": (
+        "a.py",
+        "async def load() -> str:\n    return 'a'\n\n\n"
+        "async def f():\n    text = load()\n    return text.upper() + text.lower()",
+        "text = await load()",
+    ),
+    "a comparison": (
+        "a.py",
+        "def f(n: int):\n    if n < 0:\n        return 0\n    return 6 // n",
+        "if n <= 0:",
+    ),
+    "a late guard": (
+        "a.py",
+        'def f(s: str | None):\n    t = s.strip()\n    if s is None:\n        return "?"\n'
+        "    return t",
+        '    if s is None:\n        return "?"\n    t = s.strip()\n    return t',
+    ),
+    "a late guard, in TypeScript": (
+        "a.ts",
+        "export function f(u?: { id: number }) {\n  const id = u!.id;\n  if (!u) return -1;\n"
+        "  return id;\n}",
+        "  if (!u) return -1;\n  const id = u!.id;\n  return id;",
+    ),
     "a promise": (
         "a.ts",
         "async function may() { return false; }\n"
@@ -104,6 +127,35 @@ FIRST = {
         "export const f = (xs: number[]) => ({ n: xs.length, share: 1 / xs.length });",
         "Use 0 for 1 / xs.length when xs.length is 0",
     ),
+    "a figure with a name": (
+        "a.py",
+        'def f(a: int, n: int):\n    rate = a / n\n    return {"rate": rate}',
+        "Use 0 for a / n when n is 0",
+    ),
+    "a guard that falls short": (
+        "a.ts",
+        "export function f(xs: { on: boolean }[]) {\n  const kept = xs.filter((x) => x.on);\n"
+        '  if (xs.length === 0) return "none";\n  return `${kept[0].on}`;\n}',
+        'Also return "none" when kept is empty',
+    ),
+    "a guard for a special case": (
+        "a.py",
+        'RATES = {"a": 1}\n\n\ndef f(zone: Literal["a", "b"], grams: int) -> int:\n'
+        "    if grams <= 0:\n        return 0\n    return RATES[zone]\n"
+        "from typing import Literal",
+        "Raise",
+    ),
+    "one bad item": (
+        "a.py",
+        "def f(ns: list[int]) -> int:\n    total = 0\n    for n in ns:\n        total += 6 // n\n"
+        "    return total",
+        "Skip the item when n is 0",
+    ),
+    "a list in a variable": (
+        "a.py",
+        'import os\n\n\ndef f():\n    return os.getenv("HOSTS").split(",")',
+        'Treat an unset "HOSTS" as empty',
+    ),
     "a component": (
         "a.tsx",
         "export function F({ xs }: { xs: { at: Date }[] }) {\n"
@@ -131,3 +183,34 @@ FIRST = {
 def test_an_input_with_no_answer_is_met_as_the_code_suggests(name, tmp_path):
     path, source, title = FIRST[name]
     assert repairs(tmp_path, path, source)[0].title.startswith(title)
+
+
+def test_the_witness_is_an_ordinary_input_where_that_fails_too(tmp_path):
+    source = (
+        "def p95(xs: list[float]):\n    return xs[round(len(xs) * 0.95)]\n\n\n"
+        "def head(xs: list[float]):\n    return xs[0]\n"
+    )
+    checked = check_folder(shared_analysis(True), write_files(tmp_path, {"a.py": source}))
+    assert [each.witness_text for each in checked.findings] == ["p95([0.0])", "head([])"]
+
+
+@pytest.mark.parametrize(("use", "count"), [("Array.from({ length: n })", 0), ("n + 1", 1)])
+def test_zero_is_not_kept_as_a_capacity(use, count, tmp_path):
+    source = f"export function f(given?: number) {{\n  const n = given || 4;\n  return {use};\n}}"
+    assert len(repairs(tmp_path, "a.ts", source)) == count
+
+
+def test_a_finding_without_a_witness_gets_no_repair_that_claims_a_run(tmp_path):
+    source = (
+        "export async function f(url: string) {\n  const body = await (await fetch(url)).json();\n"
+        "  return body.items[0].name;\n}"
+    )
+    analysis = shared_analysis(True)
+    checked = check_folder(analysis, write_files(tmp_path, {"provekit.toml": "", "a.ts": source}))
+    (finding,) = checked.findings
+    assert finding.evidence
+    assert finding.witness is None
+    *guards, last = analysis.fixes(checked.reports[0], finding).result(timeout=120)
+    assert guards
+    assert all("(rechecked, not run" in each.title for each in guards)
+    assert last.kind is FixKind.IGNORE

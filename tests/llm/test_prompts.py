@@ -3,7 +3,7 @@ import re
 import pytest
 
 from provekit_lsp.llm.prompts import instructions
-from provekit_lsp.llm.roles import claims, generator, harness, judge, principle, refine
+from provekit_lsp.llm.roles import claims, generator, harness, judge, mend, principle, refine
 from provekit_lsp.llm.settings import Role
 
 SCHEMAS = {
@@ -15,6 +15,7 @@ SCHEMAS = {
     Role.AUDIT: harness.Audit,
     Role.PRINCIPLE: principle.Draft,
     Role.GENERATOR: generator.Generator,
+    Role.MEND: mend.Replacements,
 }
 
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.server.client import Buffer, path_of, write
+from tests.server.client import FULL, Buffer, path_of, write
 from tests.server.samples import BROKEN_HELPER, CALLER, DIVISION, HELPER, PYTHON
 
 
@@ -112,13 +112,15 @@ def test_a_witness_becomes_a_new_test_file(client, project):
     [
         (
             "stats.py",
-            "def mean(xs: list[int]):\n    return sum(xs) / len(xs)\n",
+            "def mean(xs: list[int]):\n    return sum(xs) / len(xs)\n\n\n"
+            "def share(n: int):\n    return 1 / n\n",
             "test_stats.py",
             "from statistics import mean\n",
         ),
         (
             "stats.ts",
-            "export function mean(a: number, n: number) {\n  return a / n;\n}\n",
+            "export function mean(a: number, n: number) {\n  return a / n;\n}\n"
+            "export function share(n: number) {\n  return 1 / n;\n}\n",
             "stats.test.ts",
             "",
         ),
@@ -131,15 +133,27 @@ def test_a_second_witness_fits_the_unsaved_test_file(client, project, name, text
         client.open(project / name, text).checked(),
         client.open(project / tests).checked(),
     )
-    for _ in range(2):
-        (action,) = [each for each in buffer.actions(" / ") if " test " in each["title"]]
+    for place in (" / ", "1 / n"):
+        (action,) = [each for each in buffer.actions(place) if " test " in each["title"]]
         other.apply(action["edit"])
-        buffer.hover("mean")
+        assert not [each for each in buffer.actions(place) if " test " in each["title"]]
     lines = other.text.splitlines()
     once = [each for each in lines if each.startswith(("import ", "from ", "def "))]
     assert len(once) == len(set(once))
     assert sum(each.startswith(("def test", "test(")) for each in lines) == 2
     assert not start or "from stats import mean as stats_mean" in once
+
+
+def test_the_test_file_opens_at_the_new_test(launch, project):
+    shows = {"window": {"showDocument": {"support": True}}}
+    client = launch().initialize([project], FULL | shows)
+    other = client.open(project / "test_stats.py", "def test_old():\n    assert 1\n")
+    buffer = client.open(project / PYTHON.name, PYTHON.text).checked()
+    (action,) = [each for each in buffer.actions(PYTHON.failing) if " test " in each["title"]]
+    other.apply(action["edit"])
+    client.execute("showTest", *action["command"]["arguments"])
+    (shown,) = client.received("window/showDocument", other.uri)
+    assert shown["selection"]["start"] == other.position("def test_share")
 
 
 def test_the_derived_contract_can_be_pinned(client, project):

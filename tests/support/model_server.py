@@ -28,6 +28,7 @@ NOTHING_TO_SAY = {
     Role.PRINCIPLE: {"general": False}
     | dict.fromkeys(("id", "message", "query", "claim", "before", "after"), ""),
     Role.GENERATOR: {"idea": "", "program": ""},
+    Role.MEND: {"repairs": []},
 }
 
 

@@ -175,7 +175,8 @@ def test_a_test_goes_where_the_project_keeps_them(others, path, framework):
 def test_a_test_joins_an_existing_file_without_importing_twice():
     old = "import { test } from 'vitest'\nimport { f } from './a'\n\ntest('old', f)\n"
     _, text = generated({"a.ts": "export function f() {}", "a.test.ts": old})
-    assert (text.count("vitest"), text.count("./a"), text.count("node:assert")) == (1, 1, 1)
+    assert text.startswith("import { test, expect } from 'vitest'\nimport { f } from './a'\n")
+    assert (text.count("vitest"), text.count("./a"), text.count("node:assert")) == (1, 1, 0)
     assert "test('old', f)\n\ntest('f: a case', () => {\n" in text
 
 

@@ -10,11 +10,11 @@ from provekit_lsp.engine.workspace import Workspaces
 from provekit_lsp.errors import AnalysisError
 from provekit_lsp.features.falsify.checker import Checker, Judgement
 from provekit_lsp.features.falsify.hunt import Hunt
-from provekit_lsp.features.falsify.keeping import is_literal
 from provekit_lsp.features.falsify.results import Verdict
 from provekit_lsp.features.falsify.solver import solver_attempts
 from provekit_lsp.features.falsify.versions import Version, require_same_signatures
 from provekit_lsp.features.git import Repository
+from provekit_lsp.features.witness_tests import is_literal
 from provekit_lsp.ir import code
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Program

@@ -1,24 +1,17 @@
 """A kill as a person reads it, and as a test."""
 
-import re
 from collections.abc import Sequence
 
 from provekit_lsp.features.falsify.checker import Judgement, is_refusal
 from provekit_lsp.features.falsify.results import Kill
 from provekit_lsp.features.falsify.versions import Version
-from provekit_lsp.features.fixes import tests_fix
+from provekit_lsp.features.witness_tests import is_literal, tests_fix
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Failed, Outcome, Returned
 from provekit_lsp.languages.editing import Subject, TestCase, editing_of
 from provekit_lsp.languages.printing import printer_of
 from provekit_lsp.results.reports import Fix
 from provekit_lsp.runs.evidence.endings import ending
-
-_STRING = re.compile(r"""b?'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_LITERAL = re.compile(
-    r"(?:[\s\0\[\]{}(),:]|[\w$]+: "
-    r"|None|True|False|set\(|null|undefined|true|false|new Map|new Set)*+"
-)
 
 
 def describe_kill(target: Version, kill: Judgement) -> Kill:
@@ -78,12 +71,8 @@ def test_case(target: Version, kill: Judgement) -> TestCase | None:
         return TestCase(kill.witness, name, claims=(outcome.claim,))
     if outcome.rule is Rule.NON_EXHAUSTIVE:
         return TestCase(kill.witness, name, claims=(editing_of(target.language).result_is_present,))
-    return None if outcome.rule is Rule.NON_TERMINATION else TestCase(kill.witness, name)
-
-
-def is_literal(returned: Returned) -> bool:
-    numbers_are_plain = all(number[-1].isdigit() for number in returned.result.numbers)
-    return numbers_are_plain and bool(_LITERAL.fullmatch(_STRING.sub("", returned.result.template)))
+    case = TestCase(kill.witness, name, crash=outcome.exception)
+    return None if outcome.rule is Rule.NON_TERMINATION else case
 
 
 def saving(target: Version, cases: Sequence[TestCase]) -> Fix | None:

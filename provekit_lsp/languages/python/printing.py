@@ -167,7 +167,7 @@ class Script:
         return first + dot + rest
 
     def _import_name(self, ref: Ref) -> str:
-        module, name = self._module(ref.path), ref.name
+        module, name = self.module(ref.path), ref.name
         if name in self._bound or name in self._imported.values():
             stem = f"{module.rpartition('.')[2]}_{name}"
             name = next(n for n in (stem + "_" * i for i in count()) if self._may_import(n, ref))
@@ -180,7 +180,7 @@ class Script:
         is_same = self._binding(name) in (ClassBinding(ref), FunctionBinding(ref))
         return is_same or name not in self._bound
 
-    def _module(self, path: str) -> str:
+    def module(self, path: str) -> str:
         """The shortest name by which this file can import another."""
         parts = module_name(path).split(".")
         names = (".".join(parts[start:]) for start in reversed(range(len(parts))))

@@ -9,7 +9,7 @@ from provekit_lsp.ir.code import Assign, Const, Local
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, Proof, Rule
 from provekit_lsp.ir.runs import Options, Place, Run, Runner
-from provekit_lsp.ir.values import Witness
+from provekit_lsp.ir.values import Collection, Value, Witness
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.runs.evidence.facts import Failure
@@ -26,6 +26,8 @@ _MOST_FAILURES = 8
 _MOST_COMPARISONS = 12
 _RUNS_TO_SHRINK_A_CALL = 128
 _RUNS_TO_SHRINK_A_SEQUENCE = 1500
+_MOST_FILLINGS = 4
+_OF_INDEXES = (Rule.INDEX_OUT_OF_RANGE, Rule.NULL_DEREFERENCE)
 _FRESH = replace(OPTIONS, fresh=True)
 
 
@@ -133,6 +135,7 @@ class Confirmer:
         shrunk = shrink(
             found, partial(self._failing, symptom), budget, self._search.well_typed.admits
         )
+        shrunk = self._filled(symptom, shrunk, budget) or shrunk
         # Earlier runs of a batch may have left a module in a state that the failure depends on.
         for witness in dict.fromkeys((shrunk, found)):
             run = self._runner.run([witness], _FRESH)[0]
@@ -154,6 +157,34 @@ class Confirmer:
                 return failure
         return None
 
+    def _filled(self, symptom: Symptom, shrunk: Witness, budget: int) -> Witness | None:
+        """The witness with items in its empty list, if it fails as well: emptiness is no cause."""
+        empty = [i for i, it in enumerate(shrunk.arguments.positional) if _is_list(it, empty=True)]
+        if len(empty) != 1 or symptom.rule not in _OF_INDEXES:
+            return None
+        (at,), own = empty, shrunk.arguments.positional
+        seen = (each.witness.arguments.positional[at : at + 1] for each in self._search.trials)
+        lists = [it for it in seen if it and _is_list(it[0], empty=False)]
+        filled = (
+            replace(
+                shrunk,
+                arguments=replace(shrunk.arguments, positional=(*own[:at], *it, *own[at + 1 :])),
+            )
+            for it in lists[:_MOST_FILLINGS]
+        )
+
+        def is_fair(witness: Witness) -> bool:
+            given = witness.arguments.positional[at : at + 1]
+            is_filled = any(_is_list(each, empty=False) for each in given)
+            return is_filled and self._search.well_typed.admits(witness)
+
+        failing = self._failing(symptom, list(filled))
+        if not failing:
+            return None
+        return shrink(
+            min(failing, key=complexity), partial(self._failing, symptom), budget, is_fair
+        )
+
     def _recurs(self, symptom: Symptom, witness: Witness) -> bool:
         for seed in (1, 2, 3):
             options = replace(_FRESH, seed=seed)
@@ -174,3 +205,7 @@ class Confirmer:
             return self._falsy.compare(symptom.place, runs, options)
         crashes = (self._crash(run) for _, run in runs)
         return [crash if crash == symptom else None for crash in crashes]
+
+
+def _is_list(value: Value, *, empty: bool) -> bool:
+    return isinstance(value, Collection) and bool(value.items) is not empty

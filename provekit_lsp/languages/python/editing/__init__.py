@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import Edit, Span
-from provekit_lsp.languages.editing import Editing, Failure, Repair, Subject, TestCase, TestFile
-from provekit_lsp.languages.mending import Spelling, mends
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.editing import (
+    Editing,
+    Failure,
+    Rehearsal,
+    Repair,
+    Subject,
+    TestCase,
+    TestFile,
+)
+from provekit_lsp.languages.mending import Spelling, mends, sizes_something
 from provekit_lsp.languages.python.editing.comments import contract_edits, ignore_edits
 from provekit_lsp.languages.python.editing.document import Document
 from provekit_lsp.languages.python.editing.guards import entry_guards, local_guards
 from provekit_lsp.languages.python.editing.rewrites import rewrites
-from provekit_lsp.languages.python.editing.testing import test_file
+from provekit_lsp.languages.python.editing.testing import rehearsal, test_file
 
 _SPELLING = Spelling(
     "len({})",
@@ -21,6 +31,11 @@ _SPELLING = Spelling(
         (r"range\(((?:\w+, )?len\([\w.]+\))\)", r"range(\1 - 1)"),
         (r"([\w.]+ < len\([\w.]+\))(?=:| and)", r"\1 - 1"),
         (r"\bwhile ([\w.]+)\[([\w.]+)\]", r"while \2 < len(\1) and \1[\2]"),
+        (r"(?<![\w.])([\w.]+ [-+] [\w.]+) % ([\w.]+(?:\([\w.]+\))?)", r"(\1) % \2"),
+    ),
+    counts=(
+        (r"([\w.]+)\.year, \1\.month \+ 1,", r"\1.year + \1.month // 12, \1.month % 12 + 1,"),
+        (r"\b(\w+, \w+ = .*\.split\()(\"[^\"]+\"|'[^']+')\)$", r"\1\2, 1)"),
     ),
 )
 
@@ -33,6 +48,8 @@ class PythonEditing:
     result_is_present = "__return__ is not None"
 
     def repairs(self, subject: Subject, failure: Failure) -> Iterator[Repair]:
+        if failure.rule is Rule.FALSY_DEFAULT and sizes_something(subject, failure.span):
+            return
         yield from mends(subject, failure, _SPELLING)
         entry = Document.of_function(subject)
         place = Document.around(subject, failure.span)
@@ -53,3 +70,6 @@ class PythonEditing:
 
     def tests(self, subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
         return test_file(subject, cases)
+
+    def rehearsal(self, subject: Subject, witness: Witness) -> Rehearsal:
+        return rehearsal(subject, witness)

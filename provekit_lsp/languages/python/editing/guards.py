@@ -10,7 +10,9 @@ from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import Edit
 from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.languages.editing import Failure, FixKind, Repair
+from provekit_lsp.languages.guarding import guard_mends, like_guard
 from provekit_lsp.languages.python.editing.document import Document
+from provekit_lsp.languages.python.editing.exits import guarded
 from provekit_lsp.languages.python.editing.hazards import Hazard, hazards, negation, unless
 from provekit_lsp.languages.python.editing.views import not_found
 from provekit_lsp.languages.python.frontend.guessing.parameters import type_of_literal
@@ -61,11 +63,15 @@ def local_guards(document: Document, failure: Failure) -> Iterator[Repair]:
             if edits := document.after(function.body[-1], [action]):
                 yield Repair(kind, title, edits)
     else:
+        place = guarded(document, document.statement_of(node))
+        yield from guard_mends(place, place.source(failure.span))
         for hazard in hazards(document, node, failure):
-            yield from _before_operation(document, node, hazard)
+            yield from _before_operation(document, node, hazard, failure.rule)
 
 
-def _before_operation(document: Document, node: ast.AST, hazard: Hazard) -> Iterator[Repair]:
+def _before_operation(
+    document: Document, node: ast.AST, hazard: Hazard, rule: Rule
+) -> Iterator[Repair]:
     statement = document.statement_of(node)
     chain = document.ancestors(node)
     chain = chain[: chain.index(statement)]
@@ -76,6 +82,8 @@ def _before_operation(document: Document, node: ast.AST, hazard: Hazard) -> Iter
     words = hazard.words.format(*texts)
     computed = next((each for each in hazard.operands if _is_computed(document, each)), None)
     is_certain = test == hazard.test.format(*texts) and not isinstance(statement, ast.While)
+    if not any(map(_may_change_things, hazard.operands)):
+        yield from _widened(document, statement, test, words, rule)
     if computed is None or not is_certain or _is_elif(document, statement):
         if not any(map(_may_change_things, hazard.operands)):
             yield from _guards(document, statement, test, words)
@@ -92,6 +100,20 @@ def _before_operation(document: Document, node: ast.AST, hazard: Hazard) -> Iter
         )
 
 
+def _widened(
+    document: Document, at: ast.stmt, test: str, words: str, rule: Rule
+) -> Iterator[Repair]:
+    place = guarded(document, at)
+    if _is_elif(document, at) or (guard := like_guard(place, test, rule)) is None:
+        return
+    if place.is_just_above(guard):
+        edits: tuple[Edit, ...] = (Edit(guard.test, f"{place.source(guard.test)} or {test}"),)
+    else:
+        edits = document.before(at, [f"if {test}:", "\t" + guard.leaves])
+    if edits:
+        yield Repair(FixKind.WIDEN, f"Also {guard.leaves} when {words}", edits)
+
+
 def _guards(
     document: Document, at: ast.stmt, test: str, words: str, *first: str
 ) -> Iterator[Repair]:
@@ -101,7 +123,7 @@ def _guards(
     if answer and (
         edits := document.before(at, [*first, f"{keyword} {test}:", "\t" + answer.statement])
     ):
-        yield Repair(FixKind.HANDLE, f"Answer 404 when {words}", (*answer.imports, *edits))
+        yield Repair(FixKind.FRAMEWORK, f"Answer 404 when {words}", (*answer.imports, *edits))
         return
     for kind, title, action in _actions(document, at, words, in_loops=True):
         if edits := document.before(at, [*first, f"{keyword} {test}:", "\t" + action]):
@@ -119,7 +141,10 @@ def _actions(
     function = next((each for each in around if isinstance(each, Def)), None)
     if function is None:
         return
-    if function.name != "__init__" and (value := _neutral_result(document, function)) is not None:
+    # A return at one bad item would throw away the work on all the others.
+    is_in_loop = any(isinstance(each, ast.For) for each in around[: around.index(function)])
+    may_return = function.name != "__init__" and not is_in_loop
+    if may_return and (value := _neutral_result(document, function)) is not None:
         yield FixKind.RETURN, f"Return {value or 'early'} {when}", f"return {value}".strip()
     holder = document.parent(at)
     if in_loops and isinstance(holder, ast.For) and at in holder.body:

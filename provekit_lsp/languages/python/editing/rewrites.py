@@ -22,6 +22,7 @@ def rewrites(document: Document, failure: Failure) -> Iterator[Repair]:
     if failure.rule is Rule.FALSY_DEFAULT:
         yield from _absence_tests(document, node)
     elif failure.rule is Rule.NULL_DEREFERENCE:
+        yield from _unset_list(document, node)
         yield from _without_value(document, node)
     elif failure.rule is Rule.DIVISION_BY_ZERO and isinstance(node, ast.BinOp):
         yield from _share_of_nothing(document, node)
@@ -55,13 +56,40 @@ def _absence_tests(document: Document, node: ast.AST) -> Iterator[Repair]:
 
 def _share_of_nothing(document: Document, node: ast.BinOp) -> Iterator[Repair]:
     """For one figure among several. A function that returns the quotient gets a guard instead."""
-    match node.right:
-        case ast.Call(ast.Name("len"), [divisor]) | divisor:
-            name = dotted(divisor)
-    is_part = any(isinstance(each, _RECORDS) for each in document.ancestors(node))
-    if name and is_part:
-        edit = _replaced(document, node, f"{document.source(node)} if {name} else 0")
-        yield Repair(FixKind.SEED, f"Use 0 for {document.source(node)} when {name} is 0", (edit,))
+    divisor = node.right
+    is_length = isinstance(divisor, ast.Call) and dotted(divisor.func) == "len"
+    inner = divisor.args[0] if isinstance(divisor, ast.Call) and is_length else divisor
+    if not (name := dotted(inner)) or not _is_one_figure(document, node):
+        return
+    # An array or a frame has no truth value, but has a length.
+    for test in dict.fromkeys([name, document.source(divisor)]):
+        edit = _replaced(document, node, f"{document.source(node)} if {test} else 0")
+        words = f"{name} is {'empty' if is_length else '0'}"
+        yield Repair(FixKind.SEED, f"Use 0 for {document.source(node)} when {words}", (edit,))
+
+
+def _is_one_figure(document: Document, node: ast.expr) -> bool:
+    """Whether a value only fills a place in a record or a text, itself or under a name."""
+
+    def is_in_record(part: ast.AST) -> bool:
+        return any(isinstance(each, _RECORDS) for each in document.ancestors(part))
+
+    match document.statement_of(node):
+        case ast.Assign([ast.Name(name) as target]) if not is_in_record(node):
+            nodes = ast.walk(document.function_of(node) or document.root)
+            uses = [it for it in nodes if isinstance(it, ast.Name) and it.id == name]
+            return len(uses) > 1 and all(is_in_record(it) for it in uses if it is not target)
+    return is_in_record(node)
+
+
+def _unset_list(document: Document, node: ast.AST) -> Iterator[Repair]:
+    """A variable that holds a list may be left out. Any other is better missed at once."""
+    match node:
+        case ast.Attribute(ast.Call(reader, [name], []) as read, "split"):
+            if dotted(reader).endswith(("getenv", "environ.get")):
+                edit = Edit(document.span(read), f'({document.source(read)} or "")')
+                title = f"Treat an unset {document.source(name)} as empty"
+                yield Repair(FixKind.SEED, title, (edit,))
 
 
 def _without_value(document: Document, node: ast.expr | ast.AugAssign) -> Iterator[Repair]:
@@ -114,7 +142,10 @@ def _without_item(document: Document, node: ast.Subscript, *, is_key: bool) -> I
         if isinstance(holder, ast.BinOp | ast.Compare):
             yield repair("0", Edit(span, f"{items}.get({key}, 0)"))
     elif key in ("0", "-1") and dotted(node.value):
-        yield repair("None", _replaced(document, node, f"{items}[{key}] if {items} else None"))
+        whole = _whole_chain(document, node)
+        edit = _replaced(document, whole, f"{document.source(whole)} if {items} else None")
+        is_figure = _is_one_figure(document, whole)
+        yield repair("None", edit, FixKind.SEED if is_figure else FixKind.HANDLE)
 
 
 def _seeds(document: Document, node: ast.Call) -> Iterator[Repair]:
@@ -122,8 +153,14 @@ def _seeds(document: Document, node: ast.Call) -> Iterator[Repair]:
     match name, node.args:
         case "min" | "max", [items]:
             seeds = ["default=0"] if not node.keywords else ["default=None"]
+        case "min" | "max", [] if isinstance(node.func, ast.Attribute):
+            if (array := dotted(node.func.value)) and _is_one_figure(document, node):
+                edit = _replaced(document, node, f"{document.source(node)} if len({array}) else 0")
+                title = f"Use 0 for {document.source(node)} when {array} is empty"
+                yield Repair(FixKind.SEED, title, (edit,))
+            return
         case "next", [items]:
-            seeds = ["None"]
+            seeds = ["[]" if getattr(document.parent(node), "iter", None) is node else "None"]
         case "reduce", [function, items]:
             seeds = _identities(function)
         case _:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from posixpath import basename, commonpath, dirname, join
@@ -9,17 +10,29 @@ from posixpath import basename, commonpath, dirname, join
 from provekit_lsp.ir.code import Const, Function, Passing, Role
 from provekit_lsp.ir.program import ExternalBinding
 from provekit_lsp.ir.source import MODULE_UNIT, Edit, Ref, Span
-from provekit_lsp.ir.values import Arguments, Source
-from provekit_lsp.languages.editing import Subject, TestCase, TestFile
-from provekit_lsp.languages.python.editing.document import indentation_step, indented, unused_name
+from provekit_lsp.ir.values import Arguments, Source, Witness
+from provekit_lsp.languages.editing import Rehearsal, Subject, TestCase, TestFile
+from provekit_lsp.languages.mocking import holds_test
+from provekit_lsp.languages.python.editing.document import (
+    Document,
+    indentation_step,
+    indented,
+    unused_name,
+)
 from provekit_lsp.languages.python.editing.hazards import substituted
+from provekit_lsp.languages.python.editing.mocks import mocks_for
+from provekit_lsp.languages.python.editing.views import not_found
 from provekit_lsp.languages.python.frontend.reading.parsing import dotted, mangled, parse_expression
 from provekit_lsp.languages.python.printing import Script, module_name
 
 _TEST_NAME = re.compile(r"test_\w+\.py|\w+_test\.py")
 _IMPORT = re.compile(rb"^(?:import|from) [^\n(]*(?:\([^)]*\)[^\n]*)?\n", re.MULTILINE)
+_RELATIVE = re.compile(rb"^from \.", re.MULTILINE)
 _MAIN = re.compile(rb"\n+if __name__ ==")
+_STRING = re.compile(r"""'((?:\\[^'"]|[^'"\\])*)'|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
 _FILES_TO_SAMPLE = 10
+_LIKE_A_REFUSAL = re.compile(r"|(Value|Unicode\w*|JSONDecode|Statistics)Error")
+"""The crashes that `except ValueError` would let pass, and one that is not known."""
 
 
 class _Unreachable(Exception):
@@ -45,10 +58,25 @@ def test_file(subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
         re.fullmatch(r"(from [\w.]+ )?import [\w.]+( as \w+)?", each) for each in writer.imports
     ):
         return None
-    body = indented(lines, "", indentation_step(text or subject.text))
-    return TestFile(
-        path, "unittest" if with_classes else "pytest", _edits(text, writer.imports, body)
-    )
+    sample = text or subject.text
+    if sample.count(b'"') >= sample.count(b"'"):
+        lines = [
+            _STRING.sub(lambda it: f'"{it[1]}"' if it[1] is not None else it[0], e) for e in lines
+        ]
+    body = indented(lines, "", indentation_step(sample))
+    framework = "unittest" if with_classes else "pytest"
+    opening = next(each.strip() for each in lines if each.lstrip().startswith("def "))
+    return TestFile(path, framework, _edits(text, writer.imports, body), opening, writer.repeats)
+
+
+def rehearsal(subject: Subject, witness: Witness) -> Rehearsal:
+    script = Script(subject.project, subject.ref.path)
+    call = script.call(witness)
+    # The sandbox may know the module by another name than a test does.
+    mocks = mocks_for(subject, witness, "{__name__}")
+    mocks.patches = [each.replace('("{__name__}', '(f"{__name__}') for each in mocks.patches]
+    lines = [*script.imports, *mocks.imports, *mocks.around([*script.steps, call])]
+    return Rehearsal("", indented(lines, "", "    "))
 
 
 def _may_test(path: str, source: str) -> bool:
@@ -72,7 +100,9 @@ def _test_path(subject: Subject, tests: list[str]) -> str:
 
 def _edits(text: bytes, imports: list[str], body: str) -> tuple[Edit, ...]:
     missing = [each for each in imports if f"\n{each}\n".encode() not in b"\n" + text]
-    groups = [sorted(e for e in missing if e.startswith(word)) for word in ("import", "from")]
+    missing.sort(key=lambda each: (each.startswith("from"), each))
+    standard = [each for each in missing if each.split()[1] in sys.stdlib_module_names]
+    groups = [standard, [each for each in missing if each not in standard]]
     if not text.strip():
         header = "\n\n".join("\n".join(group) for group in groups if group)
         return (Edit(Span(0, len(text)), f"{header}\n\n\n{body}"),)
@@ -87,14 +117,30 @@ def _edits(text: bytes, imports: list[str], body: str) -> tuple[Edit, ...]:
     return tuple(each for each in edits if each.text)
 
 
+class _TestScript(Script):
+    def __init__(self, subject: Subject, path: str, bound: set[str]) -> None:
+        super().__init__(subject.project, path, bound)
+        self._sources = subject.sources
+
+    def module(self, path: str) -> str:
+        """A module with relative imports loads only as a part of its package."""
+        folder = dirname(path)
+        near = (it for it in self._sources.paths() if dirname(it) == folder and it.endswith(".py"))
+        is_packaged = any(_RELATIVE.search(self._sources.read(each) or b"") for each in near)
+        short = super().module(path)
+        return module_name(path) if is_packaged and "." not in short else short
+
+
 class _Writer:
     def __init__(self, subject: Subject, path: str, text: bytes, *, with_classes: bool) -> None:
         self.imports: list[str] = []
+        self.repeats = True
         self._subject = subject
+        self._text = text.decode("utf-8", "replace")
         self._path = path
         self._with_classes = with_classes
-        self._taken = set(re.findall(r"\w+", text.decode("utf-8", "replace")))
-        self._bound = set(re.findall(r"(?<![\w.])\w+", text.decode("utf-8", "replace")))
+        self._taken = set(re.findall(r"\w+", self._text))
+        self._bound = set(re.findall(r"(?<![\w.])\w+", self._text))
 
     def definitions(self, cases: Sequence[TestCase]) -> list[str]:
         """Lines whose leading tabs are levels of indentation."""
@@ -119,32 +165,65 @@ class _Writer:
         self.imports += [each for each in imports if each not in self.imports]
 
     def _body(self, case: TestCase) -> list[str]:
-        script = Script(self._subject.project, self._path, self._bound)
+        script = _TestScript(self._subject, self._path, self._bound)
         if case.claims:
             call, checks = self._with_claims(script, case)
         elif case.expected:
             call, checks = f"result = {script.call(case.witness)}", [f"result == {case.expected}"]
         else:
             call, checks = script.call(case.witness), []
-        self._need(*script.imports)
-        assertions = [self._assertion(each) for each in checks]
+        mocks = mocks_for(self._subject, case.witness, script.module(self._subject.ref.path))
+        self._need(*script.imports, *mocks.imports)
+        steps, assertions = [*script.steps, call], [self._assertion(each) for each in checks]
+        # The call alone tells findings apart. A known result may be known only for a while.
+        made = [*mocks.patches, *mocks.setup, *script.steps, call.removeprefix("result = ")]
+        own = [*made, *assertions] if case.claims or case.name == "result" else made
+        self.repeats &= holds_test(self._text, r"\bdef (?=test)", [*own, *_words(case.name)])
         if not case.refusable:
-            return [*script.steps, call, *assertions]
+            return mocks.around([*steps, *assertions])
+        return mocks.around(self._or_refused(case, steps, assertions))
+
+    def _or_refused(self, case: TestCase, steps: list[str], assertions: list[str]) -> list[str]:
+        refusals = self._refusals()
+        if assertions:
+            caught = refusals[0] if len(refusals) == 1 else f"({', '.join(refusals)})"
+            refused = "\treturn  # It may refuse this input."
+            return ["try:", *("\t" + it for it in steps), f"except {caught}:", refused, *assertions]
+        if not _LIKE_A_REFUSAL.fullmatch(case.crash):
+            self._need("import contextlib")
+            return [
+                "# It may refuse this input, but it must not crash.",
+                f"with contextlib.suppress({', '.join(refusals)}):",
+                *("\t" + line for line in steps),
+            ]
         self._need("import traceback")
         file = basename(case.witness.function.path)
         return [
             "try:",
-            *("\t" + line for line in [*script.steps, call]),
+            *("\t" + line for line in steps),
             "except ValueError as error:",
-            "\t# The function may refuse this input, but only with a raise of its own.",
+            "\t# It may refuse this input, but only with a raise of its own.",
             "\tplace = traceback.extract_tb(error.__traceback__)[-1]",
             f'\tif not (place.filename.endswith("{file}") and place.line.startswith("raise")):',
             "\t\traise",
-            *(["else:", *("\t" + each for each in assertions)] if assertions else []),
         ]
 
+    def _refusals(self) -> list[str]:
+        document = Document.of_function(self._subject)
+        view = not_found(document, document.function_of(document.root)) if document else None
+        if view is None:
+            return ["ValueError"]
+        module, _, name = view.exception.rpartition(".")
+        self._need(f"from {module} import {name}")
+        return ["ValueError", name]
+
     def _assertion(self, condition: str) -> str:
-        return f"self.assertTrue({condition})" if self._with_classes else f"assert {condition}"
+        if not self._with_classes:
+            return f"assert {condition}"
+        match parse_expression(condition):
+            case ast.Compare(left, [ast.Eq()], [right]):
+                return f"self.assertEqual({ast.unparse(left)}, {ast.unparse(right)})"
+        return f"self.assertTrue({condition})"
 
     def _with_claims(self, script: Script, case: TestCase) -> tuple[str, list[str]]:
         """Give the arguments their parameters' names, since the claims read those."""

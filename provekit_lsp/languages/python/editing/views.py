@@ -14,11 +14,15 @@ _ANSWERS = {
     "flask": ("flask", "abort", "abort(404)"),
     "django": ("django.http", "Http404", "raise Http404"),
 }
+_RAISED = {"abort": "werkzeug.exceptions.NotFound"}
 
 
 @dataclass(frozen=True, slots=True)
 class NotFound:
+    """`exception` is the full name of the class that the statement raises."""
+
     statement: str
+    exception: str
     imports: tuple[Edit, ...]
 
 
@@ -34,7 +38,8 @@ def not_found(document: Document, function: Def | None) -> NotFound | None:
     if not (takes_a_request if framework[1] == b"django" else is_routed):
         return None
     module, name, statement = _ANSWERS[framework[1].decode()]
+    exception = _RAISED.get(name, f"{module}.{name}")
     if document.fresh_name(name) != name:
-        return NotFound(statement, ())
+        return NotFound(statement, exception, ())
     at = framework.start()
-    return NotFound(statement, (Edit(Span(at, at), f"from {module} import {name}\n"),))
+    return NotFound(statement, exception, (Edit(Span(at, at), f"from {module} import {name}\n"),))

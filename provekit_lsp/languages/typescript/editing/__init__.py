@@ -2,15 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import Edit, Span
-from provekit_lsp.languages.editing import Editing, Failure, Repair, Subject, TestCase, TestFile
+from provekit_lsp.ir.values import Witness
+from provekit_lsp.languages.editing import (
+    Editing,
+    Failure,
+    Rehearsal,
+    Repair,
+    Subject,
+    TestCase,
+    TestFile,
+)
 from provekit_lsp.languages.frontend.limits import Refused
-from provekit_lsp.languages.mending import Spelling, mends
+from provekit_lsp.languages.mending import Spelling, mends, sizes_something
 from provekit_lsp.languages.typescript.editing.comments import contract_edits, ignore_edits
 from provekit_lsp.languages.typescript.editing.document import Document
 from provekit_lsp.languages.typescript.editing.guards import entry_guards, local_guards
 from provekit_lsp.languages.typescript.editing.rewrites import rewrites
-from provekit_lsp.languages.typescript.editing.testing import test_file
+from provekit_lsp.languages.typescript.editing.testing import rehearsal, test_file
 
 _SPELLING = Spelling(
     "{}.length",
@@ -21,6 +31,8 @@ _SPELLING = Spelling(
         (r"([\w.]+ < [\w.#]+\.length)(?=[;)])", r"\1 - 1"),
         (r"(\w+ = [\w.#]+\.length)(?=;)", r"\1 - 1"),
         (r"\bwhile \(([\w.#]+)\[([\w.]+)\]", r"while (\2 < \1.length && \1[\2]"),
+        (r"(?<![\w.])([\w.]+ [-+] [\w.]+) % ([\w.]+(?:\([\w.]+\))?)", r"(\1) % \2"),
+        (r"([\w.#]+)\[-(\d+)\]", r"\1[\1.length - \2]"),
     ),
     (
         (r"^([\w.#]+\[[\w.]+\])\.push\(", r"(\1 ??= []).push("),
@@ -31,7 +43,7 @@ _SPELLING = Spelling(
             r"\1.set(\2, [...(\1.get(\2) ?? []), \3])",
         ),
     ),
-    ((r"\.repeat\((.+ - .+)\)$", r".repeat(Math.max(0, \1))"),),
+    ((r"\.repeat\(([\w. ]+ - [\w. -]+)\)", r".repeat(Math.max(0, \1))"),),
 )
 
 
@@ -43,6 +55,8 @@ class TypeScriptEditing:
     result_is_present = "result != null"
 
     def repairs(self, subject: Subject, failure: Failure) -> Iterator[Repair]:
+        if failure.rule is Rule.FALSY_DEFAULT and sizes_something(subject, failure.span):
+            return
         yield from mends(subject, failure, _SPELLING)
         document = Document(subject)
         node, entry = document.node_at(failure.span), document.function()
@@ -65,3 +79,6 @@ class TypeScriptEditing:
 
     def tests(self, subject: Subject, cases: Sequence[TestCase]) -> TestFile | None:
         return test_file(Document(subject), cases)
+
+    def rehearsal(self, subject: Subject, witness: Witness) -> Rehearsal:
+        return rehearsal(subject, witness)

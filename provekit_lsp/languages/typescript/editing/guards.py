@@ -1,5 +1,6 @@
 """Repairs that test for a failure before it happens, and then throw, return or go on."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -9,7 +10,8 @@ from tree_sitter import Node
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import Edit
 from provekit_lsp.languages.editing import Failure, FixKind, Repair
-from provekit_lsp.languages.frontend.trees import span_of
+from provekit_lsp.languages.frontend.trees import span_of, text_of
+from provekit_lsp.languages.guarding import guard_mends, is_waiting, like_guard
 from provekit_lsp.languages.typescript.editing import conditions
 from provekit_lsp.languages.typescript.editing.document import (
     Document,
@@ -17,7 +19,9 @@ from provekit_lsp.languages.typescript.editing.document import (
     function_around,
     one_line,
 )
+from provekit_lsp.languages.typescript.editing.exits import guarded
 from provekit_lsp.languages.typescript.editing.hazards import Hazard, hazards, unless
+from provekit_lsp.languages.typescript.editing.imports import import_edits, imported
 from provekit_lsp.languages.typescript.editing.neutral import neutral_result, renders
 from provekit_lsp.languages.typescript.frontend import nodes
 from provekit_lsp.languages.typescript.frontend.lowering.assignments import KINDS as ASSIGNMENTS
@@ -31,6 +35,8 @@ _CHANGERS = ("", "pop", "shift", "push", "splice", "next", "exec", "delete", "ad
 """Methods that must not be called twice. "" is any plain function."""
 
 _ANSWERS = ("res.json", "res.send", "res.status", "res.render", "res.sendStatus")
+_FOR_LOOPS = ("for_in_statement", "for_statement")
+_MOST_ALIASES = 3
 _CHEAP = ("Math.", "Number.", "Object.keys")
 
 
@@ -48,8 +54,10 @@ def entry_guards(document: Document, failure: Failure) -> Iterator[Repair]:
 
 def local_guards(document: Document, node: Node, failure: Failure) -> Iterator[Repair]:
     if failure.rule is not Rule.NON_EXHAUSTIVE:
+        for statement in _up_to_its_statement(node)[-1:]:
+            yield from guard_mends(guarded(document, statement), one_line(node))
         for hazard in hazards(document, node, failure):
-            yield from _before_operation(document, node, hazard)
+            yield from _before_operation(document, node, hazard, failure.rule)
         return
     function = document.function()
     if function is not None and (body := field(function, "body")).type == "statement_block":
@@ -57,13 +65,17 @@ def local_guards(document: Document, node: Node, failure: Failure) -> Iterator[R
             yield Repair(kind, title, document.at_the_end(body, [action]))
 
 
-def _before_operation(document: Document, node: Node, hazard: Hazard) -> Iterator[Repair]:
+def _before_operation(
+    document: Document, node: Node, hazard: Hazard, rule: Rule
+) -> Iterator[Repair]:
     chain = _up_to_its_statement(node)
     if not chain:
         return
     anchor, reached = chain[-1], _when_reached(chain)
     test, words = hazard.spelt()
     subject = hazard.subject
+    if not reached and not (subject and _may_change_things(subject)):
+        yield from _widened(document, anchor, test, words, rule)
     if subject is not None and _is_computed(subject) and not reached and anchor.type not in LOOPS:
         # A call is given a name, so that the guard does not make it a second time.
         name = document.fresh_name(_name_for(bare(subject)))
@@ -75,12 +87,40 @@ def _before_operation(document: Document, node: Node, hazard: Hazard) -> Iterato
         yield from _guards(document, anchor, hazard, " && ".join([*reached, test]), words)
 
 
+def _widened(
+    document: Document, anchor: Node, test: str, words: str, rule: Rule
+) -> Iterator[Repair]:
+    place = guarded(document, anchor)
+    if (guard := like_guard(place, test, rule)) is None:
+        return
+    if place.is_just_above(guard):
+        edits: tuple[Edit, ...] = (Edit(guard.test, f"{place.source(guard.test)} || {test}"),)
+    else:
+        edits = document.before(anchor, [f"if ({test}) {{", f"\t{guard.leaves};", "}"])
+    if edits:
+        kind = FixKind.FRAMEWORK if is_waiting(place.source(guard.test)) else FixKind.WIDEN
+        yield Repair(kind, f"Also {guard.leaves} when {words}", edits)
+
+
 def _guards(
     document: Document, anchor: Node, hazard: Hazard, test: str, words: str, *first: str
 ) -> Iterator[Repair]:
+    if words.endswith("is missing") and b"@nestjs/common" in document.text:
+        yield from _not_found_in_nest(document, anchor, [*first, f"if ({test}) {{"], words)
     for kind, title, action in _actions(document, anchor, hazard.error, words):
         if edits := document.before(anchor, [*first, f"if ({test}) {{", f"\t{action}", "}"]):
             yield Repair(kind, title, edits)
+
+
+def _not_found_in_nest(
+    document: Document, anchor: Node, opening: list[str], words: str
+) -> Iterator[Repair]:
+    """Nest answers 404 for this exception, in a service as in a controller."""
+    name = "NotFoundException"
+    needed = [] if imported(document.text, name) else [f'import {{ {name} }} from "@nestjs/common"']
+    if edits := document.before(anchor, [*opening, f"\tthrow new {name}();", "}"]):
+        imports = import_edits(document.text, needed, document.style)
+        yield Repair(FixKind.FRAMEWORK, f"Answer 404 when {words}", (*imports, *edits))
 
 
 def _actions(
@@ -90,15 +130,38 @@ def _actions(
     yield FixKind.RAISE, f"Throw {error} when {words}", thrown
     function = function_around(anchor)
     if function is not None and words.endswith("is missing") and _answers_a_request(function):
-        yield FixKind.HANDLE, f"Answer 404 when {words}", "return res.sendStatus(404);"
+        status = 400 if _is_from_the_client(function, words.partition(" ")[0]) else 404
+        yield (
+            FixKind.FRAMEWORK,
+            f"Answer {status} when {words}",
+            f"return res.sendStatus({status});",
+        )
     elif function is not None and renders(function):
         yield FixKind.HANDLE, f"Render nothing when {words}", "return null;"
+    elif function is not None and _is_for_each(anchor, function):
+        pass  # A return at one bad item would throw away the work on all the others.
     elif function is not None and (value := neutral_result(document, function)) is not None:
         returned = f"return {value}".strip()
         yield FixKind.RETURN, f"Return {value or 'early'} when {words}", f"{returned};"
     holder = anchor.parent and anchor.parent.parent
-    if holder is not None and holder.type in ("for_in_statement", "for_statement"):
+    if holder is not None and holder.type in _FOR_LOOPS:
         yield FixKind.HANDLE, f"Skip the item when {words}", "continue;"
+
+
+def _is_for_each(anchor: Node, function: Node) -> bool:
+    loops = (it for it in ancestors(anchor.parent) if it.type in _FOR_LOOPS)
+    return any(each.start_byte > function.start_byte for each in loops)
+
+
+def _is_from_the_client(function: Node, value: str) -> bool:
+    """What a client left out of its request is no missing row."""
+    for _ in range(_MOST_ALIASES):
+        root = re.escape(value.partition(".")[0])
+        origin = re.search(
+            rf"\b{root}\b[^=\n]*= (?:[\w.]+[pP]arse\()?([\w.]+)[;)\n]", text_of(function)
+        )
+        value = origin[1] if origin else value
+    return value.startswith(("req.body", "req.query", "req.headers"))
 
 
 def _answers_a_request(function: Node) -> bool:

@@ -50,6 +50,7 @@ class Hazard:
     words: str
     subject: Node | None = None
     error: str = "RangeError"
+    """Never the class that the operation itself throws, so that a test can tell them apart."""
 
     def spelt(self, name: str = "") -> tuple[str, str]:
         """The test and the words. The test reads the subject from `name`, if that is given."""
@@ -77,7 +78,7 @@ def hazards(document: Document, node: Node, failure: Failure) -> Iterator[Hazard
             yield from map(_empty, spread or ([holder] if holder else []))
         case Rule.DOMAIN_ERROR if arguments:
             name = nodes.spoken(parts(node)[0]).rpartition(".")[2]
-            yield from [Hazard(*_DOMAINS[name], arguments[0])] if name in _DOMAINS else []
+            yield from [Hazard(*_DOMAINS[name], arguments[0], "Error")] if name in _DOMAINS else []
         case Rule.DOMAIN_ERROR if base := node.child_by_field_name("left"):
             yield Hazard(*_NEGATIVE, base)
         case Rule.ASSERTION if arguments and dotted(parts(node)[0]).rpartition(".")[2] in _TRUTHS:
@@ -96,7 +97,7 @@ def unless(condition: Node) -> Hazard:
             return _zero(left)
         if shape in (("!=", "null"), ("!==", "null"), ("!==", "undefined")):
             return Hazard(
-                conditions.negation(condition), f"{one_line(left)} is missing", None, "TypeError"
+                conditions.negation(condition), f"{one_line(left)} is missing", None, "Error"
             )
         if shape in (("!==", "0"), ("!=", "0")):
             return _zero(left)
@@ -130,7 +131,7 @@ def _missing(value: Node) -> Hazard:
     # A list has no null that its author did not put there.
     is_item = bare(value).type == "subscript_expression"
     test = "{} === undefined" if is_item else "{} == null"
-    return Hazard(test, "{} is missing", value, "RangeError" if is_item else "TypeError")
+    return Hazard(test, "{} is missing", value, "RangeError" if is_item else "Error")
 
 
 def _zero(divisor: Node) -> Hazard:

@@ -1,5 +1,6 @@
 """Repairs that change the failing expression itself."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -37,7 +38,13 @@ _TAKE_ANYTHING = (
     "assignment_expression",
     "jsx_expression",
 )
-_RECORDS = ("pair", "array", "template_substitution", "jsx_expression")
+_RECORDS = (
+    "pair",
+    "shorthand_property_identifier",
+    "array",
+    "template_substitution",
+    "jsx_expression",
+)
 _SEEDS = {
     "+": "0",
     "*": "1",
@@ -57,6 +64,7 @@ def rewrites(document: Document, node: Node, failure: Failure) -> Iterator[Repai
         case Rule.EMPTY_SEQUENCE:
             yield from _seed(node)
         case Rule.NULL_DEREFERENCE if node.type in _LINKS:
+            yield from _unset_list(document, node)
             yield from _optional_chain(document, node)
         case Rule.NULL_DEREFERENCE | Rule.INDEX_OUT_OF_RANGE | Rule.MISSING_KEY:
             yield from _default(node, failure.rule)
@@ -101,11 +109,34 @@ def _is_logical(node: Node | None) -> bool:
 def _share_of_nothing(division: Node) -> Iterator[Repair]:
     """For one figure among several. A function that returns the quotient gets a guard instead."""
     divisor = nodes.dotted(field(division, "right"))
-    if divisor and any(each.type in _RECORDS for each in ancestors(division)):
+    if divisor and _is_one_figure(division):
         text = f"{divisor} === 0 ? 0 : {text_of(division)}"
         is_bare = division.parent is not None and division.parent.type in _TAKE_ANYTHING
         edit = Edit(span_of(division), text if is_bare else f"({text})")
         yield Repair(FixKind.SEED, f"Use 0 for {one_line(division)} when {divisor} is 0", (edit,))
+
+
+def _is_one_figure(value: Node) -> bool:
+    """Whether a value only fills a place in a record or a text, itself or under a name."""
+
+    def is_in_record(part: Node) -> bool:
+        return any(each.type in _RECORDS for each in ancestors(part))
+
+    named = next((each for each in ancestors(value) if each.type == "variable_declarator"), None)
+    function = function_around(value)
+    if is_in_record(value) or named is None or function is None:
+        return is_in_record(value)
+    name = field(named, "name")
+    uses = [it for it in nodes.descendants(function) if it.text == name.text and it != name]
+    return bool(uses) and all(map(is_in_record, uses))
+
+
+def _unset_list(document: Document, link: Node) -> Iterator[Repair]:
+    """A variable that holds a list may be left out. Any other is better missed at once."""
+    if re.fullmatch(r"process\.env\.\w+!?\.split", text_of(link)):
+        variable = text_of(holder := parts(link)[0]).removesuffix("!")
+        edit = Edit(span_of(holder), f"({variable} ?? {document.style.string('')})")
+        yield Repair(FixKind.SEED, f"Treat an unset {variable} as empty", (edit,))
 
 
 def _seed(call: Node) -> Iterator[Repair]:

@@ -32,6 +32,10 @@ class Style:
             inside = inside.replace('\\"', '"').replace("'", "\\'")
         return self.quote + inside + self.quote
 
+    def requoted(self, code: str) -> str:
+        """Only where no string holds a quote, so that the change is safe."""
+        return code if re.search(r"['`\\]", code) else code.replace('"', self.quote)
+
     def lines(self, lines: Sequence[str], indent: str) -> str:
         """Leading tabs are levels of indentation. A last semicolon stays if the file has them."""
         written = []
