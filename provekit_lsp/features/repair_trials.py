@@ -49,13 +49,14 @@ def trials_of(unit: Unit, check: ReportedCheck, signatures: Signatures, runner: 
     search.start_from([check.witness] if check.witness else [])
     search.explore(_BUDGET)
     worked, failing = [], []
-    causes = {each for each in check.given if not each.usual}
+    causes = {each.returns for each in check.given if not each.usual}
     for trial in list(search.trials):
         outcome = trial.run.outcome
         if not (search.is_trusted(trial) or (trial.run.asked and isinstance(outcome, Returned))):
             continue
         # A stand-in survives anything, even a division by the 0 that the witness is given.
-        if trial.run.guessed and isinstance(outcome, Returned) and causes & {*trial.witness.given}:
+        is_alike = any(each.returns in causes for each in trial.witness.given)
+        if is_alike and trial.run.guessed and isinstance(outcome, Returned):
             continue
         # JavaScript may "work" by going on with a NaN.
         if isinstance(outcome, Returned) and not (trial.run.absorbed or trial.run.unsteady):

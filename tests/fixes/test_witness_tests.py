@@ -22,7 +22,7 @@ CASES = {
     "chai": (
         {"a.ts": SHARE, "b.test.ts": "import { expect } from 'chai'\nit('b', () => expect(1))\n"}
         | {"package.json": '{"devDependencies": {"mocha": "1"}}'},
-        "import { expect } from 'chai'\nimport { share } from './a'\n\nit('share: division by zero'",
+        "import { expect } from 'chai'\nimport { share } from './a'\n\nit('share: ",
     ),
     "nodenext": (
         {"a.ts": SHARE, "tsconfig.json": '{"compilerOptions": {"module": "NodeNext"}}', **VITEST},

@@ -66,7 +66,7 @@ export class Connection implements vscode.Disposable {
     await client?.dispose().catch((error) => this.log.warn(`Stopping the server: ${error}`));
   }
 
-  async execute(command: string, ...targets: Target[]): Promise<void> {
+  async execute(command: string, ...targets: (Target | number)[]): Promise<void> {
     if (this.state !== State.Running) await this.restart();
     if (this.state !== State.Running) return;
     await this.client?.sendRequest(ExecuteCommandRequest.type, { command, arguments: targets });

@@ -41,6 +41,7 @@ function registerCommands(server: Connection): vscode.Disposable[] {
     ...TARGETED_COMMANDS.map((command) =>
       register(command, (given?: unknown) => onTarget(command, asTarget(given) ?? cursor())),
     ),
+    register("provekit.showTest", (offer: number) => server.execute("provekit.showTest", offer)),
     register("provekit.falsifyAgainstRef", async () => {
       const target = cursor();
       const against = await vscode.window.showInputBox({

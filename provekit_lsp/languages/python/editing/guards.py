@@ -126,6 +126,9 @@ def _guards(
         yield Repair(FixKind.FRAMEWORK, f"Answer 404 when {words}", (*answer.imports, *edits))
         return
     for kind, title, action in _actions(document, at, words, in_loops=True):
+        # As in a loop, one bad item of a comprehension is no reason to return none of them.
+        if kind is FixKind.RETURN and test.startswith("any("):
+            continue
         if edits := document.before(at, [*first, f"{keyword} {test}:", "\t" + action]):
             yield Repair(kind, title, edits)
 
