@@ -52,9 +52,10 @@ def function(body):
             "if a and b == 0:\n  return 0\nreturn 1 // b if a else 2",
         ),
         (
-            Rule.DIVISION_BY_ZERO, "1 / x", FixKind.RETURN,
+            Rule.DIVISION_BY_ZERO, "1 / x", FixKind.RAISE,
             "return sum(1 / x for x in a if b)",
-            "if any(x == 0 for x in a if b):\n  return 0\nreturn sum(1 / x for x in a if b)",
+            'if any(x == 0 for x in a if b):\n  raise ValueError("x is 0")\n'
+            "return sum(1 / x for x in a if b)",
         ),
         (
             Rule.INDEX_OUT_OF_RANGE, "b[0]", FixKind.RETURN,
