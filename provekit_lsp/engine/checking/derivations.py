@@ -40,7 +40,10 @@ T = TypeVar("T")
 
 _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
-_OWN_QUESTIONS = ("summary", "invariants", "surroundings", "function", "observed", "declared")
+_OWN_QUESTIONS = (
+    *("summary", "invariants", "declared", "method", "method_names", "changers"),
+    *("surroundings", "function", "observed", "tested"),
+)
 
 
 class Derivations:
@@ -87,6 +90,19 @@ class Derivations:
 
         return self._derive(Activity("invariants", cls), infer, ())
 
+    def method(self, cls: Ref, name: str) -> Ref | None:
+        found = self._project.class_(cls)
+        return found.method(name) if found else None
+
+    def method_names(self, cls: Ref) -> tuple[str, ...]:
+        found = self._project.class_(cls)
+        return tuple(found.methods) if found else ()
+
+    def changers(self, cls: Ref) -> tuple[tuple[str, Ref], ...]:
+        from provekit_lsp.runs.search.changers import changing_methods
+
+        return changing_methods(self._project, cls)
+
     def declared(self, use: Use) -> Type | None:
         return declarations_of(self._language).type_of(use, self._project, self._conditions)
 
@@ -115,6 +131,11 @@ class Derivations:
         calls = observed(self._setup.user.cache_dir, self._setup.root, ref)
         unit = self._project.unit(ref) if calls else None
         return tuple(masked(each, unit, self._sources) for each in calls) if unit else ()
+
+    def tested(self, ref: Ref) -> tuple[Witness, ...]:
+        from provekit_lsp.runs.evidence.tested_calls import tested_calls
+
+        return tested_calls(self._project, self._sources, ref)
 
     def proof(self, ref: Ref, suggestions: Suggestions) -> Traced[Proof]:
         effort = self._setup.settings.effort
@@ -177,6 +198,8 @@ class Derivations:
             runner,
             public=outline.public,
             observed=(*tracer.ask("observed", ref), *examples),
+            changers=partial(tracer.ask, "changers"),
+            tested=partial(tracer.ask, "tested", ref),
             ask_again=partial(
                 verifier.other_counterexamples, tracer, language.semantics(), ref, tracer
             ),

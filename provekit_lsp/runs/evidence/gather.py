@@ -16,7 +16,8 @@ from provekit_lsp.runs.evidence.budgets import budget_for, is_worth_running, wan
 from provekit_lsp.runs.evidence.confirm import Confirmer
 from provekit_lsp.runs.evidence.endings import ending
 from provekit_lsp.runs.evidence.facts import Attempt, Evidence
-from provekit_lsp.runs.search.explore import Budget, Search, Trial
+from provekit_lsp.runs.search.changers import Changers
+from provekit_lsp.runs.search.explore import OPTIONS, Budget, Search, Trial
 from provekit_lsp.runs.search.signatures import Signatures
 
 AskAgain: TypeAlias = Callable[[CheckId, Sequence[Witness]], tuple[Counterexample, ...]]
@@ -34,14 +35,19 @@ def gather(
     *,
     public: bool,
     observed: Sequence[Witness] = (),
+    tested: Callable[[], Sequence[Witness]] = tuple,
+    changers: Changers | None = None,
     ask_again: AskAgain | None = None,
     effort: float = 1.0,
 ) -> Evidence:
-    """`observed` are calls that are known to be fair: recorded ones, and the documentation's."""
+    """`observed` are calls that are known to be fair: recorded ones, and the documentation's.
+
+    `tested` gives those of the project's tests. Reading them is slow, so it is left until needed.
+    """
     unit = project.unit(proof.unit)
     if unit is None or not is_worth_running(unit, proof, public=public):
         return Evidence()
-    signatures = signatures_for(project, language, unit.ref.path)
+    signatures = signatures_for(project, language, unit.ref.path, changers)
     search = Search(unit, signatures, runner, bold=wants_large_numbers(unit, proof))
     confirmer = Confirmer(project, unit, proof, search, runner)
     refuted = [each for each in proof.checks if each.counterexamples]
@@ -53,6 +59,9 @@ def gather(
     budget = budget_for(
         project, unit, proof, confirmer.broken(search.trials), search.hints.risky, public=public
     )
+    if public and budget.patience and (calls := tested()):
+        runs = zip(calls, runner.run(calls, OPTIONS), strict=True)
+        search.start_from(call for call, run in runs if isinstance(run.outcome, Returned))
     search.explore(Budget(int(budget.runs * effort), int(budget.patience * effort)))
     failures = confirmer.failures()
     broken = {failure.id for failure in failures}
@@ -88,7 +97,9 @@ def _obstacle(trials: Sequence[Trial]) -> str:
     return f"no input was found that it accepts: the run {ending((raised or outcomes)[-1])}"
 
 
-def signatures_for(project: Project, language: Language, path: str) -> Signatures:
+def signatures_for(
+    project: Project, language: Language, path: str, changers: Changers | None = None
+) -> Signatures:
     @cache
     def public_units(file: str) -> frozenset[Ref]:
         return frozenset(each.ref for each in project.outline(file).units if each.public)
@@ -99,7 +110,7 @@ def signatures_for(project: Project, language: Language, path: str) -> Signature
         return ref in public_units(ref.path) or (is_hidden and "#" not in ref.name)
 
     classes = cache(partial(_classes_near, project, path))
-    return Signatures(project, conventions_of(language), is_public, classes)
+    return Signatures(project, conventions_of(language), is_public, classes, changers)
 
 
 def _classes_near(project: Project, path: str) -> list[Class]:
