@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from provekit_lsp.ir.code import UNDEFINED
 from provekit_lsp.ir.program import Unit
-from provekit_lsp.ir.runs import Failed, Returned, Runner
+from provekit_lsp.ir.runs import Failed, Outcome, Returned, Runner, Stopped
 from provekit_lsp.ir.values import Collection, Mapping, Witness
 from provekit_lsp.results.reports import ReportedCheck
 from provekit_lsp.runs.search.anatomy import parts
@@ -33,9 +33,7 @@ class Trials:
     def keeps_results(self, runner: Runner) -> bool:
         runs = runner.run([witness for witness, _ in self.worked], OPTIONS)
         return all(
-            isinstance(run.outcome, Returned)
-            and run.outcome.result.matches(before.result)
-            and run.outcome.arguments.matches(before.arguments)
+            _is_kept(before, run.outcome)
             for (_, before), run in zip(self.worked, runs, strict=True)
         )
 
@@ -64,6 +62,38 @@ def trials_of(unit: Unit, check: ReportedCheck, signatures: Signatures, runner: 
         elif isinstance(outcome, Failed) and is_at(check, outcome):
             failing.append(trial.witness)
     return Trials(tuple(worked), tuple(each for each in failing if not _lacks_something(each)))
+
+
+def agrees_anew(unit: Unit, signatures: Signatures, edited: Runner, original: Runner) -> bool:
+    """Search the edited code, whose new bounds lead to inputs that the old ones did not."""
+    search = Search(unit, signatures, edited, bold=True)
+    search.start_from([])
+    search.explore(_BUDGET)
+    trials = [each for each in list(search.trials) if search.is_trusted(each)]
+    runs = original.run([each.witness for each in trials], OPTIONS)
+    return all(
+        _is_kept(run.outcome, trial.run.outcome)
+        for trial, run in zip(trials, runs, strict=True)
+        if isinstance(run.outcome, Returned)
+        and not (
+            run.absorbed or run.unsteady or run.asked or isinstance(trial.run.outcome, Stopped)
+        )
+    )
+
+
+def is_of_emptiness(witness: Witness) -> bool:
+    """Whether a call may fail just because what it is given is empty, as a new object may be."""
+    given = (*witness.arguments.positional, *(value for _, value in witness.arguments.keywords))
+    is_empty = any(_is_lacking(each) and not isinstance(each, int | float) for each in given)
+    return is_empty or witness.receiver is not None or bool(witness.given)
+
+
+def _is_kept(before: Returned, after: Outcome) -> bool:
+    return (
+        isinstance(after, Returned)
+        and after.result.matches(before.result)
+        and after.arguments.matches(before.arguments)
+    )
 
 
 def is_reworded(witness: Witness, before: bytes, after: bytes) -> bool:

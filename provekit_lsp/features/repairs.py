@@ -8,7 +8,7 @@ from itertools import islice
 from provekit_lsp.engine.checking.request import Request
 from provekit_lsp.engine.context import JobContext
 from provekit_lsp.engine.jobs import report_file
-from provekit_lsp.features.repair_trials import Trials, trials_of
+from provekit_lsp.features.repair_trials import Trials, agrees_anew, is_of_emptiness, trials_of
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import Rule
@@ -26,6 +26,7 @@ _TRIES_OF_A_KIND = 3
 _TRIES_OF_A_MEND = 8
 _CHANGE_RESULTS = (FixKind.AWAIT, FixKind.ABSENCE_TEST)
 """The fault that these repair is a wrong result."""
+_FREE_EDITS = (FixKind.MEND, FixKind.GUARD, FixKind.PROPOSED)
 _FIRST = (FixKind.PROPOSED, *_CHANGE_RESULTS)
 _UNKNOWN_CASES = (
     Rule.MISSING_KEY,
@@ -63,7 +64,7 @@ class Repairer:
             alternatives = (each for each in guesses if each.kind in kinds)
             for repair in islice(alternatives, _TRIES_OF_A_MEND if is_mend else _TRIES_OF_A_KIND):
                 own = trials.for_edit(text, apply_edits(text, repair.edits))
-                if self._passes(repair, check, own):
+                if self._passes(repair, check, own) and self._holds_up(repair):
                     yield repair, self._checked(repair, check, own)
                     if is_mend:
                         return
@@ -107,7 +108,7 @@ class Repairer:
         if repair.kind is FixKind.PROPOSED:
             return self._answers(repair, check, trials)
         if repair.kind is FixKind.MEND and trials.failing:
-            return self._mends(repair, trials)
+            return self._mends(repair, check, trials)
         # To refuse every ordinary input only moves the crash.
         if repair.kind in (*_REFUSALS, FixKind.WIDEN, FixKind.GUARD) and trials.fails_as_a_rule:
             return False
@@ -117,7 +118,7 @@ class Repairer:
             return True
         return trials.keeps_results(self._edited(repair.edits).runner())
 
-    def _mends(self, repair: Repair, trials: Trials) -> bool:
+    def _mends(self, repair: Repair, check: ReportedCheck, trials: Trials) -> bool:
         """The operation may still fail on empty input afterwards, which is a finding of its own."""
         edited = self._edited(repair.edits)
         runner = edited.runner()
@@ -125,7 +126,22 @@ class Repairer:
             return False
         after = report_file(edited, Request(self._stage)).report
         lines = _lines(after) - _lines(self._before)
-        return not lines and _gaps(after) <= _gaps(self._before)
+        left = [
+            each.witness
+            for each in after.checks()
+            if each.is_shown and each.witness and each.id == check.id
+        ]
+        return not lines and _gaps(after) <= _gaps(self._before) and all(map(is_of_emptiness, left))
+
+    def _holds_up(self, repair: Repair) -> bool:
+        """A new guard stops only what would fail, but these edits can turn any input aside."""
+        if repair.kind not in _FREE_EDITS or not self.can_run or self._ref.name == MODULE_UNIT:
+            return True
+        edited = self._edited(repair.edits)
+        unit = edited.project.unit(self._ref)
+        signatures = signatures_for(edited.project, edited.language, self._ref.path)
+        original = self._context.runner()
+        return unit is not None and agrees_anew(unit, signatures, edited.runner(), original)
 
     def _answers(self, repair: Repair, check: ReportedCheck, trials: Trials) -> bool:
         """A model may write anything, so it gets every trial, and no refusal counts."""
