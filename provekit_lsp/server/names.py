@@ -21,3 +21,4 @@ class Command(StrEnum):
     SHOW_REPORT = "provekit.showReport"
     CLEAR_CACHE = "provekit.clearCache"
     APPLY_FIX = "provekit.applyFix"
+    SHOW_TEST = "provekit.showTest"

@@ -3,7 +3,16 @@ import re
 import pytest
 
 from provekit_lsp.llm.prompts import instructions
-from provekit_lsp.llm.roles import claims, generator, harness, intent, judge, principle, refine
+from provekit_lsp.llm.roles import (
+    claims,
+    generator,
+    harness,
+    intent,
+    judge,
+    mend,
+    principle,
+    refine,
+)
 from provekit_lsp.llm.settings import Role
 
 SCHEMAS = {
@@ -16,6 +25,7 @@ SCHEMAS = {
     Role.AUDIT: harness.Audit,
     Role.PRINCIPLE: principle.Draft,
     Role.GENERATOR: generator.Generator,
+    Role.MEND: mend.Replacements,
 }
 
 
