@@ -78,9 +78,9 @@ class Footprints:
     def _is_unused(self, text: bytes, outline: Outline) -> bool:
         """Whether nothing names a function but its definition, so that adding it changes no run."""
         name = text[outline.name_span.start : outline.name_span.end]
-        is_plain = (
-            name[:2] != b"__" and b"@" not in text[outline.span.start : outline.name_span.start]
-        )
+        # A decorator, or a call in a default, runs when the function is defined.
+        heading = text[outline.span.start : heading_end(text, outline)]
+        is_plain = name[:2] != b"__" and b"@" not in heading and heading.count(b"(") <= 1
         if not (is_plain and name.decode(errors="replace").isidentifier()) or text.count(name) > 1:
             return False
         return len(mentioning(self._sources, name.decode())) == 1

@@ -54,7 +54,8 @@ def test_only_edits_that_a_run_can_see_change_its_footprint(path):
     def is_seen(old, new):
         return digests(footprints(path, SOURCES[path].replace(old, new))[1]) != digests(before)
 
-    assert [digit for digit in "123456" if not is_seen(digit, "9")] == ["3"]
+    assert [digit for digit in "123456" if not is_seen(digit, "9")] == ["2", "3"]
+    assert is_seen("2", "made()")
     remark = "# A remark." if path.endswith(".py") else "// A remark."
     last = "def entry" if path.endswith(".py") else "function entry"
     assert not is_seen(last, f"{remark}\n\n\n        {last}")

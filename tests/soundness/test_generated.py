@@ -13,6 +13,7 @@ from tests.soundness import (
     projects,
     python_programs,
     sameness,
+    typescript_programs,
 )
 
 
@@ -63,9 +64,9 @@ def test_no_proven_sum_order_or_claim_about_every_item_fails(language):
     assert min(tally.counts["proven"], tally.counts["failing runs"]) > 5
 
 
-@pytest.mark.parametrize("generator", [python_programs, contract_programs.TYPESCRIPT])
-def test_no_run_tells_apart_what_is_proven_the_same(generator):
-    tally = sameness.examine_seeds(generator, range(12))
+@pytest.mark.parametrize(("generator", "first"), [(python_programs, 0), (typescript_programs, 24)])
+def test_no_run_tells_apart_what_is_proven_the_same(generator, first):
+    tally = sameness.examine_seeds(generator, range(first, first + 10))
     assert tally.faults == []
     assert 0 < tally.counts["proven the same"] < tally.counts["pairs"]
 

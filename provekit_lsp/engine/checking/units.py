@@ -26,6 +26,8 @@ from provekit_lsp.runs.evidence.facts import Evidence
 from provekit_lsp.triage.decide import Examined
 
 _NO_ADVICE = Advice()
+_SIZE_OF_A_RETURN = 3
+"""A function that only returns a constant or a name cannot fail."""
 _MODULE_SIZE = 10_000
 """A module's own code calls much, and seldom fails."""
 
@@ -201,7 +203,7 @@ def _add_known_proofs(context: JobContext, results: Sequence[UnitResult]) -> Non
         result.last_proof = context.memo.recall(key)
 
 
-def _doubt(result: UnitResult) -> tuple[bool, bool, int]:
+def _doubt(result: UnitResult) -> tuple[bool, bool, bool, int]:
     """With nothing else to go by, a short function is decided soonest."""
     checks = result.last_proof.value.checks if result.last_proof else ()
     size = len(result.unit.sites) if result.unit else 0
@@ -209,6 +211,7 @@ def _doubt(result: UnitResult) -> tuple[bool, bool, int]:
     return (
         any(it.always for it in checks),
         any(it.counterexamples for it in checks),
+        size > _SIZE_OF_A_RETURN,
         -size - _MODULE_SIZE * is_module,
     )
 
