@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import provekit_lsp
-from benchmarks.speed import batch, editor, real, runs
+from benchmarks.speed import batch, editor, real, runs, scaling
 from benchmarks.speed.bench import Bench
 
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "check": batch.check,
     "jobs": batch.jobs,
     "growth": batch.growth,
+    "scaling": scaling.scaling,
     "replay": batch.replay,
 }
 

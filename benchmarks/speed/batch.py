@@ -26,13 +26,13 @@ class Taken:
 
 def check(bench: Bench) -> Iterator[Row]:
     cold, warm = bench.once(_cold_and_warm, bench.lines, _SOLVER_ONLY)
-    yield _against_basedpyright(bench, "replay off", cold, at_most=10)
+    yield _against_basedpyright(bench, "replay off", cold, at_most=3)
     yield _against_cold(warm, cold)
 
 
 def replay(bench: Bench) -> Iterator[Row]:
     cold, warm = bench.once(_cold_and_warm, bench.lines, ("--jobs", "2"))
-    yield _against_basedpyright(bench, "replay on", cold, at_most=30)
+    yield _against_basedpyright(bench, "replay on", cold, at_most=8)
     yield _against_cold(warm, cold)
 
 
@@ -52,7 +52,7 @@ def growth(bench: Bench) -> Iterator[Row]:
     for modules in samples.split_evenly(samples.library_sample(bench.lines), 10):
         root = bench.folder()
         samples.copy_library(root, modules)
-        tenths.append(_cold(_command(_SOLVER_ONLY), root, bench.environment()))
+        tenths.append(_cold(check_command(_SOLVER_ONLY), root, bench.environment()))
     size = f"{bench.once(_project, bench.lines)[1]:,} lines"
     seconds = fmean(tenth.seconds for tenth in tenths)
     against, ratio = f"a tenth of them {duration(seconds)}", whole.seconds / seconds
@@ -71,7 +71,7 @@ def _against_basedpyright(bench: Bench, mode: str, ours: Taken, at_most: float) 
 
 def _against_cold(warm: Taken, cold: Taken) -> Row:
     against, ratio = f"cold {duration(cold.seconds)}", cold.seconds / warm.seconds
-    return Row("Warm check of the same", duration(warm.seconds), against, ratio, at_least=20)
+    return Row("Warm check of the same", duration(warm.seconds), against, ratio, at_least=50)
 
 
 def _project(bench: Bench, lines: int) -> tuple[Path, int]:
@@ -81,7 +81,7 @@ def _project(bench: Bench, lines: int) -> tuple[Path, int]:
 
 def _basedpyright(bench: Bench) -> Taken:
     command = [str(bench.peers / "basedpyright"), "--pythonpath", sys.executable, "--outputjson"]
-    taken = _time(command, bench.once(_project, bench.lines)[0], bench.environment())
+    taken = timed(command, bench.once(_project, bench.lines)[0], bench.environment())
     if not json.loads(taken.output)["summary"]["filesAnalyzed"]:
         raise RuntimeError("basedpyright checked nothing")
     return taken
@@ -89,16 +89,16 @@ def _basedpyright(bench: Bench) -> Taken:
 
 def _cold_and_warm(bench: Bench, lines: int, flags: tuple[str, ...]) -> tuple[Taken, Taken]:
     root, environment = bench.once(_project, lines)[0], bench.environment()
-    command = _command(flags)
-    return _cold(command, root, environment), _time(command, root, environment)
+    command = check_command(flags)
+    return _cold(command, root, environment), timed(command, root, environment)
 
 
-def _command(flags: Sequence[str]) -> list[str]:
+def check_command(flags: Sequence[str]) -> list[str]:
     return [str(OUR_PROGRAMS / "provekit"), "check", "--format", "sarif", *flags]
 
 
 def _cold(command: Sequence[str], root: Path, environment: Mapping[str, str]) -> Taken:
-    cold = _time(command, root, environment)
+    cold = timed(command, root, environment)
     (run,) = json.loads(cold.output)["runs"]
     if not run["properties"]["checked"]:
         raise RuntimeError("ProveKit solved nothing in a cold check")
@@ -109,7 +109,7 @@ def _cold(command: Sequence[str], root: Path, environment: Mapping[str, str]) ->
     return cold
 
 
-def _time(command: Sequence[str], root: Path, environment: Mapping[str, str]) -> Taken:
+def timed(command: Sequence[str], root: Path, environment: Mapping[str, str]) -> Taken:
     peak, started = 0.0, time.perf_counter()
     with (
         tempfile.TemporaryFile() as output,

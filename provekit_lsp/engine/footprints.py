@@ -5,24 +5,22 @@ but the bodies of its functions.
 """
 
 import re
-import sys
 from collections.abc import Iterator
 
+from provekit_lsp.engine.inert_parts import without_inert_parts
 from provekit_lsp.environment.sources import Sources, mentioning
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline
 from provekit_lsp.ir.runs import Runner
 from provekit_lsp.ir.source import MODULE_UNIT, Ref, Span
 from provekit_lsp.languages.frontend.protocol import Project
-from provekit_lsp.languages.language import PYTHON, Language, language_of
+from provekit_lsp.languages.language import Language, language_of
 
 _BRACKET = re.compile(rb"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[(\[{}\])]|=>""")
 _CALLED = re.compile(rb"([\w$]+)\s*\(|@([\w$]+)")
 _BLANK_LINES = re.compile(
     rb"""(?P<string>(\"{3}|'{3}|`).*?\2)|(?<![ \t])[ \t]*\n(?:[ \t]*\n)*""", re.DOTALL
 )
-_MAIN_BLOCK = re.compile(rb"""^if __name__ == ["']__main__["']:.*(?:\n(?:[ \t].*)?$)*""", re.M)
-_PLAIN_IMPORT = re.compile(rb"^import (\w+)$", re.MULTILINE)
 _BY_COMPUTED_NAME = re.compile(
     rb"\b(getattr\(self|globals\(|this\[|vars\(|dir\()|Visitor|Handler\)"
 )
@@ -58,7 +56,7 @@ class Footprints:
         text, outlines = self._sources.read(path), list(self._outlines(path).values())
         if text is None or not outlines or self._project.outline(path).syntax_errors:
             return digest(text)
-        text = _without_inert_parts(text) if self._language is PYTHON else text
+        text = without_inert_parts(text, self._language)
         named = () if _BY_COMPUTED_NAME.search(text) else outlines
         unused = {each.ref for each in named if self._is_unused(text, each)}
         whole = [each.span for each in outlines if each.ref in unused]
@@ -101,19 +99,6 @@ def heading_end(text: bytes, outline: Outline) -> int:
         if depth == 0 and token[0] in (b")", b"=>"):
             return token.end()
     return outline.name_span.end
-
-
-def _without_inert_parts(text: bytes) -> bytes:
-    """Blanks a Python script's main block and unused standard imports, which no run executes."""
-
-    def blank(found: re.Match[bytes]) -> bytes:
-        return b" " * len(found[0])
-
-    def if_unused(found: re.Match[bytes]) -> bytes:
-        is_unused = found[1].decode() in sys.stdlib_module_names and text.count(found[1]) == 1
-        return blank(found) if is_unused else found[0]
-
-    return _PLAIN_IMPORT.sub(if_unused, _MAIN_BLOCK.sub(blank, text))
 
 
 def _called_bodies(text: bytes, outlines: list[Outline], top_level: bytes) -> list[bytes]:

@@ -25,6 +25,9 @@ from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.language import PYTHON
 from provekit_lsp.results.reports import FileReport, Notice, NoticeKind, Stage, Status
 
+_RETIRING_BYTES = {Priority.INTERACTIVE: 400 * 2**20, Priority.BACKGROUND: 150 * 2**20}
+"""A restart loses all that is loaded, which a save needs again and a closed file does not."""
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -181,6 +184,7 @@ class FileCheck:
         )
 
     def _solve(self, request: Request, worker: Worker, session: Session | None = None) -> Reply:
+        worker.retiring_bytes = _RETIRING_BYTES.get(self.batch.priority, worker.retiring_bytes)
         supervisor = Supervisor(session or self.batch.session, self.batch.pool, self.path, request)
         try:
             return supervisor.report(worker, self._deliver)

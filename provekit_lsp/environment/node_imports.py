@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from provekit_lsp.environment.sources import Sources
 
@@ -30,6 +31,7 @@ class Resolver:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._files: dict[tuple[str, str, bool], str | None] = {}
+        self._declarations: dict[tuple[str, str], str | None] = {}
         self._options: dict[str, _Options] = {}
         self._broken: dict[str, str] = {}
         self._workspaces: dict[str, str] | None = None
@@ -55,8 +57,14 @@ class Resolver:
 
     def declarations(self, importer: str, specifier: str) -> str | None:
         """The file that declares the types of an installed package."""
+        key = (posixpath.dirname(importer), specifier)
+        if key not in self._declarations:
+            self._declarations[key] = self._find_declarations(*key)
+        return self._declarations[key]
+
+    def _find_declarations(self, folder: str, specifier: str) -> str | None:
         name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
-        inner, folders = "." + specifier[len(name) :], _ancestors(posixpath.dirname(importer))
+        inner, folders = "." + specifier[len(name) :], _ancestors(folder)
         typed = "@types/" + name.removeprefix("@").replace("/", "__")
         for home in (
             _joined(it, f"node_modules/{each}") for it in folders for each in (name, typed)
@@ -185,6 +193,7 @@ def read_json(text: bytes) -> dict[str, object]:
         return {}
 
 
+@lru_cache(maxsize=128)
 def _parse_json(text: bytes) -> dict[str, object]:
     plain = _COMMENT.sub(
         lambda found: found[1] or " " + "\n" * found[0].count("\n"), text.decode("utf-8", "replace")

@@ -101,6 +101,12 @@ class CheckResult:
     vacuous: bool = False
     latent: bool = False
 
+    @property
+    def fails_on_every_call(self) -> bool:
+        """Then it needs no witness, which the solver may be unable to write."""
+        is_sure = self.inevitable and not (self.guessed or self.latent)
+        return is_sure and self.id.rule is not Rule.ASSERTION
+
 
 @dataclass(frozen=True, slots=True)
 class Summary:

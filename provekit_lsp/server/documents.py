@@ -47,7 +47,7 @@ class Document:
 
     `version` is None unless it is open. `submitted` is the text that the analysis has for it.
     `early` has a partial report, until a whole one replaces `view`. Before the first whole one,
-    `view` has it.
+    `view` has it. `settled` has the last final report, while `view` has one that is not final.
     `listed` keeps its results on show when it is closed, and `forced` has it checked although the
     project leaves it out. `slow` says that its check has run long enough to show, and `problem`
     why it has no results. `hunted` names the functions that are being falsified.
@@ -61,6 +61,7 @@ class Document:
     submitted: bytes | None = None
     view: View | None = None
     early: View | None = None
+    settled: View | None = None
     listed: bool = False
     forced: bool = False
     slow: bool = False
@@ -92,16 +93,21 @@ class Document:
         self.version, self.text = version, text
         self.view = self.view and self.view.over(text)
         self.early = self.early and self.early.over(text)
+        self.settled = self.settled and self.settled.over(text)
 
     def show(self, report: FileReport, encoding: Encoding) -> None:
         view = View(report, self.text or Text(report.text.decode(), encoding))
         if report.partial and self.shown_text:
             self.early = view
-        else:
-            self.view, self.early, self.problem = view, None, ""
+            return
+        if self.view and self.view.report.final:
+            self.settled = self.view
+        if report.final:
+            self.settled = None
+        self.view, self.early, self.problem = view, None, ""
 
     def clear(self, problem: str = "") -> None:
-        self.view, self.early, self.problem = None, None, problem
+        self.view, self.early, self.settled, self.problem = None, None, None, problem
 
     def freshness(self, function: PlacedFunction) -> Freshness:
         if not function.edited:

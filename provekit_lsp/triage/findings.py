@@ -94,17 +94,23 @@ class UnitFindings:
                 yield self._gap(result, f"{found.witness_text} {failure.ending}", found)
         elif result.verdict is Verdict.PROVEN:
             yield from self._proven(result)
-        elif result.verdict is Verdict.VIOLATED or self._fails_on_every_call(result):
+        elif result.verdict is Verdict.VIOLATED:
             yield self._unreproduced(result)
+        elif result.fails_on_every_call and not self._evidence.passed:
+            yield self._on_every_call(result)
         else:
             verdict = Verdict.REQUIRES if _is_up_to_the_outside(result) else result.verdict
             standing = self._standing(result, verdict, reason=result.reason)
             yield self._with_runs_held(standing)
 
-    def _fails_on_every_call(self, result: CheckResult) -> bool:
-        """Then any witness will do, though the solver cannot vouch for the objects in it."""
-        is_sure = result.inevitable and not (result.guessed or result.latent)
-        return is_sure and self._examined.evidence is None and result.id.rule is not Rule.ASSERTION
+    def _on_every_call(self, result: CheckResult) -> Finding:
+        found = self._failing(result, Witness(self._unit.ref), None)
+        found = replace(found, witness=None, witness_text="")
+        if found.severity is Severity.NONE:
+            return found
+        message = f"Every call of {self._unit.ref.name.partition('#')[0]} {result.failure}."
+        is_module = self._unit.function.role is code.Role.MODULE
+        return found if is_module else replace(found, message=message, evidence="every-call")
 
     def _with_runs_held(self, finding: Finding) -> Finding:
         """A stated contract that no run broke. This is never a proof."""

@@ -156,15 +156,16 @@ class Prover:
     def _with_witness(self, result: CheckResult, check: Check) -> CheckResult:
         with self._solver.spending(_SHARE_FOR_A_WITNESS):
             found = next(self.counterexamples(check.id), None)
-        if found is None:
+        if found is None and check.passes is not FALSE:
             return result
-        if found.exact:
+        if found and found.exact:
             result = replace(result, verdict=Verdict.VIOLATED, reason="")
         may_pass = check.id.rule is Rule.NON_TERMINATION or self._decider.is_possible(check.passes)
         premises = self._procedure.premises
         is_avoidable = may_pass or self._decider.is_possible(*premises, t.not_(check.fails))
+        examples = (found,) if found else ()
         return replace(
-            result, counterexamples=(found,), always=not may_pass, inevitable=not is_avoidable
+            result, counterexamples=examples, always=not may_pass, inevitable=not is_avoidable
         )
 
     def _samples(self, results: Sequence[CheckResult]) -> Iterator[Witness]:

@@ -70,3 +70,20 @@ def test_a_main_block_and_an_unused_standard_import_are_not_seen():
     assert surroundings("zlib") == surroundings("lzma", result="2")
     assert surroundings("zlib") != surroundings("os")
     assert surroundings("zlib") != surroundings("signals")
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "inert", "seen"),
+    [
+        ("main.py", "from os import sep", "from os import getcwd, sep", "from app import sep"),
+        ("main.ts", "import { sep } from 'a';", "import {\n b,\n sep } from 'a';", "let sep;"),
+        ("main.ts", "", "import { EOL } from 'node:os';", "import { sep } from 'b';"),
+    ],
+)
+def test_an_unused_name_in_an_import_is_not_seen(path, before, inert, seen):
+    body = "def f():\n    return sep\n" if path == "main.py" else "function f() { return sep; }"
+
+    def surroundings(head):
+        return footprints(path, f"{head}\n{body}")[1].surroundings(path)
+
+    assert surroundings(inert) == surroundings(before) != surroundings(seen)

@@ -104,7 +104,10 @@ class Derivations:
     def changers(self, cls: Ref) -> tuple[tuple[str, Ref], ...]:
         from provekit_lsp.runs.search.changers import changing_methods
 
-        return changing_methods(self._project, cls)
+        found = self._project.class_(cls)
+        own = self._project.outline(cls.path).units if found and found.public else ()
+        private = {each.ref for each in own if not each.public}
+        return tuple(it for it in changing_methods(self._project, cls) if it[1] not in private)
 
     def stand_ins(self, cls: Ref, keeping: Ref | None) -> tuple[Ref, ...]:
         from provekit_lsp.runs.search.class_facts import stand_ins

@@ -39,8 +39,12 @@ def report_file(context: JobContext, request: Request) -> Reply:
     assembler = _Assembler(context, outline.comments)
     pace = Pace()
 
+    first: list[UnitResult] = []
+
     def send_early(done: list[UnitResult]) -> None:
-        report = assembler.report(request, assembler.functions(done, {}))
+        """Each replaces the one before, so the edited functions are in all of them."""
+        latest = {each.outline.ref: each for each in (*done, *first)}
+        report = assembler.report(request, assembler.functions([*latest.values()], {}))
         context.progress(replace(report, final=False, partial=True))
 
     def send_if_due(done: list[UnitResult]) -> None:
@@ -51,9 +55,11 @@ def report_file(context: JobContext, request: Request) -> Reply:
     if request.previous and (
         edited := edited_units(outline.units, request.previous, assembler.text)
     ):
-        send_early(first := check_units(context, request, edited))
+        first = check_units(context, request, edited)
+        send_early([])
         if request.may_run_edited and any(each.needs_a_run for each in first):
-            send_early(check_units(context, replace(request, stage=Stage.RUNS), edited))
+            first = check_units(context, replace(request, stage=Stage.RUNS), edited)
+            send_early([])
     results = check_units(context, request, outline.units, send_if_due)
     principles = principle_findings(context, assembler.placer)
     functions = assembler.functions(results, principles.checks)

@@ -11,16 +11,13 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from provekit_lsp.engine.tasks import Priority, Task
-from provekit_lsp.engine.workers.process import RETIRING_BYTES, Worker
+from provekit_lsp.engine.workers.process import Worker
 from provekit_lsp.errors import Abandoned
 
 T = TypeVar("T")
 
 _MOST_WORKERS = 8
 _MOST_EDITOR_WORKERS = 2
-
-_BACKGROUND_RETIRING_BYTES = 150 * 2**20
-"""In an editor, memory matters more than the time that a background worker takes to restart."""
 
 _URGENT_SECONDS = 1.0
 """After this nobody is watching for a result, and a newer save matters more."""
@@ -140,9 +137,7 @@ class Pool:
     def _idle_slot(self, priority: Priority) -> _Slot | None:
         for index in range(self._first_slot(priority), self.size):
             while len(self._slots) <= index:
-                in_background = self.for_editor and bool(self._slots)
-                most = _BACKGROUND_RETIRING_BYTES if in_background else RETIRING_BYTES
-                slot = _Slot(Worker(retiring_bytes=most))
+                slot = _Slot(Worker())
                 slot.thread = threading.Thread(target=self._serve, args=(slot,), daemon=True)
                 slot.thread.start()
                 self._slots.append(slot)

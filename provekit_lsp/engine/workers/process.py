@@ -19,9 +19,6 @@ from provekit_lsp.llm.secrets import without_keys
 
 T = TypeVar("T")
 
-RETIRING_BYTES = 220 * 2**20
-"""A process that is larger than this after a job is replaced."""
-
 _GRACE_SECONDS = 1.0
 
 # `-P` keeps the working directory off the path: a repository could put its own `z3.py` there.
@@ -38,8 +35,9 @@ class Worker:
     an orphan to the thread that started it. The other methods may be called from anywhere.
     """
 
-    def __init__(self, *, retiring_bytes: int = RETIRING_BYTES) -> None:
-        self._retiring_bytes = retiring_bytes
+    def __init__(self, *, retiring_bytes: int = 220 * 2**20) -> None:
+        self.retiring_bytes = retiring_bytes
+        """A process that is larger than this after a job is replaced."""
         self._process: subprocess.Popen[bytes] | None = None
         self._changed = threading.Condition()
         self._deadline: float | None = None
@@ -64,7 +62,7 @@ class Worker:
             raise
         finally:
             self.allow(None)
-        if resident_bytes > self._retiring_bytes or self._overran:
+        if resident_bytes > self.retiring_bytes or self._overran:
             self.stop()
         if self._abandoned:
             raise Abandoned

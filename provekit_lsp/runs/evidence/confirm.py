@@ -89,11 +89,12 @@ class Confirmer:
         """What was made up for a run does not matter where the solver says that nothing does."""
         if self._search.is_trusted(trial) or self._uses_absent_default(symptom, trial):
             return True
+        alone = replace(trial.witness, given=())
         return any(
-            example.exact and example.witness == replace(trial.witness, given=())
+            check.fails_on_every_call
+            or any(it.exact and it.witness == alone for it in check.counterexamples)
             for check in self._proof.checks
-            if check.counterexamples and check.id == self._id_of(symptom)
-            for example in check.counterexamples
+            if (check.counterexamples or check.inevitable) and check.id == self._id_of(symptom)
         )
 
     def _uses_absent_default(self, symptom: Symptom, trial: Trial) -> bool:

@@ -38,6 +38,7 @@ _DEEPEST = 4
 _LENGTHS = (0, 1, 1, 2, 2, 3, 4)
 _STEP_COUNTS = (0, 0, 1, 1, 2, 3, 5, 7)
 _LIKELIEST_KEYS = 6
+_MOST_PARTS = 12
 
 
 class Generator:
@@ -51,6 +52,7 @@ class Generator:
         self._used: dict[Type, list[Value]] = {}
         self._plain = False
         self._naming = "value"
+        self._deepest_object = _DEEPEST
         self.is_all_outside = False
         """Whether every value without a type comes from outside, as injected services do."""
         self.from_outside: frozenset[str] = frozenset()
@@ -228,7 +230,7 @@ class Generator:
 
     def _instance(self, ref: Ref, depth: int) -> Value:
         cls = self.signatures.program.class_(ref)
-        if cls is None or depth > _DEEPEST:
+        if cls is None or depth > self._deepest_object:
             return Outside(self._naming, ref.name)
         if cls.kind in ENUMS and cls.constants:
             return EnumMember(ref, self.random.choice(cls.constants)[0])
@@ -238,10 +240,20 @@ class Generator:
         if not heirs and not self._plain and self.random.random() < 0.3 and depth <= 1:
             heirs = self.signatures.stand_ins(ref)
         ref = self.random.choice(heirs or [ref])
+        outer = self._deepest_object
+        # A service takes services, which take more. Beyond its own, they are stand-ins.
+        if sum(1 + len(self._parts(each)) for each in self._parts(ref)) > _MOST_PARTS:
+            self._deepest_object = min(outer, depth + 1)
         arguments = self.arguments(self.signatures.of(ref), depth)
+        self._deepest_object = outer
         wants_step = depth == 1 and not self._plain and self.random.random() < 0.2
         step = self.step(ref, depth + 1) if wants_step else None
         return Constructed(ref, arguments, (step,) if step else ())
+
+    def _parts(self, ref: Ref) -> list[Ref]:
+        """The classes of the objects that a constructor must be given."""
+        needed = (each.type for each in self.signatures.of(ref) if each.default is None)
+        return [each.cls for each in needed if isinstance(each, types.Instance)]
 
     def find_subclasses(self, ref: Ref, keeping: Ref | None = None) -> None:
         """From now on, build subclasses in place of a class: those that inherit `keeping`."""

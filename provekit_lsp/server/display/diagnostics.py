@@ -1,7 +1,5 @@
 """Findings and notices as diagnostics."""
 
-from collections.abc import Iterator
-
 from lsprotocol import types
 
 from provekit_lsp.ir.source import Span
@@ -9,6 +7,7 @@ from provekit_lsp.results.positions import Location
 from provekit_lsp.results.reports import Notice, NoticeKind, Related, Severity
 from provekit_lsp.rules import catalogue
 from provekit_lsp.server.abilities import Abilities
+from provekit_lsp.server.display.interim import shown
 from provekit_lsp.server.display.markup import one_line
 from provekit_lsp.server.display.view import PlacedCheck, View
 from provekit_lsp.server.documents import Document, Documents
@@ -34,7 +33,9 @@ class Diagnostics:
         view = document.view
         if view is None:
             return []
-        findings = [self.of_finding(*each) for each in _findings(view, document.early)]
+        findings = [
+            self.of_finding(*each) for each in shown(view, document.early, document.settled)
+        ]
         notices = (self._of_notice(view, notice) for notice in view.report.notices)
         return [*findings, *self._of_kills(document, view), *filter(None, notices)]
 
@@ -98,16 +99,3 @@ class Diagnostics:
     def _as_checked(self, location: Location) -> types.Range:
         ends = (location.start, location.end)
         return types.Range(*(types.Position(at.line, at.column(self._can.encoding)) for at in ends))
-
-
-def _findings(view: View, early: View | None) -> Iterator[tuple[View, PlacedCheck]]:
-    """An early report replaces the findings on its functions' own operations, and no others.
-
-    Only the whole file shows whose alarm a failure inside a callee is.
-    """
-    renewed = {function.ref for function in early.report.functions} if early else set()
-    for finding in view.findings():
-        if finding.report.id.calls or finding.function.ref not in renewed:
-            yield view, finding
-    if early:
-        yield from ((early, finding) for finding in early.findings() if not finding.report.id.calls)

@@ -34,7 +34,10 @@ def find_overrides(
         for each in methods_of(ancestor)
     )
     found: list[Ref] = []
-    for module in [cls.module] if word.startswith("#") else files.mentioning(word):
+    # A file that only calls the method is not even parsed.
+    spelled = re.escape(word.encode("utf-8", "replace"))
+    no_call = re.compile(rb"%b(?:(?<!\.%b)|(?!\())" % (spelled, spelled))
+    for module in [cls.module] if word.startswith("#") else files.mentioning(word, no_call):
         writes = [] if is_accessor else [use for use in module.uses(word) if _is_assignment(use)]
         if any(_may_reach(module, use, cls, origins) for use in writes):
             return None
@@ -46,7 +49,7 @@ def find_overrides(
 
 
 def find_accessors(name: str, files: Files) -> tuple[Ref, ...]:
-    getter = re.compile(rb"\bget\s+%b\s*\(" % re.escape(name.encode("utf-8", "replace")))
+    getter = re.compile(rb"get\s+%b\s*\(" % re.escape(name.encode("utf-8", "replace")))
     return tuple(
         Ref(module.path, entry.owner)
         for module in files.mentioning(name, getter)

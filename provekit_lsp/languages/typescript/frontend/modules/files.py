@@ -12,7 +12,8 @@ from provekit_lsp.languages.typescript.frontend.modules.module import Module
 from provekit_lsp.languages.typescript.frontend.modules.splitting import split
 from provekit_lsp.languages.typescript.frontend.parsing import Dialect, dialect_of, trees_of
 
-_KEPT_BYTES = 1_000_000
+_KEPT_BYTES = 4_000_000
+"""A service of a large application reads about 2 MB, and all of it again at each save."""
 _EXPORTED_FUNCTION = re.compile(rb"^export function\b", re.MULTILINE)
 
 
