@@ -103,9 +103,12 @@ class CheckResult:
 
     @property
     def fails_on_every_call(self) -> bool:
-        """Then it needs no witness, which the solver may be unable to write."""
+        """Then it needs no witness, which the solver may be unable to write.
+
+        A type error does: an outside object's operators may give any type, as NumPy's `>` does.
+        """
         is_sure = self.inevitable and not (self.guessed or self.latent)
-        return is_sure and self.id.rule is not Rule.ASSERTION
+        return is_sure and self.id.rule not in (Rule.ASSERTION, Rule.TYPE_ERROR)
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,8 @@ class Case:
     witness: Witness
     exceptions: tuple[str, ...]
     outline: Outline
+    ending: str = ""
+    """How its run ended, if there was one."""
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ from provekit_lsp.ir import code, types
 from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.types import Basic
-from provekit_lsp.ir.values import Callback
+from provekit_lsp.ir.values import Callback, Source
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.runs.evidence.defaults import access_path
 from provekit_lsp.runs.search.anatomy import numbers, parts, receiver_of
@@ -119,6 +119,14 @@ def is_library_lookup(case: Case) -> bool:
             is_plain = name in (*case.conventions.lookups, "move_to_end")
             return case.check.rule is Rule.MISSING_KEY and not is_plain
     return False
+
+
+def gives_naive_time(case: Case) -> bool:
+    """A witness's times have no zone, where a project's may all have one."""
+    times = (it.text for it in parts(case.witness) if isinstance(it, Source))
+    is_operator = isinstance(case.flow.last.operation, code.Operator)
+    is_refused = case.check.rule is Rule.TYPE_ERROR and is_operator
+    return is_refused and "offset-naive" in case.ending and any("datetime(" in it for it in times)
 
 
 def has_odd_callback(case: Case) -> bool:

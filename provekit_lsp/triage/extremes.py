@@ -1,5 +1,7 @@
 """Tells ordinary arguments from those that only a test of limits would pass."""
 
+import re
+
 from provekit_lsp.ir import code
 from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.proofs import Rule
@@ -9,6 +11,7 @@ from provekit_lsp.runs.search.anatomy import is_extreme, numbers
 from provekit_lsp.runs.search.signatures import bind
 from provekit_lsp.triage.case import Case
 
+_COUNT = re.compile(r"(^count|Count|^length|Length|^index|Index|^n)$")
 _MOST_DIGITS = 100
 _MOST_ITEMS = 2**28
 _ABOUT_COUNTS = (
@@ -41,7 +44,11 @@ def takes_extreme_size(case: Case) -> bool:
 def takes_fractional_count(case: Case) -> bool:
     is_about_counts = case.conventions.counts_are_floats and case.check.rule in _ABOUT_COUNTS
     found = (number for value in _free_values(case) for number in numbers(value))
-    return is_about_counts and any(each % 1 for each in found) and not _expects_fractions(case)
+    if is_about_counts and any(each % 1 for each in found) and not _expects_fractions(case):
+        return True
+    bound = bind(own_parameters(case.flow.entry.function), case.witness.arguments)
+    counts = (value for name, value in bound.items() if _COUNT.search(name))
+    return is_about_counts and any(type(each) is float and each % 1 for each in counts)
 
 
 def _free_values(case: Case) -> list[Value]:

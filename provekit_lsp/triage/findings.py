@@ -1,5 +1,6 @@
 """Weighs the solver's answers for one unit against its runs, check by check."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from textwrap import shorten
 
 from provekit_lsp.ir import code
 from provekit_lsp.ir.advice import HarnessOutcome
+from provekit_lsp.ir.doubts import Sign
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.proofs import CheckId, CheckResult, Rule, Verdict
 from provekit_lsp.ir.runs import BrokenExample
@@ -33,13 +35,11 @@ from provekit_lsp.triage.ways import ways_of
 
 _LONGEST_EXAMPLE = 120
 _OF_A_VALUE = (Rule.NULL_DEREFERENCE, Rule.NON_EXHAUSTIVE)
-_FROM_OUTSIDE = (
-    "the call to `",
-    "whatever runs ",
-    "a context manager",
-    "an exception",
-    "the type of `",
+_FROM_OUTSIDE = re.compile(
+    r"the call to `|whatever runs |a context manager|an exception|the type of `"
+    r"|(?:the|an) argument (?:`.*` )?of a callback|`[^`]*`$"
 )
+"""The reasons that name a value which the function is handed, or reads from a module or a class."""
 
 
 class UnitFindings:
@@ -68,9 +68,11 @@ class UnitFindings:
         kept = (it for it in findings if it.rule != Rule.UNCHECKED or it.mark not in seen)
         weighed = [self._with_confidence(finding) for finding in kept]
         name = self._examined.outline.ref.name.partition("#")[0]
-        return with_doubts(
-            weighed, self._examined.doubts, "this code" if name == MODULE_UNIT else name
-        )
+        doubts = self._examined.doubts
+        if doubts and self._evidence.passed and not self._unit.function.parameters:
+            # With no input and nothing from outside, the runs took the only branch there is.
+            doubts = tuple(each for each in doubts if each.sign is not Sign.ONE_BRANCH)
+        return with_doubts(weighed, doubts, "this code" if name == MODULE_UNIT else name)
 
     @cached_property
     def _unit(self) -> Unit:
@@ -237,8 +239,9 @@ class UnitFindings:
         if failure:
             exceptions = (failure.exception, *failure.bases) if failure.exception else ()
         flow = Flow(self._project, conventions, self._unit, result.id, witness)
+        outline, ending = self._examined.outline, failure.ending if failure else ""
         case = Case(
-            self._project, conventions, result.id, flow, witness, exceptions, self._examined.outline
+            self._project, conventions, result.id, flow, witness, exceptions, outline, ending
         )
         ruling = rule_on(case, result)
         is_module = self._unit.function.role is code.Role.MODULE
@@ -342,4 +345,4 @@ class UnitFindings:
 def _is_up_to_the_outside(result: CheckResult) -> bool:
     """With no evidence that an outside value is ever missing, it is assumed to be there."""
     is_of_a_value = result.id.rule in _OF_A_VALUE and not result.counterexamples
-    return is_of_a_value and result.reason.startswith(_FROM_OUTSIDE)
+    return is_of_a_value and _FROM_OUTSIDE.match(result.reason) is not None

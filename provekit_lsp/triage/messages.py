@@ -65,7 +65,8 @@ def violation(
 
 
 def _answer(given: Given) -> str:
-    return f"{given.call} {'returns' if given.call.endswith(')') else 'is'} {given.returns}"
+    call = given.call.replace(" .", ".")  # A chain may have been laid out over several lines.
+    return f"{call} {'returns' if given.call.endswith(')') else 'is'} {given.returns}"
 
 
 def standing(verdict: Verdict, result: CheckResult, *, requires: str = "", reason: str = "") -> str:

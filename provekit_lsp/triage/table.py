@@ -166,6 +166,12 @@ EXCUSES = (
         {"a.py": "import unicodedata\ndef f(s: str):\n if s: return unicodedata.lookup(s)"},
     ),
     TriageRule(
+        "naive-time",
+        "it takes a time without a zone, where the code's own have one",
+        excuses.gives_naive_time,
+        {"a.py": "from datetime import *\ndef f(at: datetime): return datetime.now(UTC) - at"},
+    ),
+    TriageRule(
         "untested-field",
         "it demands a field that the code never tests",
         excuses.reads_untested_field,

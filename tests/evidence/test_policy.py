@@ -127,6 +127,10 @@ TYPESCRIPT = {
         "export function f<T>(xs: T[], x: T) { if (!x) return xs; return [...xs, x]; }",
     ),
     "a field that is written to": (NONE, "export const f = (o) => { o.statics.run = 1; };"),
+    "a fraction for a count, beside rounding": (
+        Severity.INFORMATION,
+        "export const f = (count: number) => 1 / (2 * count - 1) + Math.floor(count);",
+    ),
     "a flag": (NONE, "export function f(on?: boolean) { if (!on) return 0; return 1; }"),
     "a factory's method": (
         WARNING,
@@ -158,6 +162,18 @@ def test_severity(file, source, severity):
 @pytest.mark.parametrize(("file", "source", "severity"), ROWS)
 def test_the_solver_alone_is_never_louder(file, source, severity):
     assert {each.severity for each in check({file: source}).findings} <= {severity}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": "import b\nclass A(b.Base[int]):\n def f(self, n: int): return super().f(n)"},
+        {"a.js": "export function f() { let u; try { u = new URL('a:') } catch {} u.href }"},
+    ],
+    ids=["a base that is a stand-in", "a branch that no call takes"],
+)
+def test_what_only_looks_like_a_failure_is_silent(files):
+    assert check(files, replay=True).findings == []
 
 
 def test_an_exact_counterexample_alarms_without_a_run():

@@ -1,9 +1,12 @@
 """Says in a few words how a run ended."""
 
+import re
+
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Failed, Outcome, Rejected, Returned, Stopped
 
 _LONGEST = 100
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def ending(outcome: Outcome) -> str:
@@ -26,5 +29,5 @@ def ending(outcome: Outcome) -> str:
 
 
 def _clipped(text: str) -> str:
-    line = " ".join(text.split())
+    line = " ".join(_COLOUR.sub("", text).split())
     return line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"

@@ -1,5 +1,6 @@
 """A seeded search that keeps the inputs which reach new code, and changes those further."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -33,6 +34,8 @@ _EDGES_WHEN_GUESSING = 4
 _COST_OF_A_GUESS = 6
 _COST_OF_A_STOP = 12
 _STOPS_TO_GIVE_UP = 6
+_OF_THE_SANDBOX = re.compile(r"^'super' object has no attribute|of null \(reading 'use[A-Z]\w+'\)")
+"""A base class was a stand-in, or a package called a hook of a React that was not rendering."""
 _FINAL = (Cause.NOT_LOADED, Cause.UNCONFINED)
 
 
@@ -188,6 +191,8 @@ class Search:
     def is_trusted(self, trial: Trial) -> bool:
         """Whether the types are right: the code shows them, or like values got this far and on."""
         outcome = trial.run.outcome
+        if isinstance(outcome, Failed) and _OF_THE_SANDBOX.search(outcome.message):
+            return False
         if self.comes_of_an_answer(trial):
             return True
         if trial.run.guessed or trial.witness.given:

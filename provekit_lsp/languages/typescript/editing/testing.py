@@ -193,7 +193,10 @@ class _Writer:
         elif "* as" in statement or f"as {name}" in statement:
             raise Refused("a namespace cannot be spied on")
         elif not imported(self._text, name):
-            source = re.findall(r"""["']([^"']+)["']""", statement)[0]
+            quoted = re.search(r"""["']([^"']+)["']""", statement)
+            if quoted is None:
+                raise Refused("its import names no module")
+            source = quoted[1]
             if source.startswith("."):
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(path), source))
                 source = relative_specifier(self._setup.path, target, True)

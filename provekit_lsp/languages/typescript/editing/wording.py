@@ -35,7 +35,7 @@ _ASSERTIONS = {
     ),
 }
 _EXPECT, _CHAI, _ASSERT = range(3)
-_PACKAGES = {"vitest": "vitest", "jest": "@jest/globals", NODE_TEST: NODE_TEST}
+_PACKAGES = {"jest": "@jest/globals"}
 
 
 @dataclass
@@ -79,5 +79,5 @@ class Wording:
     def _of_framework(self, name: str) -> str:
         # Jest's own object is no global in a module.
         if not self.setup.has_globals or (name == "jest" and self.setup.is_module):
-            self.needs[name] = (name, _PACKAGES[self.setup.framework])
+            self.needs[name] = (name, _PACKAGES.get(self.setup.framework, self.setup.framework))
         return name

@@ -95,7 +95,9 @@ def run_unprompted(m: Machine, closure: Closure, given: dict[str, Value]) -> Non
     for name, value in given.items():
         names.assign_local(m, name, value)
     for parameter in frame.function.parameters:
-        value = m.unknown(f"the argument `{parameter.name}`", parameter.type)
+        name = parameter.name.partition("#")[0]
+        what = "an argument" if name[0] == "%" else f"the argument `{name}`"
+        value = m.unknown(f"{what} of a callback", parameter.type)
         bind_entry(m, parameter, value)
     for claim in frame.function.requires:
         claims.assume(m, claim.test)

@@ -147,7 +147,8 @@ def in_older_syntax(text: bytes) -> tuple[bytes, dict[int, list[str]]]:
         if node.has_error:
             continue
         if (parameters := node.child_by_field_name("type_parameters")) is not None:
-            names = [re.findall(r"\w+", text_of(each))[0] for each in parameters.named_children]
+            words = (re.search(r"\w+", text_of(each)) for each in parameters.named_children)
+            names = [each[0] for each in words if each]
             generics[text.count(b"\n", 0, node.start_byte) + 1] = names
             _remove_brackets(older, parameters)
         elif node.type == "type_alias_statement":
