@@ -3,14 +3,16 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from benchmarks.accuracy.command import BenchmarkError
+from benchmarks.accuracy.command import BenchmarkError, run_check
 from benchmarks.accuracy.corpus import CORPUS, read_pairs, score_pair
 from benchmarks.accuracy.floors import FLOORS, raise_floors, read_floors
-from benchmarks.accuracy.history import read_fixes, score_fix
+from benchmarks.accuracy.history import MANIFEST, read_fixes, score_fix
 from benchmarks.accuracy.quiet import measure_quiet
 from benchmarks.accuracy.tally import FAULTS, tally
+from benchmarks.accuracy.type_checkers import run_type_checker
 
 
 def main(words: Sequence[str]) -> int:
@@ -33,6 +35,9 @@ def _parser() -> argparse.ArgumentParser:
     corpus.set_defaults(measure=_corpus)
     history = sets.add_parser("history", help="real fixes, from local clones")
     history.add_argument("clones", type=Path, help="a folder of clones, each named owner+name")
+    history.add_argument("--manifest", type=Path, default=MANIFEST, help="the list of fixes")
+    history.add_argument("--packages", type=Path, help="a folder with .venv and node_modules")
+    history.add_argument("--peers", type=Path, help="score the type checkers installed here")
     history.set_defaults(measure=_history)
     for each in (corpus, history):
         each.add_argument("--only", default="", help="only cases whose name holds this; no floors")
@@ -56,8 +61,10 @@ def _corpus(options: argparse.Namespace) -> bool:
 
 
 def _history(options: argparse.Namespace) -> bool:
-    fixes = {fix.name: fix for fix in read_fixes(options.clones) if options.only in fix.name}
-    counts = tally(fixes, score_fix)
+    listed = read_fixes(options.clones, options.manifest)
+    fixes = {fix.name: fix for fix in listed if options.only in fix.name}
+    checker = partial(run_type_checker, options.peers.resolve()) if options.peers else run_check
+    counts = tally(fixes, partial(score_fix, checker=checker, packages=options.packages))
     return not any(counts[fault] for fault in FAULTS)
 
 

@@ -21,17 +21,21 @@ class BenchmarkError(Exception):
 
 @dataclass(frozen=True)
 class Check:
-    """`lines` are those that it marks, and `related` the first lines of its related locations."""
+    """`lines` are those that it marks, and `related` the first lines of its related locations.
+
+    `cause` names the evidence of an alarm without a witness, or the rule that silenced a failure.
+    """
 
     path: str
     lines: range
     related: tuple[tuple[str, int], ...]
     rule: str
     is_alarm: bool
-    is_proven: bool
-    is_reproduced: bool
-    witness: str
-    steps: int | None
+    is_proven: bool = False
+    is_reproduced: bool = False
+    witness: str = ""
+    steps: int | None = None
+    cause: str = ""
 
     def marks(self, path: str, lines: Iterable[int]) -> bool:
         return self.path == path and any(line in self.lines for line in lines)
@@ -102,6 +106,7 @@ def _check(result: dict[str, Any]) -> Check:
         is_reproduced=properties.get("replay") == "reproduced",
         witness=properties.get("witness", ""),
         steps=properties.get("steps"),
+        cause=properties.get("evidence") or properties.get("triage", ""),
     )
 
 

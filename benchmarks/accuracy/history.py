@@ -3,7 +3,9 @@
 import json
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy.command import BenchmarkError, Check, all_proven, run_check
@@ -11,11 +13,14 @@ from provekit_lsp.languages.language import LANGUAGES
 
 MANIFEST = Path(__file__).with_name("history.jsonl")
 
-_SECONDS = 120
+Checker = Callable[[Path, str, float], list[Check]]
+
+_SECONDS = 600
+_INSTALLED = (".venv", "node_modules")
 # A partial clone may lack the large files, and no check reads them.
 _NEEDED = (
     *(suffix for language in LANGUAGES for suffix in language.suffixes),
-    *("pyproject.toml", "package.json", "tsconfig.json"),
+    *("pyproject.toml", "package.json", "tsconfig.json", "tsconfig.base.json"),
 )
 
 
@@ -58,14 +63,20 @@ def read_fixes(clones: Path, manifest: Path = MANIFEST) -> list[Fix]:
     return fixes
 
 
-def score_fix(fix: Fix) -> dict[str, bool]:
-    before = _check_at(fix, fix.parent)
+def score_fix(
+    fix: Fix, checker: Checker = run_check, packages: Path | None = None
+) -> dict[str, bool]:
+    """`packages` is a folder with the `.venv` and `node_modules` to use."""
+    check_at = partial(_check_at, fix, checker, packages)
+    before = check_at(fix.parent)
     line = [fix.line_before]
     rules = {each.rule for each in before if each.is_alarm and each.leads_to(fix.path, line)}
-    after = _check_at(fix, fix.commit) if rules else []
+    after = check_at(fix.commit) if rules else []
     remaining = (each for each in after if each.is_alarm and each.rule in rules)
     is_proven = all_proven((each for each in before if each.marks(fix.path, line)), fix.rule)
-    return {
+    there = [it for it in before if it.leads_to(fix.path, line) and it.is_alarm == bool(rules)]
+    causes = {f"{'caught' if rules else 'silenced'} by {it.cause}" for it in there if it.cause}
+    return dict.fromkeys(causes, True) | {
         "caught": bool(rules),
         "cleared by the fix": bool(rules)
         and not any(each.leads_to(fix.path, fix.lines_after) for each in remaining),
@@ -73,14 +84,17 @@ def score_fix(fix: Fix) -> dict[str, bool]:
     }
 
 
-def _check_at(fix: Fix, commit: str) -> list[Check]:
+def _check_at(fix: Fix, checker: Checker, packages: Path | None, commit: str) -> list[Check]:
     with tempfile.TemporaryDirectory() as scratch:
         git = ["git", "-C", str(fix.clone)]
         names = _output([*git, "ls-tree", "-rz", "--name-only", commit], b"").split(b"\0")
         present = (end for end in _NEEDED if any(name.endswith(end.encode()) for name in names))
         archive = _output([*git, "archive", commit, *(f"*{end}" for end in present)], b"")
         _output(["tar", "-x", "-C", scratch], archive)
-        return run_check(Path(scratch), fix.path, _SECONDS)
+        for name in _INSTALLED:
+            if packages and not Path(scratch, name).exists():
+                Path(scratch, name).symlink_to(packages.resolve() / name)
+        return checker(Path(scratch), fix.path, _SECONDS)
 
 
 def _output(command: list[str], given: bytes) -> bytes:

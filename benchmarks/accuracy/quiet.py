@@ -1,5 +1,6 @@
 """The alarm rate on mature code, where nearly every alarm is unwanted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,6 +25,10 @@ def measure_quiet(paths: Sequence[Path]) -> bool:
     alarms = [each for each in checks if each.is_alarm]
     for alarm in alarms:
         print(f"{alarm.path}:{alarm.lines.start}: {alarm.rule}: {alarm.witness}")
+    for kind, is_alarm in (("alarms", True), ("silenced", False)):
+        marked = {(it.path, it.lines, it.cause) for it in checks if it.is_alarm == is_alarm}
+        for cause, count in Counter(cause for *_, cause in marked if cause).most_common():
+            print(f"{kind} by {cause}: {count}")
     rate = 1000 * len(alarms) / lines
     reproduced = sum(alarm.is_reproduced for alarm in alarms)
     proven = sum(each.is_proven for each in checks)
