@@ -1,6 +1,7 @@
 """What a call needs of its arguments, and what it gives."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from provekit_lsp.beliefs import members
@@ -22,8 +23,21 @@ from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.types import Basic, Opaque, Type
 
 _KEEP_ITEMS = ("builtins.list", "builtins.sorted", "builtins.tuple", "builtins.reversed")
-_NEED_AN_ITEM = ("builtins.max", "builtins.min", "statistics.mean", "statistics.median")
-_NEED_A_VALUE = (*_KEEP_ITEMS, *_NEED_AN_ITEM, "builtins.len", "builtins.set", "builtins.sum")
+_OF_AN_OBJECT = ("Object.keys", "Object.values", "Object.entries")
+_NEED_AN_ITEM = (
+    "builtins.max",
+    "builtins.min",
+    "statistics.mean",
+    "statistics.median",
+)
+_NEED_A_VALUE = (
+    *_KEEP_ITEMS,
+    *_NEED_AN_ITEM,
+    *_OF_AN_OBJECT,
+    "builtins.len",
+    "builtins.set",
+    "builtins.sum",
+)
 OVER_ITEMS = ("map", "flatMap", "forEach", "filter", "find", "findLast", "some", "every")
 _GATHER = (ExternalBinding("Promise.all"), ExternalBinding("asyncio.gather"))
 _A_KEY = re.compile(r"[\w-]+")
@@ -59,6 +73,12 @@ def call(r: Reader, node: code.Call, *, is_awaited: bool) -> Fact:
             if is_awaited
             else Fact(members.JSON if given[0].type == members.JSON else Basic.ANY)
         )
+    if method == "reduce" and len(given) == 1 and isinstance(callee, code.Attribute):
+        empty, failure = (
+            members.counted(r, holder, callee.target),
+            "reduces {} with no initial value",
+        )
+        r.need(empty, callee.target, node.site, Rule.EMPTY_SEQUENCE, failure)
     if method == "map" and r.is_javascript:
         return Fact(empty=holder.empty)
     if binding in _GATHER and is_awaited:
@@ -139,6 +159,7 @@ def _of_outside(
     # Only an array's search takes a function. jQuery's and a database's take something else.
     is_other = method in ("find", "filter") and r.is_javascript and not name
     is_other = is_other and not any(isinstance(each, code.Closure) for each in node.arguments)
+    is_other |= method == "match" and not any(map(_may_not_match, node.arguments))
     if not is_other and (model := r.setting.models.find(names, len(given))):
         first = _first_holder(r, node)
         is_static = isinstance(first, code.Global) and first.name in ("Object", "Array")
@@ -154,11 +175,31 @@ def _of_outside(
         if declared is not Basic.ANY:
             return members.typed(r, declared, Sign.DECLARED, node, node)
     match callee, node.arguments:
-        case code.Attribute(target, "get"), (code.Const(str(key)),) if not (
-            r.is_javascript or name or node.keywords
-        ) and _A_KEY.fullmatch(key):
+        case code.Attribute(target, "get"), (
+            (code.Const(str(key)),) | (code.Const(str(key)), code.Const(None))
+        ) if not (r.is_javascript or name or node.keywords) and _A_KEY.fullmatch(key):
             return Fact(missing=members.as_of_holders(r.lack(Sign.POLITE, node, r.none, target)))
     return NOTHING_KNOWN
+
+
+def _may_not_match(pattern: code.Expr) -> bool:
+    """One that matches the empty text is nearly always written to match any."""
+    with suppress(re.error):
+        return isinstance(pattern, code.Regex) and not re.search(pattern.pattern, "")
+    return False
+
+
+def is_promise(r: Reader, expr: code.Expr) -> bool:
+    """Whether it calls one of the project's async functions."""
+    match expr:
+        case code.Call(code.Attribute(target, method)):
+            ref = _target(r, None, r.evaluate(target), method)
+        case code.Call(callee):
+            ref = _target(r, r.evaluate(callee).binding, NOTHING_KNOWN, "")
+        case _:
+            return False
+    unit = r.program.unit(ref) if ref else None
+    return bool(unit and unit.function.is_async and not unit.function.is_generator)
 
 
 def _first_holder(r: Reader, expr: code.Expr) -> code.Expr:

@@ -8,14 +8,19 @@ from provekit_lsp.beliefs.facts import NOTHING_KNOWN, UNSET, Fact, Lack, State, 
 from provekit_lsp.beliefs.reader import ABSENT, Reader
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.doubts import Sign
-from provekit_lsp.ir.program import Binding, ExternalBinding
+from provekit_lsp.ir.program import Binding, ExternalBinding, VariableBinding
 from provekit_lsp.ir.proofs import Rule
-from provekit_lsp.ir.source import NO_SITE
+from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import children, walk
 
 _REFUSE_NONE = ("+", "-", "*", "/", "//", "**", "<", "<=", ">", ">=")
 _SAME = {"is": True, "==": True, "===": True, "is not": False, "!=": False, "!==": False}
+_OF_OTHER_PYTHONS = (
+    *("WindowsError", "basestring", "buffer", "cmp", "execfile", "file", "long", "raw_input"),
+    *("reload", "unichr", "unicode", "xrange", "display", "get_ipython", "gettext", "ngettext"),
+)
+"""The built-ins of another system or version, of a notebook, or of `gettext.install`."""
 _KEEP_EMPTY = ("toLowerCase", "toUpperCase", "lower", "upper")
 """What these give is empty only if the text was, so a default after them was meant for the text."""
 
@@ -89,6 +94,9 @@ class Expressions(Reader):
         if self.is_javascript and binding == ExternalBinding(node.name) and self._is_hidden(node):
             failure = f"reads {node.name} outside the block that declares it"
             self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.OUT_OF_SCOPE, failure)
+        elif _is_never_defined(binding, Ref(self.unit.ref.path, node.name)):
+            failure = f"reads {node.name}, which nothing defines"
+            self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.NEVER_SET, failure)
         return members.of_binding(binding)
 
     def _is_hidden(self, node: code.Global) -> bool:
@@ -218,6 +226,11 @@ class Expressions(Reader):
                 fact, missing=replace(lack, since=time, is_fragile=True)
             )
         return then, otherwise
+
+
+def _is_never_defined(binding: Binding, name: Ref) -> bool:
+    is_unset = isinstance(binding, VariableBinding) and binding.is_never_set and binding.ref == name
+    return is_unset and not name.name.startswith("_") and name.name not in _OF_OTHER_PYTHONS
 
 
 def _ordered(states: tuple[State, State], as_they_are: bool) -> tuple[State, State]:

@@ -58,7 +58,9 @@ def attribute(r: Reader, node: code.Attribute, holder: Fact) -> Fact:
         case ModuleBinding(path), _:
             return of_binding(r.program.export(path, name))
         case ExternalBinding(outer), _:
-            return Fact(binding=ExternalBinding(f"{outer}.{name}"))
+            model = r.setting.models.find([f"{outer}.{name}"], None)
+            fact = modelled(r, model, node, holder, NOTHING_KNOWN, ()) if model else NOTHING_KNOWN
+            return replace(fact, binding=ExternalBinding(f"{outer}.{name}"))
         case ClassBinding(ref), _ if cls := r.program.class_(ref):
             return Fact(dict(cls.columns).get(name, Basic.ANY) if name == "objects" else Basic.ANY)
         case _, types.Instance(ref) if cls := r.program.class_(ref):
@@ -121,7 +123,10 @@ def first_item(r: Reader, holder: Fact, expr: code.Expr) -> Lack | None:
 def names_of(r: Reader, node: code.Attribute, holder: Fact) -> list[str]:
     """The names that a model may have for a member, the most exact first."""
     if isinstance(holder.binding, ExternalBinding):
-        return [f"{holder.binding.name}.{node.name}"]
+        *outer, owner = holder.binding.name.split(".")
+        # A package's own `find` is no array's, but what hangs off one of its objects may be.
+        loose = [f"*.{owner}", "*"] if outer or owner.endswith("Storage") else []
+        return [f"{each}.{node.name}" for each in (holder.binding.name, *loose)]
     target = r.plain(node.target)
     owner = getattr(getattr(target, "callee", target), "name", "").partition("#")[0]
     exact = [holder.type.name] if isinstance(holder.type, Opaque) else []

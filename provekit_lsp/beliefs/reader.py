@@ -205,7 +205,9 @@ class Reader(ABC):
         """A handler that takes everything and reports it is no plan for this failure."""
         documented = self.unit.function.raises
         named = {*documented, *(name for each in self.handlers for name in each.catches)}
-        return not named.isdisjoint(_EXCEPTIONS[rule]) or any(map(_hides_all, self.handlers))
+        return rule in _EXCEPTIONS and (
+            not named.isdisjoint(_EXCEPTIONS[rule]) or any(map(_hides_all, self.handlers))
+        )
 
 
 def _hides_all(handler: code.Handler) -> bool:

@@ -30,6 +30,7 @@ class Statements(Expressions):
         self._results: list[Fact] = []
         self._jumps: dict[str, list[State]] = {}
         self._loops = 0
+        self._function = unit.function
         self._chained: set[int] = set()
         self._parameters = {each.name for each in own_parameters(unit.function)}
 
@@ -66,6 +67,8 @@ class Statements(Expressions):
         outer = self.state, self._results, self._jumps, self.handlers
         self.state, self._results, self._jumps, self.handlers = self.state.fork(), [], {}, []
         self.state.last_test = self.tick()
+        if self.unit.function.role is code.Role.MODULE:
+            self.state.examined.clear()
         for key, fact in list(self.state.values.items()):
             if (
                 (fact.absent or (fact.missing and fact.missing.sign is Sign.ONE_BRANCH))
@@ -84,7 +87,9 @@ class Statements(Expressions):
     def _run(self, function: code.Function) -> Fact:
         if not self.is_javascript:
             self.state.values = dict.fromkeys(function.variables, UNSET) | self.state.values
+        outer, self._function = self._function, function
         self.execute(function.body)
+        self._function = outer
         present = [each for each in self._results if not each.absent]
         kinds = {each.type for each in present}
         return Fact(
@@ -135,6 +140,10 @@ class Statements(Expressions):
         value = node.value or code.Const(code.UNDEFINED if self.is_javascript else None)
         fact, key = self.evaluate(value), self.key(value)
         missing, empty = (self.state.standing(it, key) for it in (fact.missing, fact.empty))
+        may_await = self.is_javascript and self._function.is_async
+        if may_await and self.handlers and calls.is_promise(self, value):
+            failure = "returns a promise without awaiting it, so its catch cannot see a rejection"
+            self.doubt(Rule.MISSING_AWAIT, getattr(value, "site", NO_SITE), Sign.UNCAUGHT, failure)
         if value in ABSENT and node.site != NO_SITE:
             missing = Lack(Sign.RETURNED, "", fact.absent, self.node(node.site))
         # Nothing in, nothing out: that is up to the caller's argument.

@@ -27,6 +27,8 @@ class Sign(StrEnum):
     DEFAULTED_AFTER = "defaulted-after"
     CLEARED = "cleared-during-await"
     OUT_OF_SCOPE = "out-of-scope"
+    NEVER_SET = "never-defined"
+    UNCAUGHT = "returned-inside-try"
     SEPARATOR = "separator-may-repeat"
     ARGUMENT = "argument"
     """Never shown: it follows a parameter through a callee, to find what that needs."""

@@ -157,6 +157,7 @@ class VariableBinding:
     ref: Ref
     type: Type = Basic.ANY
     may_be_unset: bool = False
+    is_never_set: bool = False
 
 
 @dataclass(frozen=True, slots=True)

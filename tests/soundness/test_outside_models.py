@@ -78,6 +78,24 @@ def of_sqlalchemy():
         }
 
 
+def of_pages():
+    import bs4
+    import flask
+
+    soup, asked = (
+        bs4.BeautifulSoup("", "html.parser"),
+        ("args", "cookies", "files", "form", "headers"),
+    )
+    searches = ("find", "select_one", "find_all", "select")
+    with flask.Flask("a").test_request_context():
+        return {
+            "flask.request.authorization": flask.request.authorization,
+            **{f"flask.request.{it}.get(1)": getattr(flask.request, it).get("a") for it in asked},
+            "bs4.BeautifulSoup()": soup.contents,
+            **{f"bs4.Tag.{it}()": getattr(soup, it)("p") for it in searches},
+        }
+
+
 def of_the_standard_library(folder):
     import httpx
 
@@ -100,7 +118,7 @@ def of_the_standard_library(folder):
 
 def test_each_python_model_gives_its_ordinary_answer(tmp_path):
     seen = json.loads(subprocess.check_output([sys.executable, "-c", DJANGO]))
-    seen |= of_sqlalchemy() | of_the_standard_library(tmp_path)
+    seen |= of_sqlalchemy() | of_pages() | of_the_standard_library(tmp_path)
     models = built_in("python")
     assert models.keys() - seen.keys() == NOT_INSTALLED
     for key, answer in seen.items():
@@ -115,6 +133,8 @@ def test_each_model_of_javascript_itself_gives_its_ordinary_answer():
     calls = {
         **{f"*.{it}(1)": f"[1].{it}((x) => x > 1)" for it in ("find", "findLast", "filter")},
         **{f"*.{it}()": f"[].{it}()" for it in ("sort", "toSorted", "reverse")},
+        "*.match(1)": "'a'.match(/b/)",
+        "*.getItem(1)": "sessionStorage.getItem('a')",
         "*.json(0)": "await Response.json([]).json()",
         "*.headers.get(1)": "new Response().headers.get('a')",
         "*.searchParams.get(1)": "new URL('https://example.com').searchParams.get('a')",

@@ -65,6 +65,12 @@ class Memory:
         self.writes: Traced[object, Question, tuple[FieldWrite, ...]] = Traced(1_500_000)
 
 
+_SETS_A_GLOBAL = (
+    rb"global [\w, ]*\b%b\b|import \*|globals\(\)|exec\(|builtins|sys\.modules"
+    rb"|_convert_\(|global_enum"
+)
+
+
 class PythonProject:
     def __init__(self, sources: Sources, memory: Memory) -> None:
         self.modules = Modules(sources)
@@ -203,7 +209,12 @@ class PythonProject:
         if value is not None and self.constants.is_constant(meaning):
             return ConstantBinding(ref, lower_constant(self.context(where), value), declared)
         if file is not None and not file.symbols.module.symbols.get(ref.name):
-            return VariableBinding(ref, declared, may_be_unset=True)
+            is_never_set = not (
+                self.resolver.is_defined(ref.path, ref.name)
+                or self.modules.search(re.compile(_SETS_A_GLOBAL % ref.name.encode()), ref.path)
+                or self.constants.is_rebound_elsewhere(ref)
+            )
+            return VariableBinding(ref, declared, may_be_unset=True, is_never_set=is_never_set)
         if declared is not Basic.ANY:
             starts_absent = file is not None and file.symbols.module.is_set_to_none(ref.name)
             return VariableBinding(
