@@ -21,7 +21,8 @@ def run_type_checker(peers: Path, folder: Path, target: str, seconds: float) -> 
     if target.endswith(".py"):
         command = [str(peers / "bin/basedpyright"), "--level", "error", "--outputjson", target]
         found = json.loads(_output(command, folder, seconds))["generalDiagnostics"]
-        errors = [(it["range"]["start"]["line"] + 1, it.get("rule", "")) for it in found]
+        placed = (each for each in found if "range" in each and each["severity"] == "error")
+        errors = [(it["range"]["start"]["line"] + 1, it.get("rule", "")) for it in placed]
     else:
         config = {"compilerOptions": _TSC_OPTIONS, "files": [target]}
         (folder / "one.json").write_text(json.dumps(config))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from provekit_lsp.engine.settings.user import load_user_settings
+from provekit_lsp.engine.workers.host import Host
 from provekit_lsp.features.analysis import Analysis
 from tests.support.checking import check_folder, write_files
 
@@ -182,3 +183,50 @@ def test_cached_results_equal_cold_ones(tmp_path, seed, replay, edits):
             assert fresh.counts.cached == 0
             solved, seen = solved + cached.counts.checked, seen + fresh.counts.checked
     assert 0 < solved < seen / 2
+
+
+STACK = """
+class Stack:
+    def __init__(self) -> None:
+        self._items: list[int] = []
+
+    def push(self, item: int) -> None:
+        self._items.append(item)
+
+    def mean(self) -> float:
+        return sum(self._items) / len(self._items)
+"""
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """The names of the units that were solved or run."""
+    done, begin = set(), Host.begin
+
+    def noting(host, activity):
+        done.add(activity.ref.name)
+        return begin(host, activity)
+
+    noting.__name__, noting.__qualname__ = begin.__name__, begin.__qualname__
+    monkeypatch.setattr(Host, "begin", noting)
+    return done
+
+
+def test_a_new_method_and_an_undo_repeat_no_work_on_the_others(tmp_path, work):
+    others = {"Stack.push", "Stack.mean"}
+    with open_analysis(replay=True) as analysis:
+        check_folder(analysis, write_files(tmp_path, {"provekit.toml": "", "a.py": STACK}))
+        assert work >= others
+
+        work.clear()
+        added = "\n    def size(self) -> int:\n        return len(self._items)\n"
+        check_folder(analysis, write_files(tmp_path, {"a.py": "import zlib\n" + STACK + added}))
+        assert "Stack.size" in work and not work & others
+
+        edit(tmp_path / "a.py", "append(item)", "append(item + 1)")
+        check_folder(analysis, tmp_path)
+        work.clear()
+        edit(tmp_path / "a.py", "append(item + 1)", "append(item)")
+        edit(tmp_path / "a.py", "import zlib", "# So that the whole file is not cached.")
+        check_folder(analysis, tmp_path)
+        assert not work & others

@@ -159,3 +159,21 @@ def test_a_long_first_check_shows_what_it_has_so_far(launch, project):
     assert (first[0]["name"], first[0]["verdict"]) == ("share", "violated")
     assert len(first) < len(slow)
     assert {len(each["diagnostics"]) for each in published(buffer)} == {1}
+
+
+def test_no_finding_blinks_while_its_neighbours_are_solved_again(launch, project):
+    faults = Path(__file__).parents[1] / "support" / "faults"
+    client = launch(PYTHONPATH=str(faults), FAULTS_LOG=str(project / "log")).initialize([project])
+    only_a_run_shows = "1 / len(textwrap.dedent(text))"
+    text = "import textwrap\n\ndef edited(text: str):\n    return 1\n\n"
+    text += f"def kept(text: str):\n    edited('a')\n    return {only_a_run_shows}\n\n"
+    longer = "    return edited('a')" + " + 1" * 12 + "\n"
+    text += "".join(f"def proof_is_slow_{n}():\n{longer}" for n in range(30))
+    buffer = client.open(project / PYTHON.name, text).checked()
+    buffer.wait_for_codes("division-by-zero")
+    seen = len(published(buffer))
+
+    buffer.set_text(text.replace("return 1\n", f"return {only_a_run_shows}\n")).save().checked()
+    buffer.wait_for_codes("division-by-zero", "division-by-zero")
+    counts = [len(each["diagnostics"]) for each in published(buffer)[seen:]]
+    assert counts == sorted(counts) and counts[0] > 0

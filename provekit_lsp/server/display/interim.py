@@ -6,32 +6,39 @@ from provekit_lsp.ir.proofs import Verdict
 from provekit_lsp.results.reports import Replay
 from provekit_lsp.server.display.view import PlacedCheck, View
 
-Shown = Iterator[tuple[View, PlacedCheck]]
 
-
-def shown(view: View, early: View | None, settled: View | None) -> Shown:
+def shown(
+    view: View, early: View | None, settled: View | None
+) -> Iterator[tuple[View, PlacedCheck]]:
     """An early report replaces the findings on its functions' own operations, and no others.
 
     Only the whole file shows whose alarm a failure inside a callee is.
     """
+    older = [(view, each) for each in view.findings()]
+    if settled:
+        older += ((settled, it) for it in settled.findings() if _awaits_a_run(it, settled, view))
     renewed = {function.ref for function in early.report.functions} if early else set()
-    older = [(view, finding) for finding in view.findings()]
-    older += _awaiting_runs(settled, view) if settled else ()
     for source, finding in older:
-        if finding.report.id.calls or finding.function.ref not in renewed:
+        is_replaced = finding.function.ref in renewed and not finding.report.id.calls
+        if not (early and is_replaced) or _awaits_a_run(finding, source, early):
             yield source, finding
     if early:
         yield from ((early, finding) for finding in early.findings() if not finding.report.id.calls)
 
 
-def _awaiting_runs(settled: View, view: View) -> Shown:
+def _awaits_a_run(finding: PlacedCheck, old: View, new: View) -> bool:
     """What a run found in code that is unchanged stands until that code has run again."""
-    before = {each.ref: each.digest for each in settled.report.functions}
-    unchanged = {it.ref: it for it in view.report.functions if it.digest == before.get(it.ref)}
-    for finding in settled.findings():
-        check, now = finding.report, unchanged.get(finding.function.ref)
-        units = {node.unit for node in (*check.id.calls, check.id.node)}
-        if now and not now.was_run and check.replay is Replay.REPRODUCED and units <= {*unchanged}:
-            same = (each for each in now.checks if each.id == check.id)
-            if not any(each.is_shown or each.verdict is Verdict.PROVEN for each in same):
-                yield settled, finding
+    check = finding.report
+    if check.replay is not Replay.REPRODUCED:
+        return False
+    before = {each.ref: each.digest for each in old.report.functions}
+    unchanged = {it.ref: it for it in new.report.functions if it.digest == before.get(it.ref)}
+    now = unchanged.get(finding.function.ref)
+    if (
+        not now
+        or now.was_run
+        or any(it.unit not in unchanged for it in (*check.id.calls, check.id.node))
+    ):
+        return False
+    same = (each for each in now.checks if each.id == check.id)
+    return not any(each.is_shown or each.verdict is Verdict.PROVEN for each in same)
