@@ -14,8 +14,8 @@ from benchmarks.speed.client import Client
 from benchmarks.speed.editor import connect, slow_end, spread
 from benchmarks.speed.planting import Place, Planter
 
-_MODULES = ("rich.text", "configparser", "django.forms.fields")
-_LIBRARY = "node_modules/zod/src/v4/core/util.ts"
+_MODULES = ("httpx._client", "configparser", "django.forms.fields")
+_LIBRARY = "node_modules/zod/src/v4/core/api.ts"
 _INSTALLED = ("node_modules", ".venv")
 _PAUSE_SECONDS = 2
 _PATIENCE_SECONDS = 30

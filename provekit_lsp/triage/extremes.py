@@ -11,7 +11,7 @@ from provekit_lsp.runs.search.anatomy import is_extreme, numbers
 from provekit_lsp.runs.search.signatures import bind
 from provekit_lsp.triage.case import Case
 
-_COUNT = re.compile(r"(^count|Count|^length|Length|^index|Index|^n)$")
+_COUNT = re.compile(r"(^count|Count|^length|Length|^index|Index)$")
 _MOST_DIGITS = 100
 _MOST_ITEMS = 2**28
 _ABOUT_COUNTS = (

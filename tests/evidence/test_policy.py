@@ -176,6 +176,18 @@ def test_what_only_looks_like_a_failure_is_silent(files):
     assert check(files, replay=True).findings == []
 
 
+def test_a_failure_counts_beside_a_guess_that_it_does_not_need():
+    source = """
+        import os, textwrap
+        def widest(text: str):
+            columns = os.getenv("COLUMNS")
+            margin = int(columns) if columns is not None and columns.isdigit() else 0
+            return margin + max(map(len, textwrap.wrap(text)))
+    """
+    (found,) = check({"a.py": source}, replay=True).findings
+    assert (found.witness_text, found.replay) == ("widest('')", "reproduced")
+
+
 def test_an_exact_counterexample_alarms_without_a_run():
     (finding,) = check({"a.py": "def f(n: int):\n return 1 / n"}).findings
     assert (finding.severity, finding.confidence) == (WARNING, "medium")

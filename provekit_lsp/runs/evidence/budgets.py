@@ -56,6 +56,8 @@ def budget_for(
     rules = {each.id.rule for each in unsettled}
     if public and defaultings(program, unit):
         rules.add(Rule.FALSY_DEFAULT)
+    if any(map(_builds_a_pattern, walk(unit.function.body))):
+        rules.add(Rule.DOMAIN_ERROR)
     if rules.intersection(_PROMISES):
         return _OPEN_PROMISES
     if not public:
@@ -83,6 +85,13 @@ def wants_large_numbers(unit: Unit, proof: Proof) -> bool:
         for node in walk(unit.function.body)
     )
     return is_logarithmic or any(operator.name in _SHRINKING_OPERATORS for operator in operators)
+
+
+def _builds_a_pattern(node: object) -> bool:
+    match node:
+        case code.Call(code.Global("RegExp"), (pattern, *_)):
+            return not isinstance(pattern, code.Const | code.Regex)
+    return False
 
 
 def _is_open(check: CheckResult) -> bool:

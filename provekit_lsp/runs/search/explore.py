@@ -78,6 +78,7 @@ class Search:
         self._reach: dict[Kind, set[int]] = {}
         self._unexplored: list[Iterator[Witness]] = []
         self._takes_floats = any(map(_holds_floats, (p.type for p in signatures.of(unit.ref))))
+        self._unaided: dict[object, bool] = {}
         self._answers = Answers()
         self._answers_left = _MOST_ANSWERS
         self._stops = 0
@@ -195,7 +196,7 @@ class Search:
             return False
         if self.comes_of_an_answer(trial):
             return True
-        if trial.run.guessed or trial.witness.given:
+        if trial.witness.given or (trial.run.guessed and not self._fails_unaided(trial)):
             return False
         if isinstance(outcome, Failed) and outcome.rule is Rule.TYPE_ERROR:
             return trial.fit is Fit.DECLARED and not trial.shape
@@ -210,6 +211,19 @@ class Search:
             kind in self._reach and (not is_argument(kind) or way <= self._reach[kind])
             for kind in trial.shape
         )
+
+    def _fails_unaided(self, trial: Trial) -> bool:
+        """Whether it fails in the same place with no stand-ins, so that no guess is to blame."""
+        failed = trial.run.outcome
+        if not isinstance(failed, Failed) or failed.rule is None or trial.fit < Fit.DECLARED:
+            return False
+        key = (failed.place, tuple(each.call for each in trial.run.asked))
+        if key not in self._unaided:
+            (run,) = self._runner.run([trial.witness], replace(OPTIONS, stand_ins=False))
+            again = run.outcome
+            is_same = isinstance(again, Failed) and again.place == failed.place
+            self._unaided[key] = is_same and not run.guessed
+        return self._unaided[key]
 
     def _plainest(self) -> Iterator[Witness]:
         for theme in self._generator.signatures.conventions.plausible:
