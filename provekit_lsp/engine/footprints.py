@@ -18,6 +18,8 @@ from provekit_lsp.languages.language import Language, language_of
 
 _BRACKET = re.compile(rb"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[(\[{}\])]|=>""")
 _CALLED = re.compile(rb"([\w$]+)\s*\(|@([\w$]+)")
+_PROSE = re.compile(rb'(?ms)^[ \t]*(?:r?""".*?"""$|/\*\*.*?\*/$|(?:# |//)[^\n]*)')
+"""Documentation and comments on lines of their own, which often show a call."""
 _BLANK_LINES = re.compile(
     rb"""(?P<string>(\"{3}|'{3}|`).*?\2)|(?<![ \t])[ \t]*\n(?:[ \t]*\n)*""", re.DOTALL
 )
@@ -111,7 +113,7 @@ def _called_bodies(text: bytes, outlines: list[Outline], top_level: bytes) -> li
         )
     found, pending = [], [re.sub(rb"\bclass\s+[\w$]+", b"", top_level)]
     while pending:
-        for names in _CALLED.findall(pending.pop()):
+        for names in _CALLED.findall(_PROSE.sub(b"", pending.pop())):
             bodies = by_name.pop(names[0] or names[1], [])
             found += bodies
             pending += bodies

@@ -32,6 +32,8 @@ def rule_on(case: Case, result: CheckResult) -> Ruling:
         return Ruling(Severity.ERROR)
     has_no_caller = case.comes_of_an_answer or case.is_route
     excuses = (it for it in table.EXCUSES if not (has_no_caller and it.name in table.OF_CALLERS))
+    if result.inevitable:
+        excuses = (each for each in excuses if each.name != "private-module")
     excuse = _first(excuses, case) if case.flow.hops else None
     if not excuse and fails_whatever_the_input(case, always=result.always):
         return Ruling(Severity.ERROR)

@@ -176,6 +176,11 @@ def test_what_only_looks_like_a_failure_is_silent(files):
     assert check(files, replay=True).findings == []
 
 
+def test_a_private_module_is_no_excuse_for_failing_on_every_call():
+    (found,) = check({"_a.py": "def f(n: int):\n return ()[1] + n"}).findings
+    assert found.severity is Severity.ERROR
+
+
 def test_a_failure_counts_beside_a_guess_that_it_does_not_need():
     source = """
         import os, textwrap

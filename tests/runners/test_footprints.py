@@ -87,3 +87,15 @@ def test_an_unused_name_in_an_import_is_not_seen(path, before, inert, seen):
         return footprints(path, f"{head}\n{body}")[1].surroundings(path)
 
     assert surroundings(inert) == surroundings(before) != surroundings(seen)
+
+
+def test_a_call_in_documentation_does_not_tie_a_class_to_every_run():
+    def surroundings(result, last=""):
+        text = 'class Client:\n    """Use it so:\n\n    Client()\n    """\n'
+        text += (
+            f"    def get(self):\n        return {result}\n\ndef f(c):\n    return c.get\n{last}"
+        )
+        return footprints("main.py", text)[1].surroundings("main.py")
+
+    assert surroundings(1) == surroundings(2)
+    assert surroundings(1, "MADE = Client()") != surroundings(2, "MADE = Client()")
