@@ -1,6 +1,7 @@
 """Opens and saves in real files, with a person's pauses between them."""
 
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,8 +15,8 @@ from benchmarks.speed.client import Client
 from benchmarks.speed.editor import connect, slow_end, spread
 from benchmarks.speed.planting import Place, Planter
 
-_MODULES = ("httpx._client", "configparser", "django.forms.fields")
-_LIBRARY = "node_modules/zod/src/v4/core/api.ts"
+_MODULES = ("httpx._client", "configparser")
+_LIBRARY = "node_modules/zod/src/v4/core/util.ts"
 _INSTALLED = ("node_modules", ".venv")
 _PAUSE_SECONDS = 2
 _PATIENCE_SECONDS = 30
@@ -105,7 +106,8 @@ def _copy(origin: Path, root: Path) -> Path:
         it for it in origin.parents if (it / ".git").exists() or (it / "package.json").exists()
     )
     packages = [it for it in origin.parents if (it / "__init__.py").exists()]
-    project = None if "site-packages" in origin.parts else next(marked, None)
+    is_installed = any(origin.is_relative_to(it) for it in (sys.prefix, sys.base_prefix))
+    project = None if is_installed else next(marked, None)
     if project is None and not packages:
         return Path(shutil.copy(origin, root))
     top, target = (project, root) if project else (packages[-1], root / packages[-1].name)
