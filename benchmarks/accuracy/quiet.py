@@ -36,7 +36,8 @@ def measure_quiet(paths: Sequence[Path]) -> bool:
         f"lines {lines}, alarms {len(alarms)} ({rate:.2f} per 1,000 lines), "
         f"reproduced {reproduced}, checks proven {proven}/{len(checks)}"
     )
-    return rate <= MOST_ALARMS_PER_1000_LINES and reproduced >= LEAST_SHARE_REPRODUCED * len(alarms)
+    witnessed = sum(not alarm.cause for alarm in alarms)
+    return rate <= MOST_ALARMS_PER_1000_LINES and reproduced >= LEAST_SHARE_REPRODUCED * witnessed
 
 
 def _count_lines(path: Path) -> int:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.checking import write_files
+from tests.support.checking import check_folder, shared_analysis, write_files
 from tests.support.generated_tests import add_tests
 
 SHARE = "export function share(n: number): number {\n  return 1 / n;\n}\n"
@@ -57,3 +57,13 @@ def test_no_test_is_offered_that_would_write_a_real_file(tmp_path):
     assert add_tests(folder) == []
     write_files(folder, {"a.py": "def f(n: int):\n    return 1 / n\n"})
     assert add_tests(folder) == ["test_a.py"]
+
+
+def test_a_mock_that_was_tried_does_not_hide_the_finding_afterwards(tmp_path):
+    source = "import fs from 'node:fs';\n"
+    source += "export const first = (at: string) => fs.readdirSync(at)[0].trim();"
+    write_files(tmp_path, {"provekit.toml": "", "a.ts": source})
+    assert len(add_tests(tmp_path)) == 1
+    write_files(tmp_path, {"a.ts": source.replace("trim", "trimEnd")})
+    (found,) = check_folder(shared_analysis(True), tmp_path).findings
+    assert found.message.startswith("When fs.readdirSync(at) returns []")

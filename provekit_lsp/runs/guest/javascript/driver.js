@@ -327,6 +327,7 @@ function runBatch({ jobs, options, paths }) {
 function serve() {
   try {
     restoreShared();
+    restoreStandIns();
     const request = receive();
     if (request.forget) {
       [answers, sites, compiled].forEach((each) => each.clear());

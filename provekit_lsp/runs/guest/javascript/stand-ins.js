@@ -25,6 +25,14 @@ function guess(reason) {
 /** The source of the call that is under way. */
 const here = () => sites.get(run.calls[run.depth - 1])?.text ?? "the framework";
 
+/** The members of the stand-ins that outlive a batch, where a module or a mock has assigned any. */
+const overwritten = new Set();
+
+function restoreStandIns() {
+  for (const members of overwritten) members.clear();
+  overwritten.clear();
+}
+
 /**
  * `name` is source text for the value. Of `traits`, a `list` or a `document` may well be empty, the
  * members of a `sparse` one may well be missing, and what is `pending` gives `settle()` in the end.
@@ -34,7 +42,10 @@ function standIn(name, reason, traits = {}) {
   // Only a function can be the target of a proxy that is called. A bound one has no fixed members.
   const proxy = new Proxy(function () {}.bind(), {
     get: (_, key) => memberOf(proxy, state, key),
-    set: (_, key, value) => Boolean(state.members.set(key, value)),
+    set(_, key, value) {
+      if (state.lasting) overwritten.add(state.members);
+      return Boolean(state.members.set(key, value));
+    },
     defineProperty: () => true,
     deleteProperty: () => true,
     has: () => decide(state),
