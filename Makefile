@@ -31,7 +31,8 @@ test-reports: $(READY) ## Test the HTML report in Chromium, and SARIF against it
 
 test-node: $(READY) ## Test against real Node, jest and vitest (needs npm)
 	mkdir -p .tools/node && cp tests/node/package.json .tools/node/
-	npm install --prefix .tools/node --silent --no-package-lock --no-audit
+	@# Prisma's install script would download an engine that no test needs.
+	npm install --prefix .tools/node --silent --no-package-lock --no-audit --ignore-scripts
 	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/node -m node
 
 test-windows: $(READY) ## Test under Wine (needs wine, wine64, MinGW and micromamba)

@@ -26,11 +26,14 @@ django.setup()
 from django import forms
 from django.db import connection, models
 from django.shortcuts import get_object_or_404
+from rest_framework import serializers
 class Row(models.Model):
     class Meta:
         app_label = "a"
 class Form(forms.Form):
     n = forms.IntegerField()
+class Serializer(serializers.Serializer):
+    n = serializers.IntegerField()
 with connection.schema_editor() as editor:
     editor.create_model(Row)
 rows, form = Row.objects.all(), Form({"n": "1"})
@@ -41,13 +44,14 @@ seen |= {f"django.QuerySet.{it}()": getattr(rows, it)() for it in ("first", "las
 seen["*.objects.filter()"] = list(Row.objects.filter(id=1))
 seen["*.aggregate.get(1)"] = rows.aggregate(n=models.Count("id")).get("n")
 seen["*.cleaned_data.get(1)"] = form.is_valid() and form.cleaned_data.get("n")
+serializer = Serializer(data={"n": "1"})
+serializer.is_valid(raise_exception=True)
+seen["*.validated_data.get(1)"] = serializer.validated_data.get("n")
 Row.objects.create()
 seen["django.QuerySet.get()"] = rows.get().id
 seen["django.shortcuts.get_object_or_404()"] = get_object_or_404(Row).id
 print(json.dumps(seen))
 """
-NOT_INSTALLED = {"*.validated_data.get(1)"}
-"""Django REST framework's twin of `cleaned_data`."""
 
 
 def of_sqlalchemy():
@@ -120,7 +124,7 @@ def test_each_python_model_gives_its_ordinary_answer(tmp_path):
     seen = json.loads(subprocess.check_output([sys.executable, "-c", DJANGO]))
     seen |= of_sqlalchemy() | of_pages() | of_the_standard_library(tmp_path)
     models = built_in("python")
-    assert models.keys() - seen.keys() == NOT_INSTALLED
+    assert models.keys() == seen.keys()
     for key, answer in seen.items():
         quality, gives, _ = MODEL.fullmatch(models[key]).groups()
         if quality == "present" or (quality is None and gives in ("item", "argument")):
