@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from provekit_lsp.beliefs import members
-from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact
+from provekit_lsp.beliefs.facts import NOTHING_KNOWN, PROMISE, Fact
 from provekit_lsp.beliefs.reader import Reader
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.code import own_parameters
@@ -49,6 +49,9 @@ def call(r: Reader, node: code.Call, *, is_awaited: bool) -> Fact:
         holder = r.use(callee.target, callee.site, f"calls .{callee.name}() on")
         is_named = isinstance(holder.binding, ModuleBinding | ExternalBinding)
         binding = members.attribute(r, callee, holder).binding if is_named else None
+        cls = r.program.class_(holder.type.cls) if isinstance(holder.type, types.Instance) else None
+        if cls and members.is_stray(r, cls, callee.name):
+            r.stray(Rule.TYPE_ERROR, callee, f"calls {r.text(callee)}(), which nothing defines")
     else:
         binding = r.evaluate(callee).binding
     method = callee.name if isinstance(callee, code.Attribute) else ""
@@ -123,7 +126,7 @@ def _of_project(r: Reader, node: code.Call, ref: Ref, given: list[Fact], is_awai
                 trail = (*doubt.trail, (need.check.node, "fails here"))
                 r.doubts[doubt.check.node] = replace(doubt, trail=tuple(dict.fromkeys(trail)))
     if function.is_async and not is_awaited:
-        return NOTHING_KNOWN
+        return PROMISE
     declared = members.typed(r, function.result, Sign.DECLARED, node, node)
     if callee is None or function.stub:
         return declared
@@ -187,19 +190,6 @@ def _may_not_match(pattern: code.Expr) -> bool:
     with suppress(re.error):
         return isinstance(pattern, code.Regex) and not re.search(pattern.pattern, "")
     return False
-
-
-def is_promise(r: Reader, expr: code.Expr) -> bool:
-    """Whether it calls one of the project's async functions."""
-    match expr:
-        case code.Call(code.Attribute(target, method)):
-            ref = _target(r, None, r.evaluate(target), method)
-        case code.Call(callee):
-            ref = _target(r, r.evaluate(callee).binding, NOTHING_KNOWN, "")
-        case _:
-            return False
-    unit = r.program.unit(ref) if ref else None
-    return bool(unit and unit.function.is_async and not unit.function.is_generator)
 
 
 def _first_holder(r: Reader, expr: code.Expr) -> code.Expr:

@@ -21,6 +21,7 @@ _OF_OTHER_PYTHONS = (
     *("reload", "unichr", "unicode", "xrange", "display", "get_ipython", "gettext", "ngettext"),
 )
 """The built-ins of another system or version, of a notebook, or of `gettext.install`."""
+_OF_BROWSERS = ("window", "document", "navigator", "localStorage")
 _KEEP_EMPTY = ("toLowerCase", "toUpperCase", "lower", "upper")
 """What these give is empty only if the text was, so a default after them was meant for the text."""
 
@@ -91,12 +92,13 @@ class Expressions(Reader):
         return NOTHING_KNOWN if fact is UNSET else fact
 
     def _global(self, node: code.Global, binding: Binding) -> Fact:
-        if self.is_javascript and binding == ExternalBinding(node.name) and self._is_hidden(node):
+        is_never_defined = _is_never_defined(binding, Ref(self.unit.ref.path, node.name))
+        is_global = is_never_defined or binding == ExternalBinding(node.name)
+        if self.is_javascript and is_global and self._is_hidden(node):
             failure = f"reads {node.name} outside the block that declares it"
             self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.OUT_OF_SCOPE, failure)
-        elif _is_never_defined(binding, Ref(self.unit.ref.path, node.name)):
-            failure = f"reads {node.name}, which nothing defines"
-            self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.NEVER_SET, failure)
+        elif is_never_defined and (self.is_javascript or node.name not in _OF_OTHER_PYTHONS):
+            self.stray(Rule.UNBOUND_VARIABLE, node, f"reads {node.name}, which nothing defines")
         return members.of_binding(binding)
 
     def _is_hidden(self, node: code.Global) -> bool:
@@ -203,9 +205,20 @@ class Expressions(Reader):
                 return _ordered((self.state, never), bool(value) and expr not in ABSENT)
         return self._presence(expr, is_believed=False)
 
+    def _note_bare_test(self, node: code.Global, fact: Fact) -> None:
+        """Only `typeof` can ask whether a global exists."""
+        is_asked = any(
+            isinstance(it, code.Operator) and it.name == "typeof" for it in walk(self.unit.function)
+        )
+        if fact.binding == ExternalBinding(node.name) and self.is_javascript and not is_asked:
+            failure = f"tests for {node.name} without typeof, which throws where it is missing"
+            self.stray(Rule.UNBOUND_VARIABLE, node, failure)
+
     def _presence(self, expr: code.Expr, *, is_believed: bool) -> tuple[State, State]:
         fact, key, time = self.evaluate(expr), self.key(expr), self.tick()
         plain = self.plain(expr)
+        if isinstance(plain, code.Global) and plain.name in _OF_BROWSERS:
+            self._note_bare_test(plain, fact)
         is_path = key and isinstance(plain, code.Local | code.Attribute | code.Index | code.Call)
         if (
             not is_path
@@ -230,7 +243,7 @@ class Expressions(Reader):
 
 def _is_never_defined(binding: Binding, name: Ref) -> bool:
     is_unset = isinstance(binding, VariableBinding) and binding.is_never_set and binding.ref == name
-    return is_unset and not name.name.startswith("_") and name.name not in _OF_OTHER_PYTHONS
+    return is_unset and not name.name.startswith("_")
 
 
 def _ordered(states: tuple[State, State], as_they_are: bool) -> tuple[State, State]:

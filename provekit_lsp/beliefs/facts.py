@@ -50,6 +50,8 @@ class Fact:
 
 
 NOTHING_KNOWN = Fact()
+PROMISE = Fact()
+"""What a call of one of the project's async functions gives. It is known by its identity."""
 UNSET = Fact(absent="unset")
 
 

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 
 from provekit_lsp.ir import code
-from provekit_lsp.ir.source import Site
+from provekit_lsp.ir.code import own_parameters
+from provekit_lsp.ir.source import NO_SITE, Site
 from provekit_lsp.ir.walk import walk
 
 _ABSENT = (code.Const(None), code.Const(code.UNDEFINED))
@@ -30,7 +31,39 @@ def late_tests(function: code.Function, *, has_empty_objects: bool) -> dict[Site
             for name, value in _definitions(statement):
                 if isinstance(_bare(value), code.Call | code.Sequenced):
                     found.update(_use_before_test(name, block[at + 1 :], has_empty_objects))
+    functions = (node.function for node in walk(function.body) if isinstance(node, code.Closure))
+    for each in (function, *functions):
+        for parameter in own_parameters(each):
+            found.update(_parameter_before_test(parameter.name, each, has_empty_objects))
     return found
+
+
+def _parameter_before_test(
+    name: str, function: code.Function, may_be_empty: bool
+) -> dict[Site, tuple[str, Site]]:
+    """The use may be under any condition, so long as none of them is about the parameter."""
+    use: code.Attribute | None = None
+    for statement in function.body:
+        nodes = list(walk(statement, into_closures=False))
+        if isinstance(statement, code.Branch) and _tests_presence(statement.test, name):
+            return _telling(name, use, statement, may_be_empty)
+        tests = (getattr(it, "test", getattr(it, "left", None)) for it in nodes)
+        is_rebound = any(isinstance(it, code.Assign) and _is(it.target, {name}) for it in nodes)
+        if is_rebound or any(_is(part, {name}) for test in tests if test for part in walk(test)):
+            break
+        reads = (it for it in nodes if isinstance(it, code.Attribute) and _is(it.target, {name}))
+        use = use or next(reads, None)
+    return {}
+
+
+def _telling(
+    name: str, use: code.Attribute | None, test: code.Branch, may_be_empty: bool
+) -> dict[Site, tuple[str, Site]]:
+    """The use, unless the test may be one for an empty value."""
+    is_of_absence = any(each in _ABSENT for each in walk(test.test))
+    is_object = use is not None and not may_be_empty and not _OF_TEXT.match(use.name)
+    is_telling = (is_of_absence or is_object) and test.site != NO_SITE
+    return {use.site: (name, test.site)} if use and is_telling else {}
 
 
 def _blocks(function: code.Function) -> Iterator[code.Block]:
@@ -57,11 +90,7 @@ def _use_before_test(
     use: code.Attribute | None = None
     for statement in rest:
         if isinstance(statement, code.Branch) and _tests_presence(statement.test, name):
-            is_of_absence = any(each in _ABSENT for each in walk(statement.test))
-            is_object = use is not None and not may_be_empty and not _OF_TEXT.match(use.name)
-            return (
-                {use.site: (name, statement.site)} if use and (is_of_absence or is_object) else {}
-            )
+            return _telling(name, use, statement, may_be_empty)
         nodes = list(walk(statement))
         if any(isinstance(it, code.Assign) and _is(it.target, {name}) for it in nodes):
             break

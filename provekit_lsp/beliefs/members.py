@@ -12,17 +12,21 @@ from provekit_lsp.ir.program import (
     Binding,
     Class,
     ClassBinding,
+    ClassKind,
     ConstantBinding,
     ExternalBinding,
+    FunctionBinding,
     ModuleBinding,
     Use,
     VariableBinding,
 )
+from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.types import Basic, Opaque, Type
 from provekit_lsp.ir.walk import walk
 
 JSON = Opaque("json")
 _NAMES = (code.Local, code.Global)
+_OF_EVERY_OBJECT = ("constructor", "toString", "valueOf", "hasOwnProperty", "toLocaleString")
 _MISSING = (Basic.NONE, Basic.UNDEFINED)
 
 
@@ -52,11 +56,23 @@ def of_binding(binding: Binding) -> Fact:
     return Fact(binding=binding)
 
 
+def is_absent_export(r: Reader, binding: Binding) -> bool:
+    """A package's own members may be compiled or generated files, which cannot be seen."""
+    if r.is_javascript or not (isinstance(binding, VariableBinding) and binding.is_never_set):
+        return False
+    path, name = binding.ref.path, binding.ref.name
+    is_plain = not (name.startswith("__") or path.endswith("__init__.py") or r.handlers)
+    return is_plain and not isinstance(r.program.export(path, "__getattr__"), FunctionBinding)
+
+
 def attribute(r: Reader, node: code.Attribute, holder: Fact) -> Fact:
     name = node.name
     match holder.binding, holder.type:
         case ModuleBinding(path), _:
-            return of_binding(r.program.export(path, name))
+            binding = r.program.export(path, name)
+            if is_absent_export(r, binding):
+                r.stray(Rule.TYPE_ERROR, node, f"reads {r.text(node)}, which nothing defines")
+            return of_binding(binding)
         case ExternalBinding(outer), _:
             model = r.setting.models.find([f"{outer}.{name}"], None)
             fact = modelled(r, model, node, holder, NOTHING_KNOWN, ()) if model else NOTHING_KNOWN
@@ -87,7 +103,21 @@ def _of_instance(r: Reader, node: code.Attribute, cls: Class) -> Fact:
     if field := cls.field(node.name):
         fact = of_type(field.type)
         return fact if not field.guessed or isinstance(fact.type, types.Instance) else NOTHING_KNOWN
+    if not is_stray(r, cls, node.name):
+        return NOTHING_KNOWN
+    if r.is_javascript:
+        return Fact(missing=r.lack(Sign.NEVER_SET, node, "undefined", ()))
+    r.stray(Rule.TYPE_ERROR, node, f"reads {r.text(node)}, which nothing defines")
     return NOTHING_KNOWN
+
+
+def is_stray(r: Reader, cls: Class, name: str) -> bool:
+    """A class without a constructor may be a mixin, whose members come from a library's base."""
+    is_whole = cls.constructor and not (cls.foreign or cls.abstract) and cls.kind is ClassKind.PLAIN
+    if not is_whole or name.startswith("_") or hasattr(object, name) or name in _OF_EVERY_OBJECT:
+        return False
+    is_known = cls.field(name) or cls.method(name) or name in dict(cls.constants)
+    return not is_known and r.program.is_never_stored(cls.ref, name)
 
 
 def _is_named_in_a_query(r: Reader, column: str) -> bool:

@@ -28,6 +28,7 @@ _EXCEPTIONS = {
     Rule.INDEX_OUT_OF_RANGE: ("IndexError", "LookupError"),
     Rule.DIVISION_BY_ZERO: ("ZeroDivisionError", "ArithmeticError"),
     Rule.UNBOUND_VARIABLE: ("NameError", "UnboundLocalError"),
+    Rule.TYPE_ERROR: ("AttributeError", "TypeError"),
     Rule.EMPTY_SEQUENCE: ("ValueError",),
     Rule.UNPACK_MISMATCH: ("ValueError",),
 }
@@ -35,6 +36,8 @@ _EXCEPTIONS = {
 
 class Declaring(Program, Protocol):
     def declared(self, use: Use) -> Type | None: ...
+
+    def is_never_stored(self, cls: Ref, name: str) -> bool: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,6 +189,11 @@ class Reader(ABC):
         trail = ((lack.origin, "the value comes from here"),) * (lack.origin.site != NO_SITE)
         given = Given(lack.source, lack.answer)
         self.doubt(rule, site, lack.sign, failure.replace("{}", subject), given, trail)
+
+    def stray(self, rule: Rule, node: code.Global | code.Attribute, failure: str) -> None:
+        """One alarm for each undefined name is enough."""
+        if all(each.failure != failure for each in self.doubts.values()):
+            self.doubt(rule, node.site, Sign.NEVER_SET, failure)
 
     def doubt(
         self,

@@ -9,7 +9,7 @@ from functools import reduce
 
 from provekit_lsp.beliefs import calls, members
 from provekit_lsp.beliefs.expressions import Expressions
-from provekit_lsp.beliefs.facts import NOTHING_KNOWN, UNSET, Fact, Key, Lack, State, merged
+from provekit_lsp.beliefs.facts import NOTHING_KNOWN, PROMISE, UNSET, Fact, Key, Lack, State, merged
 from provekit_lsp.beliefs.reader import ABSENT, Callee, Setting
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.code import own_parameters
@@ -141,9 +141,9 @@ class Statements(Expressions):
         fact, key = self.evaluate(value), self.key(value)
         missing, empty = (self.state.standing(it, key) for it in (fact.missing, fact.empty))
         may_await = self.is_javascript and self._function.is_async
-        if may_await and self.handlers and calls.is_promise(self, value):
+        if may_await and self.handlers and fact is PROMISE and isinstance(value, code.Call):
             failure = "returns a promise without awaiting it, so its catch cannot see a rejection"
-            self.doubt(Rule.MISSING_AWAIT, getattr(value, "site", NO_SITE), Sign.UNCAUGHT, failure)
+            self.doubt(Rule.MISSING_AWAIT, value.site, Sign.UNCAUGHT, failure)
         if value in ABSENT and node.site != NO_SITE:
             missing = Lack(Sign.RETURNED, "", fact.absent, self.node(node.site))
         # Nothing in, nothing out: that is up to the caller's argument.

@@ -73,7 +73,7 @@ class Repairer:
     def works(self, edits: Sequence[Edit], cleared: ReportedCheck | None = None) -> bool:
         """Whether the edited file is still checked in full, with that finding gone and none new."""
         edited = self._edited(edits)
-        after = report_file(edited, Request(self._stage)).report
+        after = report_file(edited, Request(self._stage, is_after_edit=True)).report
         if len(after.functions) != len(self._before.functions):
             return False
         known = _shown(self._before) - {cleared and cleared.fingerprint}
@@ -124,7 +124,7 @@ class Repairer:
         runner = edited.runner()
         if not (trials.are_mended(runner) and trials.keeps_results(runner)):
             return False
-        after = report_file(edited, Request(self._stage)).report
+        after = report_file(edited, Request(self._stage, is_after_edit=True)).report
         lines = _lines(after) - _lines(self._before)
         left = [
             each.witness

@@ -35,6 +35,9 @@ def witness_test(
     witness, rule, editing = check.witness, check.id.rule, editing_of(context.language)
     if witness is None or rule is Rule.NON_TERMINATION:
         return ()
+    if witness.function != subject.ref:
+        text = context.sources.read(witness.function.path) or b""
+        subject = Subject(context.project, context.sources, witness.function, text)
     claims = (check.id.claim,) if rule in _CLAIMS else ()
     if rule is Rule.NON_EXHAUSTIVE:
         claims = (editing.result_is_present,)

@@ -12,8 +12,8 @@ from provekit_lsp.languages.language import Language
 
 
 class Printer(Protocol):
-    def witness(self, program: Program, witness: Witness) -> str:
-        """One line that makes the call when it is appended to the module of the function.
+    def witness(self, program: Program, witness: Witness, path: str = "") -> str:
+        """One line that makes the call when it is appended to the function's module, or `path`.
 
         It imports what is not in scope there, awaits an async function and drains a generator.
         """

@@ -207,6 +207,10 @@ def _is_missing_field(case: Case, value: code.Expr) -> bool:
     flow = case.flow
     if not isinstance(value, code.Attribute) or not flow.is_from_caller(value):
         return False
+    match value.target:
+        case code.Conditional(otherwise=fallback) | code.Logical(right=fallback):
+            if isinstance(fallback, code.Items | code.Entries):
+                return False  # The function's own fallback lacks the field.
     holder = flow.last.declared.of(value.target)
     cls = case.program.class_(holder.cls) if isinstance(holder, types.Instance) else None
     if cls and cls.method(value.name):

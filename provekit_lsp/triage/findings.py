@@ -10,7 +10,7 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.advice import HarnessOutcome
 from provekit_lsp.ir.doubts import Sign
 from provekit_lsp.ir.program import Unit
-from provekit_lsp.ir.proofs import CheckId, CheckResult, Rule, Verdict
+from provekit_lsp.ir.proofs import CheckId, CheckResult, Proof, Rule, Verdict
 from provekit_lsp.ir.runs import BrokenExample
 from provekit_lsp.ir.source import MODULE_UNIT, Node
 from provekit_lsp.ir.values import Witness
@@ -25,6 +25,7 @@ from provekit_lsp.runs.evidence.gather import signatures_for
 from provekit_lsp.runs.search.anatomy import step_count
 from provekit_lsp.runs.search.well_typed import WellTyped
 from provekit_lsp.triage import messages
+from provekit_lsp.triage.blame import blamed
 from provekit_lsp.triage.case import Case
 from provekit_lsp.triage.confidence import Support, confidence
 from provekit_lsp.triage.doubts import with_doubts
@@ -43,7 +44,12 @@ _FROM_OUTSIDE = re.compile(
 
 
 class UnitFindings:
-    def __init__(self, project: Project, language: Language, examined: Examined) -> None:
+    """`home` is the file that shows the findings, if it is not the unit's."""
+
+    def __init__(
+        self, project: Project, language: Language, examined: Examined, home: str = ""
+    ) -> None:
+        self._home = home
         self._project = project
         self._language = language
         self._examined = examined
@@ -64,6 +70,7 @@ class UnitFindings:
                 is_shown = found.verdict is Verdict.VIOLATED
                 findings.append(found if is_shown else replace(found, message=excused))
         findings += map(self._of_example, self._evidence.examples)
+        findings += (found for each in self._examined.reached for found in self._reached(each))
         seen = {each.mark for each in findings if each.replay is Replay.REPRODUCED}
         kept = (it for it in findings if it.rule != Rule.UNCHECKED or it.mark not in seen)
         weighed = [self._with_confidence(finding) for finding in kept]
@@ -79,6 +86,15 @@ class UnitFindings:
         unit = self._project.unit(self._examined.outline.ref)
         assert unit is not None
         return unit
+
+    def _reached(self, failure: Failure) -> Iterator[Finding]:
+        """It is weighed as the entrance's, whose callers are the ones to be judged."""
+        ref, own = failure.witness.function, self._examined.outline.ref
+        outlines = (each for each in self._project.outline(ref.path).units if each.ref == ref)
+        for outline in outlines:
+            entrance = Examined(outline, Proof(ref), Evidence((failure,)))
+            found = UnitFindings(self._project, self._language, entrance, own.path).all()
+            yield from (each for each in found if each.verdict is Verdict.VIOLATED)
 
     def _of_check(self, result: CheckResult) -> Iterator[Finding]:
         failure = self._failures.get(result.id)
@@ -191,6 +207,12 @@ class UnitFindings:
         )
 
     def _reproduced(self, result: CheckResult, failure: Failure) -> Finding:
+        if failure.values[:1] and failure.values[0][1] == "null":
+            # The solver calls whatever it knows nothing of undefined.
+            said = f"{failure.values[0][0]} is "
+            result = replace(
+                result, failure=result.failure.replace(f"{said}undefined", f"{said}null")
+            )
         finding = self._failing(result, failure.witness, failure)
         same = (each for each in result.counterexamples if each.witness == failure.witness)
         return replace(
@@ -243,9 +265,10 @@ class UnitFindings:
         case = Case(
             self._project, conventions, result.id, flow, witness, exceptions, outline, ending
         )
-        ruling = rule_on(case, result)
+        ruling = rule_on(case, result, is_entrance=bool(self._home))
         is_module = self._unit.function.role is code.Role.MODULE
-        text = "" if is_module else printer_of(self._language).witness(self._project, witness)
+        printer = printer_of(self._language)
+        text = "" if is_module else printer.witness(self._project, witness, self._home)
         shown = replace(
             self._standing(result, Verdict.REQUIRES, reason=ruling.reason),
             witness=None if is_module else witness,
@@ -286,6 +309,8 @@ class UnitFindings:
 
     def _mark(self, check: CheckId, *, on_call: bool) -> Node:
         """The failing operation, or the last call before it that is in the entry's file."""
+        if self._home:
+            return blamed(self._project, check)
         if on_call and check.calls:
             return check.calls[0]
         entry = self._examined.outline.ref

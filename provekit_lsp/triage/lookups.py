@@ -120,6 +120,10 @@ def _forwards_key(program: Program, flow: Flow, container: code.Expr, key: code.
     if not flow.is_from_caller(key):
         is_fixed_range = not flow.iterated.isdisjoint(flow.sources(key))
         return is_fixed_range and flow.is_from_caller(container)
+    # An indexer, such as pandas' `iloc`, is as long as the object that it belongs to.
+    match container:
+        case code.Attribute(whole, "iloc" | "iat"):
+            container = whole
     if not flow.measured(key).isdisjoint(flow.measured(container)):
         return False
     if _starts_empty(flow, container):

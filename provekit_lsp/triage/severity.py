@@ -12,6 +12,9 @@ from provekit_lsp.triage.case import Case
 _PROMISES = (Rule.POSTCONDITION, Rule.INVARIANT)
 _CONTRACTS = (Rule.ASSERTION, Rule.PRECONDITION)
 
+_NOT_OF_A_DOCUMENT = ("forwarding", "chosen-key")
+"""No other file has the finding, and to hand in a text is not to choose a key."""
+
 
 @dataclass(frozen=True, slots=True)
 class Ruling:
@@ -22,7 +25,8 @@ class Ruling:
     reason: str = ""
 
 
-def rule_on(case: Case, result: CheckResult) -> Ruling:
+def rule_on(case: Case, result: CheckResult, *, is_entrance: bool = False) -> Ruling:
+    """`is_entrance` says that the finding goes to the failing file, and not to the entry's."""
     rule = case.check.rule
     if rule is Rule.SUGGESTED_CLAIM:
         return Ruling(Severity.INFORMATION)
@@ -34,6 +38,8 @@ def rule_on(case: Case, result: CheckResult) -> Ruling:
     excuses = (it for it in table.EXCUSES if not (has_no_caller and it.name in table.OF_CALLERS))
     if result.inevitable:
         excuses = (each for each in excuses if each.name != "private-module")
+    if is_entrance:
+        excuses = (each for each in excuses if each.name not in _NOT_OF_A_DOCUMENT)
     excuse = _first(excuses, case) if case.flow.hops else None
     if not excuse and fails_whatever_the_input(case, always=result.always):
         return Ruling(Severity.ERROR)

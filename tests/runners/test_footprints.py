@@ -99,3 +99,16 @@ def test_a_call_in_documentation_does_not_tie_a_class_to_every_run():
 
     assert surroundings(1) == surroundings(2)
     assert surroundings(1, "MADE = Client()") != surroundings(2, "MADE = Client()")
+
+
+def test_a_file_that_is_imported_by_way_of_others_counts():
+    code = Running(
+        {
+            "main.py": "import a\ndef entry(): return a.f()",
+            "a.py": "import b\ndef f(): return b.g()",
+            "b.py": "import c\ndef g(): return c.h()",
+            "c.py": "def h(): return 1",
+        }
+    )
+    assert code.result("entry") == "1"
+    assert {"a.py", "b.py", "c.py"} <= code.runner.files()

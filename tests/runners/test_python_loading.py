@@ -193,3 +193,13 @@ def test_a_script_runs_in_a_modules_scope():
     assert (bad.rule, bad.place.path) == (Rule.ASSERTION, "")
     made = code.runner.script(Script("", "def generate(): return [1, 'a']", result="generate()"))
     assert made.data == '[1, "a"]'
+
+
+def test_only_a_script_finds_the_files_beside_it_in_a_package():
+    def outcome(ending):
+        main = "from stack import SIZE\ndef size(): return SIZE\n" + ending
+        files = {"pkg/main.py": main, "pkg/__init__.py": "", "pkg/stack.py": "SIZE = 3"}
+        return Running(files).outcome("size")
+
+    assert outcome("if __name__ == '__main__':\n size()").result.text == "3"
+    assert outcome("").cause is Cause.DECLINED

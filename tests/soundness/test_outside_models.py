@@ -16,6 +16,9 @@ from deno import find_deno_bin
 
 from provekit_lsp.beliefs.models import built_in
 from provekit_lsp.ir.doubts import MODEL, MODEL_KEY
+from provekit_lsp.ir.program import ExternalBinding
+from provekit_lsp.languages.language import TYPESCRIPT
+from tests.support.running import TextSources
 
 DJANGO = """
 import django, json
@@ -154,3 +157,13 @@ def test_each_model_of_javascript_itself_gives_its_ordinary_answer():
 def test_the_built_in_models_have_the_form_of_a_projects_own(language):
     for key, model in built_in(language).items():
         assert MODEL_KEY.fullmatch(key) and MODEL.fullmatch(model), key
+
+
+def test_no_global_of_the_runtime_is_taken_for_a_forgotten_import():
+    script = "console.log(JSON.stringify(Object.getOwnPropertyNames(globalThis)))"
+    names = json.loads(subprocess.check_output([find_deno_bin(), "eval", "--no-config", script]))
+    imports = (f"import {name} from 'c';" for name in (*names, "stray"))
+    files = {"a.js": "export {};", "b.js": "\n".join(imports)}
+    project = TYPESCRIPT.front_end().open(TextSources(files))
+    bindings = {name: project.binding("a.js", name) for name in (*names, "stray")}
+    assert [name for name, it in bindings.items() if it != ExternalBinding(name)] == ["stray"]

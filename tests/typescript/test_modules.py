@@ -218,6 +218,9 @@ def test_a_function_with_prototype_methods_is_a_class():
         ("function f(a) { a['m'] = 1 }", None),
         ("const a = new A(); a.m = function () {}", None),
         ("A.prototype.m = function () {}", None),
+        ("new A().m()", ()),
+        ("new A().m(); class B extends A { m(){ super.m() } }", (Ref("b.ts", "B.m"),)),
+        ("const a = new A(); a.m(); a.m ??= f", None),
     ],
 )
 def test_overrides(other, expected):

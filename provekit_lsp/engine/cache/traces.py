@@ -131,6 +131,9 @@ class Tracer:
     def declared(self, use: Use) -> Type | None:
         return cast("Type | None", self.ask("declared", use))
 
+    def is_never_stored(self, cls: Ref, name: str) -> bool:
+        return bool(self.ask("is_never_stored", cls, name))
+
     def summary(self, ref: Ref) -> Summary:
         return cast(Summary, self.ask("summary", ref))
 

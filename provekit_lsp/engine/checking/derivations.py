@@ -10,8 +10,9 @@ from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from provekit_lsp.beliefs import strays
 from provekit_lsp.engine.assuming import prove_assuming
-from provekit_lsp.engine.cache.traces import Question, Traced, Tracer, digest_of
+from provekit_lsp.engine.cache.traces import Question, Traced, Tracer, digest_of, holds
 from provekit_lsp.engine.checking.topping_up import SHARE_FOR_STEPS, Steps, edited_steps, topped_up
 from provekit_lsp.engine.footprints import Footprints
 from provekit_lsp.engine.suggestions.trials import gather_apart
@@ -43,7 +44,7 @@ _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
 _OWN_QUESTIONS = (
     *("summary", "invariants", "declared", "method", "method_names", "changers", "stand_ins"),
-    *("surroundings", "function", "observed", "tested"),
+    *("surroundings", "function", "observed", "tested", "is_never_stored"),
 )
 
 
@@ -104,10 +105,7 @@ class Derivations:
     def changers(self, cls: Ref) -> tuple[tuple[str, Ref], ...]:
         from provekit_lsp.runs.search.changers import changing_methods
 
-        found = self._project.class_(cls)
-        own = self._project.outline(cls.path).units if found and found.public else ()
-        private = {each.ref for each in own if not each.public}
-        return tuple(it for it in changing_methods(self._project, cls) if it[1] not in private)
+        return changing_methods(self._project, cls)
 
     def stand_ins(self, cls: Ref, keeping: Ref | None) -> tuple[Ref, ...]:
         from provekit_lsp.runs.search.class_facts import stand_ins
@@ -116,6 +114,9 @@ class Derivations:
 
     def declared(self, use: Use) -> Type | None:
         return declarations_of(self._language).type_of(use, self._project, self._conditions)
+
+    def is_never_stored(self, cls: Ref, name: str) -> bool:
+        return strays.is_never_stored(self._project, self._sources, cls, name)
 
     def doubts(self, outline: Outline) -> tuple[Doubt, ...]:
         """The operations of a unit that are given a value which may be missing."""
@@ -189,6 +190,37 @@ class Derivations:
         found = gather_apart(proof, partial(self._gather, tracer, outline, steps=steps))
         return topped_up(known.value, found, steps)
 
+    def behind(self, entrance: Ref, *, is_after_edit: bool, may_be_stale: bool) -> Evidence:
+        """One search serves all the files of a package. After an edit it is only a short one."""
+        key = _key(self._setup.salt, "entrance", entrance, self._conditions)
+        activity = Activity("entrance", entrance)
+        self._memo.prefetch({key: activity})
+        known = self._memo.recall(key)
+        if may_be_stale or activity in self._setup.failures:
+            self.is_provisional = True
+            return known.value if known else Evidence()
+        if known and is_after_edit and not holds(known.trace, self):
+            self.is_provisional = True
+            briefly = partial(self._enter, entrance, known.value)
+            return self._get(_key(key, known.stamp), activity, briefly).value
+        return self._get(key, activity, partial(self._enter, entrance, None)).value
+
+    def _enter(self, entrance: Ref, earlier: Evidence | None, tracer: Tracer) -> Evidence:
+        from provekit_lsp.runs.evidence.entering import enter
+
+        runner, failures = self.runner(), earlier.failures if earlier else ()
+        evidence = enter(
+            tracer,
+            self._language,
+            entrance,
+            runner,
+            entered=partial(self._footprints.entered, runner, entrance),
+            known=(*(each.witness for each in failures), *tracer.ask("tested", entrance)),
+            effort=self._setup.settings.effort * (SHARE_FOR_STEPS if earlier else 1),
+        )
+        self._trace_runs(tracer, runner, entrance)
+        return evidence
+
     def earlier_evidence(self, outline: Outline, proof: Traced[Proof]) -> Evidence | None:
         """What the runs last found for this very proof, though code that they ran has changed."""
         known = self._memo.recall(self.evidence_key(outline, proof))
@@ -249,14 +281,17 @@ class Derivations:
             source = (self._sources.read(ref.path) or b"")[outline.span.start : outline.span.end]
             broken = printer_of(language).broken_examples(source, ref.path, runner)
             evidence = replace(evidence, examples=broken)
-        for path in sorted({ref.path, *runner.files()}):
-            tracer.ask("surroundings", path)
-        for entered in self._footprints.entered(runner, ref):
-            tracer.ask("function", entered)
+        self._trace_runs(tracer, runner, ref)
         return evidence
 
+    def _trace_runs(self, tracer: Tracer, runner: Runner, entry: Ref) -> None:
+        for path in sorted({entry.path, *runner.files()}):
+            tracer.ask("surroundings", path)
+        for entered in self._footprints.entered(runner, entry):
+            tracer.ask("function", entered)
+
     def _get(self, key: str, activity: Activity, compute: Callable[[Tracer], T]) -> Traced[T]:
-        modules = _RUNNING if activity.kind == "runs" else _PROVING
+        modules = _RUNNING if activity.kind in ("runs", "entrance") else _PROVING
         found = self._memo.get(key, self, activity, compute, modules)
         self.hurried |= not found.repeatable
         return found

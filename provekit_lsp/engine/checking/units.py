@@ -22,7 +22,10 @@ from provekit_lsp.ir.program import Outline, Unit
 from provekit_lsp.ir.proofs import Proof, Verdict
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
 from provekit_lsp.results.reports import Stage, Status
+from provekit_lsp.runs.evidence import facts
 from provekit_lsp.runs.evidence.facts import Evidence
+from provekit_lsp.runs.search.entrances import entrances, scans
+from provekit_lsp.triage.blame import blamed
 from provekit_lsp.triage.decide import Examined
 
 _NO_ADVICE = Advice()
@@ -44,6 +47,7 @@ class UnitResult:
     last_proof: Traced[Proof] | None = None
     evidence: Evidence | None = None
     doubts: tuple[Doubt, ...] = ()
+    reached: tuple[facts.Failure, ...] = ()
     failure: Failure | None = None
 
     @property
@@ -60,7 +64,7 @@ class UnitResult:
     def examined(self) -> Examined:
         reason = self.failure.reason if self.failure else ""
         proof = self.proof.value if self.proof else Proof(self.outline.ref, gave_up=reason)
-        return Examined(self.outline, proof, self.evidence, self.advice, self.doubts)
+        return Examined(self.outline, proof, self.evidence, self.advice, self.doubts, self.reached)
 
 
 def check_units(
@@ -90,6 +94,8 @@ def check_units(
             _complete(context, request, result)
     if context.user.replay and request.stage is Stage.SOLVER and not request.final:
         _add_earlier_runs(context, results)
+    if context.user.replay and (is_run or not request.final):
+        _add_what_entrances_reach(context, request, results)
     return results
 
 
@@ -227,6 +233,22 @@ def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> Non
     for result in results:
         if result.proof is not None:
             result.evidence = context.derived.earlier_evidence(result.outline, result.proof)
+
+
+def _add_what_entrances_reach(
+    context: JobContext, request: Request, results: Sequence[UnitResult]
+) -> None:
+    own = {each.outline.ref: each for each in results if not each.outline.is_test}
+    if not any(each.unit and scans(each.unit) for each in own.values()):
+        return
+    may_be_stale = not request.final or request.stage < Stage.RUNS
+    for entrance in entrances(context.project, context.sources, context.path):
+        found = context.derived.behind(
+            entrance, is_after_edit=request.is_after_edit, may_be_stale=may_be_stale
+        )
+        for failure in found.failures:
+            if result := own.get(blamed(context.project, failure.id).unit):
+                result.reached += (failure,)
 
 
 @contextmanager

@@ -14,7 +14,15 @@ class Activity(NamedTuple):
     """A piece of work with a deadline of its own, which takes the blame if its worker dies."""
 
     kind: Literal[
-        "reading", "summary", "invariants", "proof", "doubts", "runs", "principles", "substitute"
+        "reading",
+        "summary",
+        "invariants",
+        "proof",
+        "doubts",
+        "runs",
+        "entrance",
+        "principles",
+        "substitute",
     ]
     ref: Ref
 

@@ -49,8 +49,8 @@ def create() -> Printer:
 
 
 class PythonPrinter:
-    def witness(self, program: Program, witness: Witness) -> str:
-        script = Script(program, witness.function.path)
+    def witness(self, program: Program, witness: Witness, path: str = "") -> str:
+        script = Script(program, path or witness.function.path)
         call = script.call(witness)
         return "; ".join([*script.imports, *script.steps, call])
 

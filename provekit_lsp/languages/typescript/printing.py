@@ -34,8 +34,8 @@ def create() -> "TypeScriptPrinter":
 
 
 class TypeScriptPrinter:
-    def witness(self, program: Program, witness: Witness) -> str:
-        line = Line(program, witness.function.path)
+    def witness(self, program: Program, witness: Witness, path: str = "") -> str:
+        line = Line(program, path or witness.function.path)
         return line.finished(line.call(witness))
 
     def value(self, program: Program, path: str, value: Value) -> str:

@@ -100,17 +100,8 @@ def _obstacle(trials: Sequence[Trial]) -> str:
 def signatures_for(
     project: Project, language: Language, path: str, facts: ClassFacts | None = None
 ) -> Signatures:
-    @cache
-    def public_units(file: str) -> frozenset[Ref]:
-        return frozenset(each.ref for each in project.outline(file).units if each.public)
-
-    def is_public(ref: Ref) -> bool:
-        cls = (unit := project.unit(ref)) and unit.owner and project.class_(unit.owner)
-        is_hidden = bool(cls and not cls.public)
-        return ref in public_units(ref.path) or (is_hidden and "#" not in ref.name)
-
     classes = cache(partial(_classes_near, project, path))
-    return Signatures(project, conventions_of(language), is_public, classes, facts)
+    return Signatures(project, conventions_of(language), classes, facts or ClassFacts.of(project))
 
 
 def _classes_near(project: Project, path: str) -> list[Class]:

@@ -6,6 +6,7 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.program import FunctionBinding, Program, Unit
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.runs import Failed, Run
+from provekit_lsp.ir.walk import walk
 from provekit_lsp.runs.evidence.declared import DeclaredTypes
 from provekit_lsp.runs.evidence.locate import Locator, operations
 
@@ -33,6 +34,9 @@ class OwnContainers:
             each for each in self._locator.nodes(failed.calls[0]) if each.unit == self._unit.ref
         )
         match next((operations(self._unit.function).get(node.site) for node in nodes), None):
+            case code.Call(code.Attribute(code.Local("self"), name), (position,)) if name[0] == "_":
+                # The function chose this position itself, and took it to be there.
+                return not any(isinstance(each, code.Local) for each in walk(position))
             case code.Call(code.Attribute(code.Local() as container), ()):
                 match DeclaredTypes(self._program, self._unit).definition(container):
                     case code.Call(code.Global(name)):

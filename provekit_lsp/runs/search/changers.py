@@ -5,19 +5,29 @@ from provekit_lsp.ir.code import Function, Role
 from provekit_lsp.ir.program import Class, Program
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.walk import walk
+from provekit_lsp.languages.frontend.protocol import Project
 
 Methods = tuple[tuple[str, Ref], ...]
 _TAKERS = ("shift", "splice", "push", "delete", "setdefault")
 
 
-def changing_methods(program: Program, ref: Ref) -> Methods:
+def changing_methods(program: Project, ref: Ref) -> Methods:
     cls, found = program.class_(ref), []
     for name, method in cls.methods.items() if cls else ():
         unit = None if name.startswith("_") else program.unit(method)
         is_step = unit and unit.function.role in (Role.METHOD, Role.SETTER)
+        is_step = is_step and _is_public(program, method, unit.owner if unit else None)
         if cls and unit and is_step and _may_change(program, cls, unit.function, {method}):
             found.append((name, method))
     return tuple(found)
+
+
+def _is_public(program: Project, method: Ref, owner: Ref | None) -> bool:
+    """No method of a hidden class is public, but whoever has an instance may call it."""
+    cls = program.class_(owner) if owner else None
+    if cls and not cls.public:
+        return "#" not in method.name
+    return any(each.ref == method and each.public for each in program.outline(method.path).units)
 
 
 def _may_change(program: Program, cls: Class, function: Function, seen: set[Ref]) -> bool:

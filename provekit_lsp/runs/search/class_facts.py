@@ -10,6 +10,7 @@ from typing import Self
 
 from provekit_lsp.ir.program import Program
 from provekit_lsp.ir.source import Ref
+from provekit_lsp.languages.frontend.protocol import Project
 from provekit_lsp.runs.search.changers import Methods, changing_methods
 
 _MOST_SUBCLASSES = 24
@@ -21,7 +22,7 @@ class ClassFacts:
     stand_ins: Callable[[Ref, Ref | None], tuple[Ref, ...]]
 
     @classmethod
-    def of(cls, program: Program) -> Self:
+    def of(cls, program: Project) -> Self:
         return cls(partial(changing_methods, program), partial(stand_ins, program))
 
 

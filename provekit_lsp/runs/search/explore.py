@@ -1,6 +1,5 @@
 """A seeded search that keeps the inputs which reach new code, and changes those further."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -29,13 +28,12 @@ _ROUND = 32
 _MOST_FIRST_STEPS = 8
 _MOST_EDGES = 48
 _LONGEST_REPEAT = 128
+_MOST_ALIASED = 8
 _MOST_ANSWERS = 48
 _EDGES_WHEN_GUESSING = 4
 _COST_OF_A_GUESS = 6
 _COST_OF_A_STOP = 12
 _STOPS_TO_GIVE_UP = 6
-_OF_THE_SANDBOX = re.compile(r"^'super' object has no attribute|of null \(reading 'use[A-Z]\w+'\)")
-"""A base class was a stand-in, or a package called a hook of a React that was not rendering."""
 _FINAL = (Cause.NOT_LOADED, Cause.UNCONFINED)
 
 
@@ -159,6 +157,8 @@ class Search:
             self.attempt(self._edges(_EDGES_WHEN_GUESSING))
         else:
             self._vary_arguments(budget)
+            aliased = map(self._mutator.aliased, self._parents[True][-_MOST_ALIASED:])
+            self.attempt(aliased if budget.patience else ())
         self._try_values_from_outside()
         self._vary_answers()
 
@@ -192,8 +192,6 @@ class Search:
     def is_trusted(self, trial: Trial) -> bool:
         """Whether the types are right: the code shows them, or like values got this far and on."""
         outcome = trial.run.outcome
-        if isinstance(outcome, Failed) and _OF_THE_SANDBOX.search(outcome.message):
-            return False
         if self.comes_of_an_answer(trial):
             return True
         if trial.witness.given or (trial.run.guessed and not self._fails_unaided(trial)):

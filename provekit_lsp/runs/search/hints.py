@@ -49,7 +49,7 @@ def _add(known: list[T], value: T) -> None:
 
 def hints_for(program: Program, unit: Unit) -> Hints:
     """The literals of a unit, and of the nearest constants and functions that it names."""
-    hints = Hints(marks=list(dict.fromkeys(_marks(unit.function)))[:_MOST_MARKS])
+    hints = Hints(marks=list(dict.fromkeys(marks_in(unit.function)))[:_MOST_MARKS])
     pending: deque[tuple[Ref, object]] = deque([(unit.ref, unit.function)])
     seen = {unit.ref}
     for _ in range(_MOST_DEFINITIONS):
@@ -74,7 +74,7 @@ def _is_risky(node: object) -> bool:
     return isinstance(node, code.Loop) and not node.step
 
 
-def _marks(function: code.Function) -> Iterator[str]:
+def marks_in(function: code.Function) -> Iterator[str]:
     """The texts that a function compares with or looks for. Scanners do so by character code."""
     for node in walk(function.body):
         operands: tuple[code.Expr, ...] = ()

@@ -40,7 +40,7 @@ class Mutator:
             witness = self._change(witness)
         roll = self._random.random()
         if roll < 0.08:
-            return self._aliased(witness)
+            return self.aliased(witness)
         return _mirrored(witness) if roll > 0.85 else witness
 
     def with_each_option(self, witness: Witness) -> Iterator[Witness]:
@@ -89,7 +89,7 @@ class Mutator:
             steps[at] = Step(name, self._arguments(offered.get(name, ()), arguments))
         return tuple(steps[:_MOST_STEPS])
 
-    def _aliased(self, witness: Witness) -> Witness:
+    def aliased(self, witness: Witness) -> Witness:
         """Pass one object in two places that are of the same kind."""
         values = [witness.receiver, *witness.arguments.positional]
         kinds = [_mutable_kind(value) for value in values]
@@ -99,7 +99,8 @@ class Mutator:
         if not pairs:
             return witness
         first, second = self._random.choice(pairs)
-        values[first] = values[second] = Shared("same", values[first])
+        fuller = max(values[first], values[second], key=lambda each: len(repr(each)))
+        values[first] = values[second] = Shared("same", fuller)
         arguments = replace(witness.arguments, positional=tuple(values[1:]))
         return replace(witness, receiver=values[0], arguments=arguments)
 

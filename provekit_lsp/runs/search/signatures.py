@@ -36,15 +36,13 @@ class Signatures:
         self,
         program: Program,
         conventions: Conventions,
-        is_public: Callable[[Ref], bool],
         classes: Callable[[], Iterable[Class]],
-        facts: ClassFacts | None = None,
+        facts: ClassFacts,
     ) -> None:
         self.program = program
         self.conventions = conventions
-        self._is_public = is_public
         self._classes = classes
-        self._facts = facts or ClassFacts.of(program)
+        self._facts = facts
         self._known: dict[Ref, Signature] = {}
         self._depth = 0
         self._results: dict[Ref, dict[str, Signature]] = {}
@@ -107,10 +105,8 @@ class Signatures:
 
     def _read_steps(self, cls: Class) -> Iterator[Method]:
         for name, ref in self._facts.changers(cls.ref):
-            if self._is_public(ref):
-                yield Method(
-                    name.removesuffix("="), "set" if name.endswith("=") else "call", self.of(ref)
-                )
+            access: Access = "set" if name.endswith("=") else "call"
+            yield Method(name.removesuffix("="), access, self.of(ref))
 
     def of_step(self, cls: Ref, step: Step) -> Signature | None:
         found = self.program.class_(cls)

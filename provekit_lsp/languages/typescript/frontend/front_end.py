@@ -32,6 +32,7 @@ from provekit_lsp.languages.typescript.frontend.modules.files import Files, Regi
 from provekit_lsp.languages.typescript.frontend.modules.module import Module
 from provekit_lsp.languages.typescript.frontend.modules.origins import Declared, Origins
 from provekit_lsp.languages.typescript.frontend.modules.outlines import outline_of
+from provekit_lsp.languages.typescript.frontend.modules.undefined_names import is_never_defined
 from provekit_lsp.languages.typescript.frontend.types import algebra
 from provekit_lsp.languages.typescript.frontend.types.resolver import TypeResolver
 
@@ -105,6 +106,9 @@ class TypeScriptProject:
     def binding(self, path: str, name: str) -> Binding:
         module = self._files.module(path)
         origin = ExternalBinding(name) if module is None else self._origins.of(module, name)
+        is_global = module and origin == ExternalBinding(name)
+        if module and is_global and is_never_defined(module, name, self._files):
+            return VariableBinding(Ref(path, name), may_be_unset=True, is_never_set=True)
         return VariableBinding(Ref(path, name)) if origin is None else self._bindings.of(origin)
 
     def export(self, path: str, name: str) -> Binding:

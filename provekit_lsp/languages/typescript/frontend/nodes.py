@@ -108,6 +108,11 @@ def member_key(member: Node) -> Node | None:
     return named("name") or named("property") or named("key")
 
 
+def computed_key(key: Node) -> Node:
+    """The expression of a key that has no `key_name`: one in brackets, or a number like `0.5`."""
+    return key if key.type == "number" else first_part(key)
+
+
 def member_name(member: Node) -> str | None:
     key = member_key(member)
     return None if key is None else key_name(key)

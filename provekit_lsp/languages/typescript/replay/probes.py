@@ -39,6 +39,7 @@ _NAMING = ("variable_declarator", "pair", "assignment_expression", *nodes.FIELDS
 _LONGEST_CALL = 100
 _NULLABLE = re.compile(r":\s*(Promise<)?[\w.\[\]\s|]+\|\s*(null|undefined)\s*>?")
 _PARSING = ("parse", "safeParse", "parseAsync", "safeParseAsync")
+_PARSES_A_NAME = re.compile(r"(?:Number\.)?parse(?:Int|Float)\(\w+(?:, *10)?\)")
 _ASSERTIONS = ("invariant", "console.assert")
 
 
@@ -279,6 +280,8 @@ class Prober(Eraser):
             return self.emit(node)
         indexed = inner.type == "subscript_expression"
         site = self.site(inner, undefined="index-out-of-range" if indexed else "null-dereference")
+        if _PARSES_A_NAME.fullmatch(self.cut(inner.start_byte, inner.end_byte)):
+            self.site(inner, parses=True)
         return f"$$number({site}, $$d, {self.emit(node)})"
 
     def on_member_expression(self, node: Node) -> str:

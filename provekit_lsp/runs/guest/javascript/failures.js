@@ -4,6 +4,7 @@ const OUT_OF_STACK = "it ran out of stack";
 const OUT_OF_MEMORY = /^Invalid string length|allocation failed|maximum size exceeded/i;
 /** How a parser refuses text. Any text may have been handed in, so this alone is no evidence. */
 const REFUSED_TEXT = /^(Invalid (URL|time zone|currency|language|locale|unit)|Incorrect locale)|for Intl\./;
+const HOOK_OUT_OF_RENDER = /of null \(reading 'use[A-Z]\w+'\)/;
 
 /** The outcome for an error that says nothing about the code, or else null. */
 function stopOf(error) {
@@ -14,6 +15,7 @@ function stopOf(error) {
   if (OUT_OF_MEMORY.test(message)) return stopped("memory", "it ran out of memory");
   if (/call stack size/.test(message)) return stopped("memory", OUT_OF_STACK);
   if (refusalOf(error)) return stopped("blocked", refusalOf(error));
+  if (HOOK_OUT_OF_RENDER.test(message)) return stopped("declined", "a package needs a real React");
   const missing = error instanceof ReferenceError && /^(.*) is not defined/.exec(message);
   return missing ? stopped("declined", `it needs \`${missing[1]}\`, which the runner lacks`) : null;
 }

@@ -239,6 +239,10 @@ const hooks = {
   },
   number(site, depth, value) {
     if (value === undefined) fault(sites.get(site).undefined, site, depth, NaN, "it is undefined");
+    // Text that is no number is refused with a NaN, but arithmetic at once leaves no place to test.
+    else if (value !== value && sites.get(site).parses && !run.touched) {
+      fault("domain-error", site, depth, NaN, "it gives NaN");
+    }
     return value;
   },
   divide: (site, depth, left, right) =>

@@ -25,6 +25,7 @@ from .snapshots import snapshot
 from .world import World
 
 _STAND_INS = re.compile(r"\b(StandIn|Document|Rows|Connection|Absent)\b")
+_AT_ITS_LENGTH = re.compile(rb"(\w+)[\w.]*\[len\(\1\)\]")
 _SAFE_WITH_MADE_DATA = ("division-by-zero", "empty-sequence")
 
 
@@ -93,7 +94,7 @@ class PythonEngine:
         if outcome["kind"] != "stopped":
             run["outcome"] = self._obstacle(outcome) or outcome
         chosen = choices.current
-        is_shaped = chosen.made_data and outcome.get("rule") not in _SAFE_WITH_MADE_DATA
+        is_shaped = chosen.made_data and not _fails_on_any_data(outcome)
         if is_shaped and "rule" in outcome:
             outcome["rule"] = None
         run["guessed"] = chosen.guessed or is_shaped
@@ -214,6 +215,17 @@ class PythonEngine:
         if self._world.hosts_user_code and not self._link.is_asking:
             detail = WAITS_IN_VAIN if cause == "time" else "it ran out of memory"
             raise probes.halt(Stop(cause, detail))
+
+
+def _fails_on_any_data(outcome: Json) -> bool:
+    """A position that is worked out from the length owes nothing to how many rows were made."""
+    if outcome.get("rule") == "index-out-of-range":
+        site = next(
+            (it for it in probes.sites.values() if it.place[0] == outcome["place"][0]), None
+        )
+        _, start, end = outcome["place"]
+        return site is not None and bool(_AT_ITS_LENGTH.fullmatch(site.source.text, start, end))
+    return outcome.get("rule") in _SAFE_WITH_MADE_DATA
 
 
 def _entered_code() -> str:

@@ -148,9 +148,12 @@ class Loader:
         if not level and name.partition(".")[0] in self._resident:
             return None
         found = self._ask(importer, "." * level + name)
+        if not (found or level) and importer.is_script and not _is_installed(name):
+            # A script finds the files beside it, even inside a package.
+            found = self._ask(importer, f".{name}")
         # As in Python, an installed package comes before a folder without `__init__.py`.
         is_bare = found and not level and found.endswith("/")
-        if not found or (is_bare and PathFinder.find_spec(name.partition(".")[0])):
+        if not found or (is_bare and _is_installed(name)):
             return None
         return self.module(found)
 
@@ -160,8 +163,9 @@ class Loader:
 
     def _ask(self, importer: Module, name: str) -> str:
         question = f"import {name} {posixpath.dirname(importer.path)}"
-        importer.questions.add(question)
-        return str((self._link.ask(question) or {}).get("path", ""))
+        path = str((self._link.ask(question) or {}).get("path", ""))
+        importer.questions.update(filter(None, (question, path)))
+        return path
 
     def _import_by_name(self, name: str, package: str | None = None) -> Any:
         filename = sys._getframe(1).f_code.co_filename
@@ -237,3 +241,7 @@ class Loader:
             for path, module in self._modules.items()
             for name, value in module.changing().items()
         }
+
+
+def _is_installed(name: str) -> bool:
+    return PathFinder.find_spec(name.partition(".")[0]) is not None

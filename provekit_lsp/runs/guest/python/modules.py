@@ -15,7 +15,7 @@ from .halts import Stop
 from .instrument import compile_statement
 from .outside import choices
 from .outside.stand_ins import StandIn, optional
-from .plan import ANY_NAME, Plan
+from .plan import ANY_NAME, Plan, is_main_block
 from .sites import Source
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Module:
         self._loader = loader
         tree = _parse(image, path)
         self.plan = Plan(tree)
+        self.is_script = any(is_main_block(each) for each in tree.body)
         self.packages = {name.partition(".")[0] for name in self.plan.imports.values()}
         self._started: set[int] = set()
         self._running: list[int] = []

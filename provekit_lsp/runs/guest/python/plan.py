@@ -143,7 +143,7 @@ class Plan:
 
 def _split(statement: ast.stmt) -> list[ast.stmt]:
     """One statement for each imported name, and none for what only a script runs."""
-    if isinstance(statement, ast.If) and _is_main_guard(statement.test):
+    if isinstance(statement, ast.If) and is_main_block(statement):
         return statement.orelse
     if isinstance(statement, ast.Import):
         return [ast.copy_location(ast.Import([each]), statement) for each in statement.names]
@@ -154,8 +154,9 @@ def _split(statement: ast.stmt) -> list[ast.stmt]:
     return [ast.copy_location(ast.ImportFrom(module, [each], level), statement) for each in names]
 
 
-def _is_main_guard(test: ast.expr) -> bool:
-    return ast.unparse(test) in ("__name__ == '__main__'", "'__main__' == __name__")
+def is_main_block(statement: ast.stmt) -> bool:
+    test = ast.unparse(statement.test) if isinstance(statement, ast.If) else ""
+    return test in ("__name__ == '__main__'", "'__main__' == __name__")
 
 
 def _is_declaration(node: ast.AST) -> bool:

@@ -118,7 +118,7 @@ def _properties(
         key = part.child_by_field_name("key") or part.child_by_field_name("left") or part
         name, site = nodes.key_name(key), context.site(key)
         read: code.Expr = (
-            code.Index(holder, context.expression(first_part(key)), site)
+            code.Index(holder, context.expression(nodes.computed_key(key)), site)
             if name is None
             else code.Attribute(holder, name, site)
         )

@@ -97,7 +97,7 @@ def _object(context: Context, node: Node) -> code.Expr:
             entries.append((None, context.expression(member)))
             continue
         name = nodes.key_name(key)
-        lowered = context.expression(first_part(key)) if name is None else code.Const(name)
+        lowered = context.expression(nodes.computed_key(key)) if name is None else code.Const(name)
         entries.append((lowered, context.expression(member.child_by_field_name("value") or member)))
         is_accessor = nodes.has_token(member, "get") or nodes.has_token(member, "set")
         is_plain = is_plain and not is_accessor and name != "__proto__"

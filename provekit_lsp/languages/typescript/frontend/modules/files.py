@@ -75,10 +75,11 @@ class Files:
             return None
         return self._modules.put(path, self._registry.module(path, text), len(text) + 1)
 
+    def paths_with(self, word: str) -> list[str]:
+        return [it for it in mentioning(self._sources, word) if it.endswith(TYPESCRIPT.suffixes)]
+
     def mentioning(self, word: str, form: re.Pattern[bytes] | None = None) -> Iterator[Module]:
         """The modules whose text holds the word, in that `form`. No other file is parsed."""
-        for path in mentioning(self._sources, word):
-            if not path.endswith(TYPESCRIPT.suffixes):
-                continue
+        for path in self.paths_with(word):
             if (not form or form.search(self.text(path) or b"")) and (module := self.module(path)):
                 yield module
