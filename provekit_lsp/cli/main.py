@@ -1,5 +1,6 @@
 """The `provekit` program. It loads only the command that was asked for."""
 
+import gc
 import io
 import os
 import signal
@@ -20,6 +21,8 @@ def main() -> None:
     from provekit_lsp.cli.app import run
 
     _survive_any_encoding()
+    # Reports are many and have no cycles, so collections would take half of a warm check.
+    gc.set_threshold(200_000, 50, 50)
     # Unwind on a polite kill as on Ctrl-C, so that workers stop and files are finished.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -70,7 +70,7 @@ class JobContext:
         self.link.ask(Host.progress, value)
 
 
-_view: tuple[int, Searchable] | None = None
+_view: tuple[int, RemoteSources] | None = None
 _memo: tuple[int, Memo] | None = None
 _last: JobContext | None = None
 
@@ -84,7 +84,9 @@ def enter(link: Link, setup: Setup) -> JobContext:
     if _last is not None and _last.setup == setup and _last.link is link:
         return _last
     if _view is None or _view[0] != setup.view:
-        _view = (setup.view, RemoteSources(link))
+        is_same_file = _last and (_last.root, _last.path) == (setup.root, setup.path)
+        likely = sorted(_view[1].asked) if _view and is_same_file else ()
+        _view = (setup.view, RemoteSources(link, likely))
     if _memo is None or _memo[0] != setup.epoch:
         _memo = (setup.epoch, Memo(link))
     _last = JobContext(link, setup, _view[1], _memo[1])

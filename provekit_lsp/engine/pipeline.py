@@ -95,7 +95,7 @@ class FileCheck:
         reply = self._solve(request, worker, session)
         self._publish(reply, final=False)
         for_editor = self.batch.pool.for_editor
-        is_split = for_editor and reply.has_runs and not overran
+        is_split = for_editor and reply.has_some_runs and not overran
         stage = self._new_runs_first if is_split else self._last_stage
         priority = Priority.BACKGROUND if for_editor else self.batch.priority
         if build := self._sandbox_build():

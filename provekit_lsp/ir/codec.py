@@ -110,10 +110,7 @@ def _dataclass_reader(kind: Any) -> Callable[[list[Any]], object]:
         return items if dataclasses.MISSING in added else items + added
 
     def fill_slots(items: list[Any]) -> object:
-        value = object.__new__(kind)
-        for name, item in zip(names, completed(items), strict=True):
-            object.__setattr__(value, name, item)
-        return value
+        return kind(*items)
 
     def fill_dict(items: list[Any]) -> object:
         value = object.__new__(kind)

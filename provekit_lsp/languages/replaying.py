@@ -27,9 +27,6 @@ def replaying_of(language: Language) -> Replaying:
     return cast(Replaying, language.part("replay"))
 
 
-_SUBCLASS = re.compile(rb"^\s*class \w+\(", re.MULTILINE)
-
-
 @dataclass(frozen=True, slots=True)
 class Stated:
     """A claim and where it is written. An `inline` one is a leading assert, which runs anyway."""
@@ -104,11 +101,12 @@ class Declarations:
         text = self.sources.read(path) or b""
         suggested = dict(self.suggestions(path))
         found = []
-        may_have_any = suggested or hint.search(text) or _SUBCLASS.search(text)
+        may_inherit = self.may_inherit_contracts(text)
+        may_have_any = suggested or may_inherit or hint.search(text)
         for outline in self.project.outline(path).units if may_have_any else ():
             extra = suggested.get(outline.ref.name, ())
             hinted = bool(extra or hint.search(text, outline.span.start, outline.span.end))
-            hinted = hinted or self._may_inherit(outline.ref, hint)
+            hinted = hinted or (may_inherit and self._may_inherit(outline.ref, hint))
             unit = (
                 self.project.unit(outline.ref)
                 if hinted and outline.ref.name != MODULE_UNIT
@@ -124,6 +122,10 @@ class Declarations:
             if requires or ensures:
                 found.append(Contract(outline.name_span, requires, ensures))
         return found
+
+    def may_inherit_contracts(self, text: bytes) -> bool:
+        """To find out for sure takes every class of the file, with all its ancestors."""
+        return False
 
     def _may_inherit(self, method: Ref, hint: re.Pattern[bytes]) -> bool:
         owner, _, name = method.name.rpartition(".")

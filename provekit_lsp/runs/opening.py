@@ -1,5 +1,8 @@
 """Joins a language's program to the runner."""
 
+from collections.abc import Callable
+from functools import partial
+
 from provekit_lsp.environment.conditions import RunConditions
 from provekit_lsp.environment.sources import Sources
 from provekit_lsp.ir.runs import Runner
@@ -20,3 +23,10 @@ def open_runner(
 ) -> Runner:
     """A runner for one view of a project. It is cheap to make, and needs no closing."""
     return ConfinedRunner(replaying_of(language).open(sources, project, ensures or {}), conditions)
+
+
+def runner_maker(
+    language: Language, sources: Sources, project: Project, conditions: RunConditions
+) -> Callable[[], Runner]:
+    """Its runners share what they learn of the files, such as where each import leads."""
+    return partial(ConfinedRunner, replaying_of(language).open(sources, project, {}), conditions)

@@ -47,7 +47,8 @@ def borrow(launch: Launch, fits: Callable[[Guest], bool], *, was_ousted: bool) -
 
 
 def is_worn(guest: Guest) -> bool:
-    return len(guest.fingerprints) > _MOST_QUESTIONS
+    """What its first search needed, such as a framework's models, any new guest would load too."""
+    return len(guest.fingerprints) > max(_MOST_QUESTIONS, 2 * guest.first_questions)
 
 
 def close_all() -> None:

@@ -40,6 +40,7 @@ class Guest:
         self.needs: list[object] = []
         self.libraries: list[object] = []
         self.tenant: object = None
+        self.first_questions = 0
         process = subprocess.Popen(
             launch.command,
             stdin=subprocess.PIPE,
@@ -88,6 +89,7 @@ class Guest:
         if not isinstance(libraries, list):
             raise Lost
         self.fingerprints, self.answers, self.needs, self.libraries = {}, {}, [], libraries
+        self.first_questions = 0
 
 
 def _write(pipe: IO[bytes], lines: SimpleQueue[bytes]) -> None:

@@ -139,6 +139,7 @@ class ConfinedRunner:
                     self._lose_track(guest)
                     raise
                 self._checked[guest] = guest.fingerprints, len(guest.fingerprints)
+                guest.first_questions = guest.first_questions or len(guest.fingerprints)
         except _Spent:
             return
         except OSError as error:

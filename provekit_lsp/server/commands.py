@@ -12,7 +12,7 @@ from provekit_lsp.features.falsify.api import falsify
 from provekit_lsp.features.falsify.results import Named, Request, Result, Verdict
 from provekit_lsp.features.falsify.results import Progress as Step
 from provekit_lsp.features.html_report.page import render
-from provekit_lsp.results.reports import FunctionReport, ReportedCheck
+from provekit_lsp.results.reports import FileReport, FunctionReport, ReportedCheck
 from provekit_lsp.results.wording import statement
 from provekit_lsp.server.actions import OUTDATED, Actions
 from provekit_lsp.server.checker import Checker
@@ -26,6 +26,7 @@ from provekit_lsp.server.names import Command
 from provekit_lsp.server.progress import Progress
 from provekit_lsp.server.project import Project
 from provekit_lsp.server.publisher import Publisher
+from provekit_lsp.server.shelf import Shelved
 from provekit_lsp.server.targets import Target, read_target
 
 _CANCELLED = "ProveKit: the check of the workspace was cancelled."
@@ -110,7 +111,8 @@ class Commands:
         documents = await self._whole_workspace()
         if documents is None:
             return self._said(_CANCELLED)
-        reports = [document.view.report for document in documents if document.view]
+        kept = [(each.view, each.shelved) for each in documents]
+        reports = await asyncio.to_thread(lambda: [it for each in kept for it in _reports(*each)])
         folders = self.editor.folders()
         page = await asyncio.to_thread(
             render,
@@ -223,12 +225,14 @@ class Commands:
         document = self.documents.find(target.uri)
         if document is None:
             raise AnalysisError("open a Python, TypeScript or JavaScript file first.")
+        document.unshelve()
         return document
 
     async def _subject(self, target: Target) -> _Subject:
         document = self._document(target)
         if document.view is None:
             await self.checker.settled(document)
+        document.unshelve()
         view = document.view
         if view is None:
             raise AnalysisError(document.problem or "this file has not been checked.")
@@ -248,8 +252,13 @@ class Commands:
         return message
 
 
+def _reports(view: View | None, shelved: Shelved | None) -> list[FileReport]:
+    return [view.report] if view else [shelved.report()] if shelved else []
+
+
 def _tally(documents: list[Document]) -> str:
     findings = sum(1 for each in documents if each.view for _ in each.view.findings())
+    findings += sum(each.shelved.findings for each in documents if each.shelved)
     return f"{_counted(findings, 'finding')} in {_counted(len(documents), 'file')}."
 
 

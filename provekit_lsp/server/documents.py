@@ -20,6 +20,7 @@ from provekit_lsp.results.positions import Encoding
 from provekit_lsp.results.reports import FileReport
 from provekit_lsp.server.display.text import Text
 from provekit_lsp.server.display.view import Freshness, PlacedFunction, View
+from provekit_lsp.server.shelf import Shelved
 
 _SUFFIXES = {
     "python": ".py",
@@ -50,7 +51,8 @@ class Document:
     `view` has it. `settled` has the last final report, while `view` has one that is not final.
     `listed` keeps its results on show when it is closed, and `forced` has it checked although the
     project leaves it out. `slow` says that its check has run long enough to show, and `problem`
-    why it has no results. `hunted` names the functions that are being falsified.
+    why it has no results. `hunted` names the functions that are being falsified. A closed file's
+    report is `shelved`, and it has no `view`.
     """
 
     uri: str
@@ -62,6 +64,7 @@ class Document:
     view: View | None = None
     early: View | None = None
     settled: View | None = None
+    shelved: Shelved | None = None
     listed: bool = False
     forced: bool = False
     slow: bool = False
@@ -89,13 +92,24 @@ class Document:
     def matches_disk(self) -> bool:
         return self.text is not None and self.text.data == saved_data(self.file)
 
+    def shelve(self) -> None:
+        if self.view and self.view.report.final and not self.is_open:
+            self.shelved, self.view = Shelved.of(self.view), None
+
+    def unshelve(self) -> None:
+        if self.shelved:
+            view, self.shelved = self.shelved.view(), None
+            self.view = view.over(self.text) if self.text else view
+
     def edit(self, version: int, text: Text) -> None:
         self.version, self.text = version, text
+        self.unshelve()
         self.view = self.view and self.view.over(text)
         self.early = self.early and self.early.over(text)
         self.settled = self.settled and self.settled.over(text)
 
     def show(self, report: FileReport, encoding: Encoding) -> None:
+        self.unshelve()
         view = View(report, self.text or Text(report.text.decode(), encoding))
         if report.partial and self.shown_text:
             self.early = view
@@ -108,6 +122,7 @@ class Document:
 
     def clear(self, problem: str = "") -> None:
         self.view, self.early, self.settled, self.problem = None, None, None, problem
+        self.shelved = None
 
     def freshness(self, function: PlacedFunction) -> Freshness:
         if not function.edited:

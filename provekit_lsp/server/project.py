@@ -121,7 +121,7 @@ class Project:
 
     def _drop_unchecked(self) -> None:
         for document in self._documents:
-            if document.listed and document.view is None:
+            if document.listed and not (document.view or document.shelved):
                 self._unlist(document)
 
     def _unlist(self, document: Document) -> None:

@@ -26,12 +26,14 @@ class Publisher:
         self.publish_status(document)
 
     def publish_diagnostics(self, document: Document) -> None:
+        document.unshelve()
         params = types.PublishDiagnosticsParams(
             uri=document.uri, version=document.version, diagnostics=self._diagnostics.of(document)
         )
         self._editor.server.text_document_publish_diagnostics(params)
 
     def publish_status(self, document: Document) -> None:
+        document.unshelve()
         if not self._waiting:
             self._editor.spawn(self._send_statuses())
         self._waiting[document.uri] = document
@@ -46,5 +48,7 @@ class Publisher:
         if self._editor.can.status:
             for document in documents:
                 self._editor.protocol.send_plain(STATUS, status(document))
+        for document in documents:
+            document.shelve()
         if any(document.is_open for document in documents):
             await self.refresh_lenses()

@@ -59,11 +59,13 @@ def _with_helpers(project: Project, units: Sequence[Examined], findings: Finding
     by_id = {(ref, it.id): it for ref, unit in findings.items() for it in reversed(unit)}
     failing = {each.id.node for each in by_id.values() if each.verdict is Verdict.VIOLATED}
 
+    checks = {(unit.outline.ref, it.id): it for unit in units for it in unit.proof.checks}
+
     def settled(unit: Examined, finding: Finding) -> Finding:
         is_open = finding.verdict in (Verdict.REQUIRES, Verdict.UNKNOWN)
         if not is_open or finding.severity is not Severity.NONE or finding.id.node in failing:
             return finding
-        check = next((each for each in unit.proof.checks if each.id == finding.id), None)
+        check = checks.get((unit.outline.ref, finding.id))
         found = check and helpers.establish(unit.outline, check, finding.requires)
         proofs = [by_id.get((ref, each.id)) for ref, each in found.by] if found else []
         if not found or not all(each and each.verdict is Verdict.PROVEN for each in proofs):

@@ -203,3 +203,16 @@ def test_only_a_script_finds_the_files_beside_it_in_a_package():
 
     assert outcome("if __name__ == '__main__':\n size()").result.text == "3"
     assert outcome("").cause is Cause.DECLINED
+
+
+def test_a_lazy_proxy_that_refuses_a_look_costs_no_failure():
+    code = python("""
+        class Lazy:
+            @property
+            def __class__(self):
+                raise RuntimeError("not configured")
+        SETTINGS = Lazy()
+        def share(n):
+            return [SETTINGS][n]
+    """)
+    assert code.outcome("share", 1).rule is Rule.INDEX_OUT_OF_RANGE

@@ -95,3 +95,35 @@ def test_mutated_files_never_crash_and_warm_answers_equal_cold_ones(path):
     for _ in range(60):
         texts = Texts({path: mutated(SAMPLE, rng)})
         assert answers(warm.open(texts), path) == answers(create().open(texts), path)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("c.ts", "number", "string"),
+        ("b.ts", "./c", "./d"),
+        ("d.ts", "Other", "Extra"),
+        ("a.ts", "size: 1", "size: ''"),
+        ("a.ts", "return 0", "Alias = other"),
+    ],
+)
+def test_a_remembered_type_is_what_a_new_front_end_finds(path, old, new):
+    files = {
+        "a.ts": """
+            import { Box, Extra } from "./b";
+            const first = { size: 1 };
+            let Alias = first;
+            function other() { return 0; }
+            export function f(box: Box, extra: Extra, like: typeof first, alias: typeof Alias) {}
+        """,
+        "b.ts": 'import { Id } from "./c"; export type Box = { id: Id }; export * from "./d";',
+        "c.ts": "export type Id = number;",
+        "d.ts": "export type Id = boolean; export type Other = string;",
+    }
+
+    def parameters(front_end, texts):
+        return front_end.open(Texts(texts)).unit(Ref("a.ts", "f")).function.parameters
+
+    warm, edited = create(), files | {path: files[path].replace(old, new)}
+    before = parameters(warm, files)
+    assert before != parameters(warm, edited) == parameters(create(), edited)

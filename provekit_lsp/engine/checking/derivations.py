@@ -13,7 +13,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from provekit_lsp.beliefs import strays
 from provekit_lsp.engine.assuming import prove_assuming
 from provekit_lsp.engine.cache.traces import Question, Traced, Tracer, digest_of, holds
-from provekit_lsp.engine.checking.topping_up import SHARE_FOR_STEPS, Steps, edited_steps, topped_up
+from provekit_lsp.engine.checking.topping_up import (
+    SHARE_FOR_STEPS,
+    Steps,
+    bears_on,
+    edited_steps,
+    topped_up,
+)
 from provekit_lsp.engine.footprints import Footprints
 from provekit_lsp.engine.suggestions.trials import gather_apart
 from provekit_lsp.engine.workers.host import Host
@@ -166,10 +172,12 @@ class Derivations:
         self, outline: Outline, proof: Traced[Proof], *, is_after_edit: bool = False
     ) -> Evidence:
         key, activity = self.evidence_key(outline, proof), Activity("runs", outline.ref)
-        known = self._memo.recall(key) if is_after_edit else None
+        known: Traced[Evidence] | None = self._memo.recall(key) if is_after_edit else None
         if known and (steps := edited_steps(self, self._project, known, proof.value)):
             # A later check without an edit, such as the command line's, searches in full.
             self.is_provisional = True
+            if not bears_on(self._project, steps, known):
+                return known.value
             top_up = partial(self._top_up, outline, proof.value, known, steps)
             return self._get(_key(key, known.stamp), activity, top_up).value
 
@@ -229,8 +237,16 @@ class Derivations:
     def runner(self, ensures: Mapping[Ref, Sequence[str]] | None = None) -> Runner:
         from provekit_lsp.runs.opening import open_runner
 
+        if not ensures:
+            return self._plain_runner()
         # A runner rereads whatever its warm processes hold, which is no dependency of this file.
         return open_runner(self._language, self._view, self._unwatched, self._conditions, ensures)
+
+    @cached_property
+    def _plain_runner(self) -> Callable[[], Runner]:
+        from provekit_lsp.runs.opening import runner_maker
+
+        return runner_maker(self._language, self._view, self._unwatched, self._conditions)
 
     @cached_property
     def _unwatched(self) -> Project:

@@ -76,7 +76,7 @@ def report_file(context: JobContext, request: Request) -> Reply:
         replace(assembler.report(request, functions), notices=notices),
         frozenset(context.sources.reads),
         repeatable=not mishap and all(map(_is_repeatable, results)),
-        has_runs=any(result.evidence is not None for result in results),
+        has_some_runs=len({it.evidence is None for it in results if it.proof}) > 1,
     )
 
 

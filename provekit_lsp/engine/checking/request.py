@@ -34,11 +34,11 @@ class Request:
 class Reply:
     """A report, and what was read to make it.
 
-    It is `repeatable` unless a crash or a clock had a part in it. `has_runs` says that it shows the
-    runs of at least one function.
+    It is `repeatable` unless a crash or a clock had a part in it. One that `has_some_runs` shows
+    the runs of some functions, and lacks those of others.
     """
 
     report: FileReport
     reads: frozenset[Read] = frozenset()
     repeatable: bool = True
-    has_runs: bool = False
+    has_some_runs: bool = False

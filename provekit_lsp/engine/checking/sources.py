@@ -8,17 +8,30 @@ from provekit_lsp.engine.workers.host import Host
 from provekit_lsp.engine.workers.link import Link
 from provekit_lsp.environment.sources import Searchable, has_word
 
+_READS_BEFORE_ALL = 24
+"""The edited function alone needs few, and its finding should not wait for the rest."""
+
 
 class RemoteSources:
-    """The main process's snapshot. Each answer crosses the pipe once."""
+    """The main process's snapshot. Each answer crosses the pipe once.
 
-    def __init__(self, link: Link) -> None:
+    A save reads what the one before it did, so the `likely` paths come in one message.
+    """
+
+    def __init__(self, link: Link, likely: Sequence[str] = ()) -> None:
+        self.asked: set[str] = set()
         self._link = link
+        self._likely = likely
         self._texts: dict[str, bytes | None] = {}
         self._mentions: dict[str, Sequence[str]] = {}
         self._paths: Sequence[str] | None = None
 
     def read(self, path: str) -> bytes | None:
+        self.asked.add(path)
+        if self._likely and len(self.asked) > _READS_BEFORE_ALL:
+            texts = self._link.ask(Host.read_all, self._likely)
+            self._texts.update(zip(self._likely, texts, strict=True))
+            self._likely = ()
         if path not in self._texts:
             self._texts[path] = self._link.ask(Host.read, path)
         return self._texts[path]

@@ -239,10 +239,11 @@ def _add_what_entrances_reach(
     context: JobContext, request: Request, results: Sequence[UnitResult]
 ) -> None:
     own = {each.outline.ref: each for each in results if not each.outline.is_test}
-    if not any(each.unit and scans(each.unit) for each in own.values()):
+    ways_in = entrances(context.project, context.sources, context.path)
+    if not (ways_in and any(each.unit and scans(each.unit) for each in own.values())):
         return
     may_be_stale = not request.final or request.stage < Stage.RUNS
-    for entrance in entrances(context.project, context.sources, context.path):
+    for entrance in ways_in:
         found = context.derived.behind(
             entrance, is_after_edit=request.is_after_edit, may_be_stale=may_be_stale
         )

@@ -79,6 +79,9 @@ class Host:
     def read(self, path: str) -> bytes | None:
         return self.session.snapshot.read(path)
 
+    def read_all(self, paths: Sequence[str]) -> list[bytes | None]:
+        return [self.read(path) for path in paths]
+
     def paths(self) -> Sequence[str]:
         with self._clock_stopped():
             return self.session.snapshot.paths()

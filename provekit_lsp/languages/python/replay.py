@@ -14,14 +14,14 @@ from provekit_lsp.languages.replaying import Declarations, Stated, Suggested, Ve
 
 _IMPORT = "import "
 _LAYOUT = "layout "
+_OLDER = "older "
 _MOST_MODELS = 60
 _DJANGO_MODELS = re.compile(r"(^|/)models(/\w+)?\.py$")
 _TESTS = re.compile(r"(^|/)tests?[/_]")
-_NEWER_SYNTAX = re.compile(
-    rb"""^\s*(type \w|(class|(async )?def) \w+\[|except [^(\n]*,)|\b[fFtT]["']""", re.MULTILINE
-)
 
 _CONTRACT_HINT = re.compile(rb"\b(?:pre|post|require|ensure|assert)\b")
+_SUBCLASS = re.compile(rb"^\s*class \w+\(", re.MULTILINE)
+_INHERITED = re.compile(rb"""(?m)icontract|(?:^|["'])[ \t]*(?:pre|post)(?:\[[^\]\n]*\])?[ \t]*:""")
 _ASSERT = re.compile(rb"(?:.*[:;])?[ \t]*assert\b")
 
 
@@ -35,7 +35,10 @@ def create() -> PythonReplaying:
 
 
 class PythonProgram(Declarations):
-    """A question is a file's path, `import NAME FOLDER`, or `layout FRAMEWORK`."""
+    """A question is a file's path, `import NAME FOLDER`, or `layout FRAMEWORK`.
+
+    `older PATH` asks for a file in the syntax of older Pythons.
+    """
 
     engine: Engine = "python"
 
@@ -45,6 +48,8 @@ class PythonProgram(Declarations):
         found = self.fingerprint(question)
         if not isinstance(found, Version):
             return {"path": found} if found else None
+        if question.startswith(_OLDER):
+            return {"text": in_older_syntax(found.text)[0].decode(errors="replace")}
         contracts = [
             {
                 "at": contract.name_span.start,
@@ -53,16 +58,14 @@ class PythonProgram(Declarations):
             }
             for contract in self.contracts(question, _CONTRACT_HINT, _ASSERT)
         ]
-        image = {"text": found.text.decode(errors="replace"), "contracts": contracts}
-        if _NEWER_SYNTAX.search(found.text):
-            image["older"] = in_older_syntax(found.text)[0].decode(errors="replace")
-        return image
+        return {"text": found.text.decode(errors="replace"), "contracts": contracts}
 
     def fingerprint(self, question: str) -> object:
         if question.startswith(_LAYOUT):
             return self._layout(question)
         if question.startswith(_IMPORT):
             return self._import(question)[0]
+        question = question.removeprefix(_OLDER)
         return self.version(question) if self.files(question) else None
 
     def script(self, text: str) -> object:
@@ -71,8 +74,20 @@ class PythonProgram(Declarations):
     def files(self, question: str) -> tuple[str, ...]:
         if question.startswith(_IMPORT):
             return self._import(question)[1]
+        question = question.removeprefix(_OLDER)
         inside = not question.startswith("/") and ".." not in question.split("/")
         return (question,) if inside and question.endswith(".py") else ()
+
+    def may_inherit_contracts(self, text: bytes) -> bool:
+        return _SUBCLASS.search(text) is not None and self._hands_down_contracts
+
+    @cached_property
+    def _hands_down_contracts(self) -> bool:
+        """Only PEP 316's and icontract's are inherited."""
+        paths = {
+            it for word in ("pre", "post", "icontract") for it in mentioning(self.sources, word)
+        }
+        return any(_INHERITED.search(self.sources.read(each) or b"") for each in paths)
 
     def _layout(self, question: str) -> dict[str, list[str]]:
         """The files that a framework loads before any other: settings, and then models."""

@@ -15,6 +15,7 @@ from provekit_lsp.ir.program import (
     ExternalBinding,
     ModuleBinding,
     Program,
+    VariableBinding,
 )
 from provekit_lsp.ir.runs import BrokenExample, Runner
 from provekit_lsp.ir.source import MODULE_UNIT, Ref
@@ -214,9 +215,13 @@ class Line:
         return next(
             name
             for name in (f"{stem}{number if number > 1 else ''}" for number in count(1))
-            if name not in self._names.values()
-            and self.program.binding(self.path, name) == ExternalBinding(name)
+            if name not in self._names.values() and self._is_free(name)
         )
+
+    def _is_free(self, name: str) -> bool:
+        binding = self.program.binding(self.path, name)
+        is_unset = isinstance(binding, VariableBinding) and binding.is_never_set
+        return is_unset or binding == ExternalBinding(name)
 
 
 def scalar(value: Scalar) -> str:

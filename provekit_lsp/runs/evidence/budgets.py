@@ -52,6 +52,8 @@ def budget_for(
     public: bool,
 ) -> Budget:
     """`broken` are the checks with a known failing run, and `risky` is that of the unit's hints."""
+    if any(each.inevitable and each.id in broken for each in proof.checks):
+        return _BOUNDARIES  # No input gets past it.
     unsettled = [each for each in proof.checks if _is_open(each) and each.id not in broken]
     rules = {each.id.rule for each in unsettled}
     if public and defaultings(program, unit):

@@ -22,7 +22,7 @@ class Text:
         self.line_end = first_end.group() if first_end else "\n"
         plain = source.removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n")
         self.data = plain.encode("utf-8", "replace")
-        self._encoding = encoding
+        self.encoding = encoding
         bom_width = len(_BOM.encode()) if encoding == "utf-8" else 1
         self._margin = bom_width if source.startswith(_BOM) else 0
 
@@ -41,7 +41,7 @@ class Text:
     def offset(self, position: types.Position) -> int:
         margin = self._margin if position.line == 0 else 0
         column = max(position.character - margin, 0)
-        return self._lines.offset(position.line, column, self._encoding)
+        return self._lines.offset(position.line, column, self.encoding)
 
     def whole_lines(self, span: Span) -> Span:
         end = self.data.find(b"\n", span.end)
@@ -50,7 +50,7 @@ class Text:
     def _plain_position(self, offset: int) -> dict[str, int]:
         position = self._lines.position(offset)
         margin = self._margin if position.line == 0 else 0
-        return {"line": position.line, "character": position.column(self._encoding) + margin}
+        return {"line": position.line, "character": position.column(self.encoding) + margin}
 
     @cached_property
     def _lines(self) -> Lines:

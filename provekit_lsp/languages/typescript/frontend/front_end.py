@@ -34,9 +34,10 @@ from provekit_lsp.languages.typescript.frontend.modules.origins import Declared,
 from provekit_lsp.languages.typescript.frontend.modules.outlines import outline_of
 from provekit_lsp.languages.typescript.frontend.modules.undefined_names import is_never_defined
 from provekit_lsp.languages.typescript.frontend.types import algebra
-from provekit_lsp.languages.typescript.frontend.types.resolver import TypeResolver
+from provekit_lsp.languages.typescript.frontend.types.remembering import KnownTypes, RememberedTypes
 
 _KEPT_BYTES = 1_000_000
+_KEPT_TYPES = 5_000
 
 
 def create() -> "TypeScriptFrontEnd":
@@ -47,17 +48,20 @@ class TypeScriptFrontEnd:
     def __init__(self) -> None:
         self._registry = Registry()
         self._lowered: Traced[Hashable, Question, Unit] = Traced(_KEPT_BYTES)
+        self._types: KnownTypes = Traced(_KEPT_TYPES)
 
     def open(self, sources: Sources) -> Project:
-        return TypeScriptProject(Files(self._registry, sources), self._lowered)
+        return TypeScriptProject(Files(self._registry, sources), self._lowered, self._types)
 
 
 class TypeScriptProject:
-    def __init__(self, files: Files, lowered: Traced[Hashable, Question, Unit]) -> None:
+    def __init__(
+        self, files: Files, lowered: Traced[Hashable, Question, Unit], known: KnownTypes
+    ) -> None:
         self._files = files
         self._lowered = lowered
         self._origins = Origins(files)
-        self._types = TypeResolver(self._origins)
+        self._types = RememberedTypes(files, known)
         self._bindings = Bindings(files, self._origins, self._around)
         self._answers: dict[tuple[str, Question], object] = {}
         self._classes: dict[Ref, Class | None] = {}
@@ -140,7 +144,9 @@ class TypeScriptProject:
 
     def package_result(self, path: str, name: str, count: int) -> Type:
         module = self._files.module(path)
-        return Basic.ANY if module is None else self._types.result(module, name, count)
+        if module is None:
+            return Basic.ANY
+        return self._types.get(module, (name, count), lambda it: it.result(module, name, count))
 
     def _class(self, ref: Ref) -> Declared | None:
         module = self._files.module(ref.path)
@@ -165,9 +171,14 @@ class TypeScriptProject:
         topic, namespace, name, arguments = question
         match topic:
             case "type":
-                return self._types.named(module, namespace, name, cast(tuple[Type, ...], arguments))
+                given = cast(tuple[Type, ...], arguments)
+                return self._types.get(
+                    module, question, lambda it: it.named(module, namespace, name, given)
+                )
             case "typeof":
-                return self._types.of_value(module, namespace, name)
+                return self._types.get(
+                    module, question, lambda it: it.of_value(module, namespace, name)
+                )
             case "qualified":
                 return module.qualified(name, namespace)
             case "package":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 import json
 import os
 import re
@@ -51,6 +52,8 @@ class PythonEngine:
         self, link: HostLink, timers: Timers, readable: list[str], resident: set[str] | None = None
     ) -> None:
         warnings.simplefilter("ignore")
+        # Loading makes syntax trees by the million nodes, and a run is short.
+        gc.set_threshold(50_000, 20, 50)
         sys.argv[:] = ["program"]
         self._given: dict[str, str] = {}
         self._link = link
@@ -89,7 +92,12 @@ class PythonEngine:
 
     def _run(self, job: Json, options: Json) -> Json:
         self._given = job.get("given", {})
-        run: dict[str, Json] = (self._script if "script" in job else self._witness)(job, options)
+        try:
+            run = (self._script if "script" in job else self._witness)(job, options)
+        except Exception as error:
+            # Even a look at a lazy proxy runs code. To start afresh would reload the project.
+            detail = f"its values could not be shown ({described(error)})"
+            run = {"outcome": stopped("declined", detail)}
         outcome = run["outcome"]
         if outcome["kind"] != "stopped":
             run["outcome"] = self._obstacle(outcome) or outcome

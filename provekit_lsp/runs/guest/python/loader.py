@@ -75,6 +75,9 @@ class Loader:
         self._layouts.update((question, *layout["settings"], *layout["models"]))
         return layout
 
+    def in_older_syntax(self, path: str) -> str:
+        return str(self._link.ask(f"older {path}")["text"])
+
     def _names(self, path: str) -> dict[str, Any]:
         try:
             return self.module(path).definitions()

@@ -35,7 +35,7 @@ class Module:
         self.questions = {path}
         self.defined: list[tuple[int, int, object]] = []
         self._loader = loader
-        tree = _parse(image, path)
+        tree = _parse(image["text"], path, loader)
         self.plan = Plan(tree)
         self.is_script = any(is_main_block(each) for each in tree.body)
         self.packages = {name.partition(".")[0] for name in self.plan.imports.values()}
@@ -244,12 +244,11 @@ class Module:
         return lambda function: function
 
 
-def _parse(image: Json, path: str) -> ast.Module:
-    """The host also gives a file in the syntax of older Pythons, where that differs."""
+def _parse(text: str, path: str, loader: Loader) -> ast.Module:
     try:
-        return ast.parse(str(image["text"]), path)
+        return ast.parse(text, path)
     except SyntaxError:
-        return ast.parse(str(image.get("older") or image["text"]), path)
+        return ast.parse(loader.in_older_syntax(path), path)
 
 
 def _base(plain: object, subscripted: Callable[[], object]) -> object:

@@ -49,7 +49,7 @@ def values_in(text: str, scope: Mapping[str, Any]) -> list[list[str]]:
             if field not in fields_of(value):
                 break
             name, value = f"{name}.{field}", fields_of(value)[field]
-        if name != "self" and not callable(value) and not isinstance(value, ModuleType):
+        if name != "self" and not callable(value) and not issubclass(type(value), ModuleType):
             found[name] = brief(value)
     return [list(pair) for pair in islice(found.items(), 4)]
 

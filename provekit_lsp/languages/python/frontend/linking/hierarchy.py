@@ -1,6 +1,7 @@
 """The bases and the subclasses of the project's classes."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from provekit_lsp.ir.program import ExternalBinding
@@ -10,6 +11,8 @@ from provekit_lsp.languages.python.frontend.reading.parsing import dotted
 from provekit_lsp.languages.python.frontend.reading.symbols import Assigned, ClassSymbol
 
 _MAX_ANCESTRY = 60
+_AS_A_BASE = rb"%(name)b\b(?![ \t]*[(.])(?<!\bimport %(name)b(?=\n))"
+"""A file that only imports a class, calls it or reads its members is not even parsed."""
 
 
 class Hierarchy:
@@ -53,8 +56,10 @@ class Hierarchy:
         return self._subclasses[ref]
 
     def _children(self, ref: Ref) -> Iterator[Ref]:
-        for path in self._modules.mentioning(plain_name(ref)):
-            file = self._modules.file(path)
+        word = plain_name(ref)
+        as_a_base = re.compile(_AS_A_BASE % {b"name": re.escape(word.encode("utf-8", "replace"))})
+        for path in self._modules.mentioning(word):
+            file = self._modules.file(path) if self._modules.search(as_a_base, path) else None
             for name, symbol in file.symbols.classes.items() if file else ():
                 if symbol.node.bases and ref in self._bases(Ref(path, name)):
                     yield Ref(path, name)

@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.source import Span
 from provekit_lsp.languages.frontend.protocol import Comment
 from provekit_lsp.languages.frontend.trees import span_of, syntax_errors, text_of
@@ -34,6 +35,17 @@ class Chunk:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(_WORD.findall(" ".join(self.text.decode("utf-8", "replace").split())))
+
+    @cached_property
+    def interface(self) -> str:
+        """A hash of the text without the bodies of its functions."""
+        functions = (each.node for each in self.contents.definitions if each.node)
+        bodies = filter(None, (each.child_by_field_name("body") for each in functions))
+        kept, at = [], 0
+        for start, end in sorted(it.byte_range for it in bodies if not self.errors):
+            kept.append(self.text[at:start])
+            at = max(at, end)
+        return digest(kept, self.text[at:])
 
     @cached_property
     def comments(self) -> tuple[Comment, ...]:

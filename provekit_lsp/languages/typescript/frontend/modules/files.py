@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Protocol
 
 from provekit_lsp.environment.node_imports import Resolver, is_installed
 from provekit_lsp.environment.sources import Sources, mentioning
@@ -12,6 +13,7 @@ from provekit_lsp.languages.typescript.frontend.modules.module import Module
 from provekit_lsp.languages.typescript.frontend.modules.splitting import split
 from provekit_lsp.languages.typescript.frontend.parsing import Dialect, dialect_of, trees_of
 
+_PASSES_ON = re.compile(rb"export\s+(?:type\s+)?\*|require\(")
 _KEPT_BYTES = 4_000_000
 """A service of a large application reads about 2 MB, and all of it again at each save."""
 _EXPORTED_FUNCTION = re.compile(rb"^export function\b", re.MULTILINE)
@@ -48,6 +50,20 @@ class Registry:
         return Module(path, text, layout, chunks)
 
 
+class Modules(Protocol):
+    """What it takes to follow a name."""
+
+    def module(self, path: str) -> Module | None: ...
+
+    def may_export(self, path: str, name: str) -> bool: ...
+
+    def imported(self, importer: str, specifier: str) -> str | None: ...
+
+    def declarations(self, importer: str, specifier: str) -> str | None: ...
+
+    def prisma_schema(self, importer: str) -> bytes: ...
+
+
 class Files:
     """One view of a project."""
 
@@ -74,6 +90,23 @@ class Files:
         if text is None:
             return None
         return self._modules.put(path, self._registry.module(path, text), len(text) + 1)
+
+    def interface(self, path: str) -> str | None:
+        module = self.module(path)
+        return module.interface if module else None
+
+    def may_export(self, path: str, name: str) -> bool:
+        text = self.text(path) or b""
+        return name.encode() in text or _PASSES_ON.search(text) is not None
+
+    def imported(self, importer: str, specifier: str) -> str | None:
+        return self.resolver.file(importer, specifier)
+
+    def declarations(self, importer: str, specifier: str) -> str | None:
+        return self.resolver.declarations(importer, specifier)
+
+    def prisma_schema(self, importer: str) -> bytes:
+        return self.resolver.nearest(importer, "prisma/schema.prisma", "schema.prisma") or b""
 
     def paths_with(self, word: str) -> list[str]:
         return [it for it in mentioning(self._sources, word) if it.endswith(TYPESCRIPT.suffixes)]

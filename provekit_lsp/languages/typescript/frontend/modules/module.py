@@ -8,6 +8,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from provekit_lsp.ir.code import Role
+from provekit_lsp.ir.digest import digest
 from provekit_lsp.languages.frontend.units import Names
 from provekit_lsp.languages.typescript.frontend.modules.chunks import Chunk
 from provekit_lsp.languages.typescript.frontend.modules.declarations import (
@@ -77,6 +78,13 @@ class Module:
     @cached_property
     def unit_names(self) -> dict[Definition, str]:
         return {entry.definition: name for name, entry in self.entries.items()}
+
+    @cached_property
+    def interface(self) -> str:
+        """A hash of all that a type can depend on: what is outside bodies, and what they rebind."""
+        variables = (each for (each, *_) in self.values.values() if each.kind is not Kind.IMPORT)
+        rebound = [each.name for each in variables if self.is_rebound(each)]
+        return digest([chunk.interface for _, chunk in self.chunks], rebound, list(self.values))
 
     @cached_property
     def old_classes(self) -> frozenset[str]:

@@ -13,12 +13,11 @@ from provekit_lsp.languages.typescript.frontend.modules.declarations import (
     Declaration,
     Kind,
 )
-from provekit_lsp.languages.typescript.frontend.modules.files import Files
+from provekit_lsp.languages.typescript.frontend.modules.files import Modules
 from provekit_lsp.languages.typescript.frontend.modules.module import Module
 from provekit_lsp.languages.typescript.frontend.nodes import bare
 
 _FIXED_GLOBALS = re.compile(r"(?:Math|Number|Object|Array|String|JSON|Symbol|Reflect)\b")
-_PASSES_ON = re.compile(rb"export\s+(?:type\s+)?\*|require\(")
 _MAX_HOPS = 50
 _FRAMEWORKS = re.compile(r"(react|express|next|vue|svelte|fastify|koa)\b|@(angular|nestjs|prisma)/")
 """Their declarations are vast, and describe objects that only they can make."""
@@ -51,7 +50,7 @@ _Seen: TypeAlias = tuple[tuple[str, str], ...]
 class Origins:
     """Follows a name until it is no import and no alias. What cannot be followed stays as it is."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Modules) -> None:
         self._files = files
 
     def of(self, module: Module, name: str, seen: _Seen = ()) -> Origin | None:
@@ -91,7 +90,7 @@ class Origins:
         parts = name.split(".")
         # The name of a package may have a dot in it.
         for count in () if _FRAMEWORKS.match(name) else (1, 2)[: len(parts)]:
-            if path := self._files.resolver.declarations(importer, ".".join(parts[:count])):
+            if path := self._files.declarations(importer, ".".join(parts[:count])):
                 found: Origin | None = ModuleBinding(path)
                 for member in parts[count:] or [DEFAULT]:
                     found = self.member(found, member)
@@ -99,9 +98,7 @@ class Origins:
         return None
 
     def prisma_schema(self, importer: str) -> bytes:
-        return (
-            self._files.resolver.nearest(importer, "prisma/schema.prisma", "schema.prisma") or b""
-        )
+        return self._files.prisma_schema(importer)
 
     def member(self, holder: Origin | None, name: str, seen: _Seen = ()) -> Origin | None:
         match holder:
@@ -123,7 +120,7 @@ class Origins:
             is_global = found == ExternalBinding(declared.source)
             if is_global and not _FIXED_GLOBALS.match(declared.source):
                 return None
-        elif (path := self._files.resolver.file(module.path, declared.source)) is None:
+        elif (path := self._files.imported(module.path, declared.source)) is None:
             found = ExternalBinding(declared.source.removeprefix("node:"))
             members = members[1:] if members[:1] == (DEFAULT,) else members
         elif declared.kind is Kind.REQUIRE:
@@ -155,14 +152,13 @@ class Origins:
         pending, visited = [path], {path}
         while pending:
             current = pending.pop()
-            text = self._files.text(current) or b""
-            if current != path and name.encode() not in text and not _PASSES_ON.search(text):
+            if current != path and not self._files.may_export(current, name):
                 continue
             if (module := self._files.module(current)) is None:
                 continue
             yield module
             for specifier in reversed(module.stars if name != DEFAULT else []):
-                target = self._files.resolver.file(current, specifier)
+                target = self._files.imported(current, specifier)
                 if target is not None and target not in visited:
                     visited.add(target)
                     pending.append(target)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
+from typing import TypeAlias
 
 from tree_sitter import Node
 
@@ -33,6 +34,8 @@ _MAX_NAMES = 300
 _MAX_PARTS = 6_000
 _MAX_ALIAS_DEPTH = 25
 
+Elsewhere: TypeAlias = Callable[[Ref, tuple[Type, ...], int], Type | None]
+
 
 class _TooLargeError(Exception):
     pass
@@ -44,10 +47,21 @@ class _Budget:
 
 
 class TypeResolver:
-    """Each question is expanded from scratch, so that no answer depends on an earlier one."""
+    """Each question is expanded from scratch, so that no answer depends on an earlier one.
 
-    def __init__(self, origins: Origins) -> None:
+    What another file declares is left to `elsewhere`, if there is one, as a question of its own.
+    """
+
+    def __init__(self, origins: Origins, elsewhere: Elsewhere | None = None) -> None:
         self._origins = origins
+        self._elsewhere = elsewhere
+
+    def declared(self, origin: Declared, arguments: tuple[Type, ...], room: int) -> Type | None:
+        """None if it is too large."""
+        try:
+            return self._names(origin.module, "").declared(origin, arguments, room)
+        except (_TooLargeError, RecursionError):
+            return None
 
     def named(self, module: Module, namespace: str, name: str, arguments: tuple[Type, ...]) -> Type:
         for room in _LEVELS:
@@ -76,7 +90,7 @@ class TypeResolver:
         return found.pop() if len(found) == 1 else Basic.ANY
 
     def _names(self, module: Module, namespace: str) -> _Names:
-        return _Names(self._origins, module, namespace, _Budget())
+        return _Names(self._origins, module, namespace, _Budget(), self._elsewhere)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +101,7 @@ class _Names:
     module: Module
     namespace: str
     budget: _Budget
+    elsewhere: Elsewhere | None
     open: tuple[tuple[Ref, int], ...] = ()
 
     def named(self, name: str, arguments: tuple[Type, ...], room: int) -> Type:
@@ -151,6 +166,13 @@ class _Names:
         return inferred_type(declared.node, reader)
 
     def _declared(self, origin: Declared, arguments: tuple[Type, ...], room: int) -> Type:
+        if self.elsewhere is None or origin.module.path == self.module.path:
+            return self.declared(origin, arguments, room)
+        if (found := self.elsewhere(origin.ref, arguments, room)) is None:
+            raise _TooLargeError
+        return found
+
+    def declared(self, origin: Declared, arguments: tuple[Type, ...], room: int) -> Type:
         ref = origin.ref
         if origin.module.is_class(origin.name):
             return types.Instance(ref)
@@ -176,7 +198,10 @@ class _Names:
         if len(self.open) > _MAX_ALIAS_DEPTH or self.budget.names < 0:
             raise _TooLargeError
         entered = (*self.open, (origin.ref, room))
-        inner = replace(self, module=origin.module, namespace=declared.namespace, open=entered)
+        elsewhere = self.elsewhere if origin.module.path == self.module.path else None
+        inner = _Names(
+            self.origins, origin.module, declared.namespace, self.budget, elsewhere, entered
+        )
         return TypeReader(inner, {}, room)
 
     def _enum_member(self, name: str) -> Type:

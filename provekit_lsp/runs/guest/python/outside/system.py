@@ -31,6 +31,7 @@ def models() -> dict[tuple[str, str], Model]:
         "pathlib.iterdir pathlib.glob pathlib.rglob": _paths,
         "json.load json.loads yaml.load yaml.safe_load tomllib.load tomllib.loads": _parse,
         "_sqlite3.connect psycopg.connect psycopg2.connect pymysql.connect": _connect,
+        "ssl.create_default_context": _without_certificates,
         "argparse.parse_args": _parse_arguments,
         "builtins.input": lambda *_: _stand_in("it tried to read input"),
     }
@@ -83,6 +84,12 @@ def _connect(real: Callable[..., object], *given: object, **named: object) -> ob
     if given and type(given[0]) is str and given[0] == ":memory:":
         return real(*given, **named)
     return _stand_in("it tried to open a database", Connection)
+
+
+def _without_certificates(*_: object, **__: object) -> object:
+    """To read them takes as long as a hundred runs, and no run opens a connection."""
+    ssl = sys.modules["ssl"]
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _parse_arguments(real: Any, parser: Any, *_: object, **__: object) -> object:
