@@ -8,6 +8,7 @@ from functools import cached_property
 
 from provekit_lsp.engine.cache.memo import Memo
 from provekit_lsp.engine.checking.derivations import Derivations
+from provekit_lsp.engine.checking.searches import Searches
 from provekit_lsp.engine.checking.sources import EditedSources, RemoteSources, WatchedSources
 from provekit_lsp.engine.workers.host import Host
 from provekit_lsp.engine.workers.link import Link
@@ -50,9 +51,13 @@ class JobContext:
     def derived(self) -> Derivations:
         return Derivations(self)
 
+    @cached_property
+    def searches(self) -> Searches:
+        return Searches(self)
+
     def runner(self, ensures: Mapping[Ref, Sequence[str]] | None = None) -> Runner:
         """Its runs also evaluate `ensures`, as if the source stated them."""
-        return self.derived.runner(ensures)
+        return self.searches.runner(ensures)
 
     def proof(self, ref: Ref, suggestions: Suggestions | None = None) -> Proof:
         return self.derived.proof(ref, suggestions or Suggestions()).value

@@ -46,6 +46,8 @@ class PythonImports:
             if dots > len(above):
                 return None
             return self._under(above[dots - 1], parts) if parts else join(above[dots - 1], _INIT)
+        if not parts:
+            return None  # A run may import any text.
         home = self._outside_packages(folder)
         if parts[0] in sys.stdlib_module_names:
             return self._shadowing(home, folder, parts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, TypeAlias
 
@@ -44,8 +44,11 @@ A `mutable` one is a `sequence` that can be changed, with no promise of what a c
 
 @dataclass(frozen=True, slots=True)
 class Sequence:
+    """That an `iterable` `is_iterator` matters only to what a run may pass for it."""
+
     item: Type
     kind: SequenceKind = "list"
+    is_iterator: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -230,3 +230,38 @@ def test_a_new_method_and_an_undo_repeat_no_work_on_the_others(tmp_path, work):
         edit(tmp_path / "a.py", "import zlib", "# So that the whole file is not cached.")
         check_folder(analysis, tmp_path)
         assert not work & others
+
+
+METER = """
+class Meter:
+    def __init__(self):
+        self.marks = [1]
+
+    def note(self, label):
+        print(label)
+
+    def reset(self):
+        self.marks = [1]
+
+    def last(self):
+        return 1 // len(self.marks)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "witnesses"),
+    [
+        ("print(label)", "print(label, label)", []),
+        ("[1]\n\n    def last", "[]\n\n    def last", ["m = Meter(); m.reset(); m.last()"]),
+    ],
+    ids=["writes nothing", "empties a field"],
+)
+def test_a_save_tops_up_the_searches_that_an_edited_method_bears_on(tmp_path, old, new, witnesses):
+    with open_analysis(replay=True) as analysis:
+        write_files(tmp_path, {"provekit.toml": "", "a.py": METER})
+        assert not check_folder(analysis, tmp_path).findings
+        edit(tmp_path / "a.py", old, new)
+        saved = check_folder(analysis, tmp_path, previous=METER.encode())
+        whole = check_folder(analysis, tmp_path)
+    assert [it.witness_text for it in saved.findings] == witnesses
+    assert [it.witness_text for it in whole.findings] == witnesses

@@ -80,6 +80,10 @@ class Memo:
         """The entry that this worker saw last, which may no longer hold."""
         return self._decoded.get(key)
 
+    def latest(self, activity: Activity) -> Traced[Any] | None:
+        """The last entry for this work that this worker saw, under any key."""
+        return self._decoded.latest(activity)
+
     def prefetch(self, keys: Mapping[str, Activity]) -> None:
         """One message for a whole file is much cheaper than one for each function."""
         missing = [key for key in keys if self.recall(key) is None]

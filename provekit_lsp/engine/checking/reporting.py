@@ -71,7 +71,9 @@ def report_file(context: JobContext, request: Request) -> Reply:
         *principles.notices,
         *assembler.ignores.unused(functions, rules),
     )
-    mishap = derived.lost or derived.hurried or derived.is_provisional or principles.notices
+    mishap = (
+        derived.lost or derived.hurried or context.searches.is_provisional or principles.notices
+    )
     return Reply(
         replace(assembler.report(request, functions), notices=notices),
         frozenset(context.sources.reads),

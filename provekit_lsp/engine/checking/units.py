@@ -163,6 +163,7 @@ def _complete(context: JobContext, request: Request, result: UnitResult) -> bool
     """Add the proof, and the runs if the stage has them. False if another worker is on it."""
     if not result.is_read:
         return True
+    context.derived.is_after_edit = request.is_after_edit
     try:
         with _contained(result):
             _add_proof(context, result)
@@ -191,15 +192,13 @@ def _add_doubts(context: JobContext, result: UnitResult) -> None:
 
 def _add_runs(context: JobContext, request: Request, result: UnitResult) -> None:
     """A function that the prover failed on is still searched."""
-    outline, derived = result.outline, context.derived
+    outline, searches = result.outline, context.searches
     if failure := context.setup.failures.get(Activity("runs", outline.ref)):
         result.failure = result.failure or failure
         return
     proof = result.proof or Traced(result.examined().proof, (), digest(outline.ref), 0.0)
-    earlier = None if request.final else derived.earlier_evidence(outline, proof)
-    result.evidence = earlier or derived.evidence(
-        outline, proof, is_after_edit=request.is_after_edit
-    )
+    earlier = None if request.final else searches.earlier_evidence(outline, proof)
+    result.evidence = earlier or searches.evidence(outline, proof)
 
 
 def _add_known_proofs(context: JobContext, results: Sequence[UnitResult]) -> None:
@@ -224,7 +223,7 @@ def _doubt(result: UnitResult) -> tuple[bool, bool, bool, int]:
 
 def _prefetch_runs(context: JobContext, results: Sequence[UnitResult]) -> None:
     proofs = ((it.outline, it.proof or it.last_proof) for it in results)
-    key = context.derived.evidence_key
+    key = context.searches.key
     context.memo.prefetch({key(it, p): Activity("runs", it.ref) for it, p in proofs if p})
 
 
@@ -232,7 +231,7 @@ def _add_earlier_runs(context: JobContext, results: Sequence[UnitResult]) -> Non
     _prefetch_runs(context, results)
     for result in results:
         if result.proof is not None:
-            result.evidence = context.derived.earlier_evidence(result.outline, result.proof)
+            result.evidence = context.searches.earlier_evidence(result.outline, result.proof)
 
 
 def _add_what_entrances_reach(
@@ -244,9 +243,7 @@ def _add_what_entrances_reach(
         return
     may_be_stale = not request.final or request.stage < Stage.RUNS
     for entrance in ways_in:
-        found = context.derived.behind(
-            entrance, is_after_edit=request.is_after_edit, may_be_stale=may_be_stale
-        )
+        found = context.searches.behind(entrance, may_be_stale=may_be_stale)
         for failure in found.failures:
             if result := own.get(blamed(context.project, failure.id).unit):
                 result.reached += (failure,)

@@ -48,6 +48,11 @@ class Recent(Generic[K, V]):
                 self._remove(next(iter(self._entries)))
         return value
 
+    def latest(self, version_of: Hashable) -> V | None:
+        with self._lock:
+            keys = self._versions.get(version_of)
+            return self._entries[keys[-1]][0] if keys else None
+
     def discard(self, key: K) -> None:
         with self._lock:
             self._remove(key)

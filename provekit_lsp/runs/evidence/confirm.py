@@ -49,7 +49,8 @@ class Confirmer:
         symptoms = (symptom for trial in trials if (symptom := self._crash(trial.run)))
         return {found for symptom in symptoms if (found := self._id_of(symptom))}
 
-    def failures(self) -> tuple[Failure, ...]:
+    def failures(self, earlier: Sequence[Failure] = ()) -> tuple[Failure, ...]:
+        """One of `earlier` that the search has met again is not shrunk or confirmed again."""
         by_symptom: dict[Symptom, list[Trial]] = defaultdict(list)
         for symptom, trial in self._symptoms():
             by_symptom[symptom].append(trial)
@@ -62,6 +63,10 @@ class Confirmer:
                 or check in found
                 or (len(found) >= _MOST_FAILURES and check not in known)
             ):
+                continue
+            seen = {(check, symptom.ending, trial.witness) for trial in by_symptom[symptom]}
+            if same := [it for it in earlier if (it.id, it.ending, it.witness) in seen]:
+                found[check] = same[0]
                 continue
             simplest = min((trial.witness for trial in by_symptom[symptom]), key=complexity)
             if failure := self._confirm(check, symptom, simplest):

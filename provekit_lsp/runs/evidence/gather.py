@@ -15,7 +15,7 @@ from provekit_lsp.languages.language import Language
 from provekit_lsp.runs.evidence.budgets import budget_for, is_worth_running, wants_large_numbers
 from provekit_lsp.runs.evidence.confirm import Confirmer
 from provekit_lsp.runs.evidence.endings import ending
-from provekit_lsp.runs.evidence.facts import Attempt, Evidence
+from provekit_lsp.runs.evidence.facts import Attempt, Evidence, Failure
 from provekit_lsp.runs.search.class_facts import ClassFacts
 from provekit_lsp.runs.search.explore import OPTIONS, Budget, Search, Trial
 from provekit_lsp.runs.search.signatures import Signatures
@@ -38,11 +38,13 @@ def gather(
     tested: Callable[[], Sequence[Witness]] = tuple,
     facts: ClassFacts | None = None,
     ask_again: AskAgain | None = None,
+    earlier: Sequence[Failure] = (),
     effort: float = 1.0,
 ) -> Evidence:
     """`observed` are calls that are known to be fair: recorded ones, and the documentation's.
 
     `tested` gives those of the project's tests. Reading them is slow, so it is left until needed.
+    `earlier` are the failures from before an edit, which stand if they recur.
     """
     unit = project.unit(proof.unit)
     if unit is None or not is_worth_running(unit, proof, public=public):
@@ -52,6 +54,7 @@ def gather(
     confirmer = Confirmer(project, unit, proof, search, runner)
     refuted = [each for each in proof.checks if each.counterexamples]
     models = [example.witness for check in refuted for example in check.counterexamples]
+    search.attempt(each.witness for each in earlier)
     search.start_from([*observed, *proof.samples, *models])
     if ask_again and public:
         for check in refuted:
@@ -63,7 +66,7 @@ def gather(
         runs = zip(calls, runner.run(calls, OPTIONS), strict=True)
         search.start_from(call for call, run in runs if isinstance(run.outcome, Returned))
     search.explore(Budget(int(budget.runs * effort), int(budget.patience * effort)))
-    failures = confirmer.failures()
+    failures = confirmer.failures(earlier)
     broken = {failure.id for failure in failures}
     stops = [t.run.outcome for t in search.trials if isinstance(t.run.outcome, Stopped)]
     return Evidence(

@@ -134,6 +134,8 @@ class Generator:
                 return self.value(self._option(options, depth), depth)
             case types.Sequence(_, "bytes"):
                 return self.scalars.string().encode("utf-8", "replace")
+            case types.Sequence(item, is_iterator=True):
+                return Collection("iterator", self._items(item, depth))
             case types.Sequence(item, kind):
                 items = self._items(item, depth)
                 return Collection(kind if kind == "tuple" or kind == "deque" else "list", items)

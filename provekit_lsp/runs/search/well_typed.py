@@ -124,6 +124,8 @@ class WellTyped:
                 return _verdict(of in _basic_types(value))
             case types.Exactly(literal), _:
                 return _verdict(value == literal and (type(value) is bool) == (of.of is Basic.BOOL))
+            case types.Sequence(is_iterator=True), _ if getattr(value, "kind", "") != "iterator":
+                return Fit.WRONG
             case types.Sequence(_, kind), bytes() | str():
                 return _verdict(kind == "bytes" if isinstance(value, bytes) else _holds_text(of))
             case types.Sequence(item) | types.Set(item), Collection(_, items):

@@ -41,11 +41,9 @@ def _awaits_a_run(finding: PlacedCheck, unchanged: dict[Ref, FunctionReport]) ->
     if check.replay is not Replay.REPRODUCED:
         return False
     now = unchanged.get(finding.function.ref)
-    if (
-        not now
-        or now.was_run
-        or any(it.unit not in unchanged for it in (*check.id.calls, check.id.node))
-    ):
+    ref = finding.function.ref
+    on_the_way = (it.unit for it in (*check.id.calls, check.id.node) if it.unit.path == ref.path)
+    if not now or now.was_run or any(each not in unchanged for each in on_the_way):
         return False
     same = (each for each in now.checks if each.id == check.id)
     return not any(each.is_shown or each.verdict is Verdict.PROVEN for each in same)

@@ -79,6 +79,8 @@ class Module:
     def _import(
         self, name: str, _: Any = None, __: Any = None, names: Any = (), level: int = 0
     ) -> Any:
+        if not (level or all(map(str.isidentifier, name.split(".")))):
+            return __import__(name)  # It is no file of the project, and Python says why not.
         return self._loader.import_for(self, name, names or (), level)
 
     def _all_globals(self) -> dict[str, Any]:

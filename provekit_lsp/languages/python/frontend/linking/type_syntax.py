@@ -76,7 +76,8 @@ class TypeSyntax(ABC):
         if name in _PLAIN:
             return _PLAIN[name]
         if name in _SEQUENCES:
-            return types.Sequence(argument(0), _SEQUENCES[name])
+            is_iterator = name in ("Iterator", "Generator")
+            return types.Sequence(argument(0), _SEQUENCES[name], is_iterator)
         if name in _MAPS:
             return types.Map(argument(0), argument(1), _MAPS[name])
         if name in _SETS:
