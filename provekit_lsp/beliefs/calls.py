@@ -186,9 +186,11 @@ def _of_outside(
 
 
 def _may_not_match(pattern: code.Expr) -> bool:
-    """One that matches the empty text is nearly always written to match any."""
+    """One that matches the empty text, or any character, is nearly always written to match all."""
     with suppress(re.error):
-        return isinstance(pattern, code.Regex) and not re.search(pattern.pattern, "")
+        return isinstance(pattern, code.Regex) and not any(
+            re.search(pattern.pattern, each) for each in ("", "\0")
+        )
     return False
 
 

@@ -21,7 +21,7 @@ _OF_OTHER_PYTHONS = (
     *("reload", "unichr", "unicode", "xrange", "display", "get_ipython", "gettext", "ngettext"),
 )
 """The built-ins of another system or version, of a notebook, or of `gettext.install`."""
-_OF_BROWSERS = ("window", "document", "navigator", "localStorage")
+_OF_BROWSERS = ("window", "document", "navigator")
 _KEEP_EMPTY = ("toLowerCase", "toUpperCase", "lower", "upper")
 """What these give is empty only if the text was, so a default after them was meant for the text."""
 

@@ -74,6 +74,7 @@ class Reader(ABC):
         self.attempted: list[code.Block] = []
         """The bodies of the `try` statements in whose handlers the reading is."""
         self.time = 0
+        self._reported: set[Node] = set()
 
     @cached_property
     def assignments(self) -> Counter[str]:
@@ -183,6 +184,9 @@ class Reader(ABC):
         if lack is None or not self.state.standing(lack, self.key(expr)):
             return
         self.state.settled.add(lack.origin)
+        if lack.sign is Sign.ONE_BRANCH and lack.origin in self._reported:
+            return  # One assignment would mend the reads on all the branches.
+        self._reported.add(lack.origin)
         text = self.text(expr)
         is_source = self.plain(expr) is not expr or text == lack.source or printer.ELIDED in text
         subject = "it" if is_source else text

@@ -6,7 +6,7 @@ from provekit_lsp.ir import code, types
 from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.types import Basic
-from provekit_lsp.ir.values import Callback, Source
+from provekit_lsp.ir.values import Callback, Constructed, Source
 from provekit_lsp.ir.walk import walk
 from provekit_lsp.runs.evidence.defaults import access_path
 from provekit_lsp.runs.search.anatomy import numbers, parts, receiver_of
@@ -316,6 +316,18 @@ def _follows_a_change(flow: Flow, check: code.Check) -> bool:
                 if not names.isdisjoint(flow.names(flow.last, change)):
                     return True
     return False
+
+
+def needs_another_row(case: Case) -> bool:
+    """Whether a callee's precondition is about a made-up row, which no code on the way looks at."""
+    if case.check.rule is not Rule.PRECONDITION:
+        return False
+    made = (it.cls for it in parts(case.witness) if isinstance(it, Constructed))
+    rows = [cls for ref in made if (cls := case.program.class_(ref)) and cls.columns]
+    named = set(re.findall(r"\.(\w+)", case.check.claim))
+    bodies = (hop.unit.function.body for hop in case.flow.hops)
+    used = {node.name for body in bodies for node in walk(body) if isinstance(node, code.Attribute)}
+    return any(cls.field(name) for cls in rows for name in named - used)
 
 
 def ends_by_callback(case: Case) -> bool:

@@ -196,6 +196,16 @@ EXCUSES = (
         {"a.py": "def f(n: int):\n m = 1\n assert n > 0"},
     ),
     TriageRule(
+        "state-of-a-row",
+        "it needs a row in another state, and which rows get here is up to its callers",
+        excuses.needs_another_row,
+        {
+            "a.py": "from django.db import models\nclass A(models.Model):\n"
+            " kind = models.TextField()\n def url(self):\n  assert self.kind == 'web'\n"
+            " def f(self): return self.url()"
+        },
+    ),
+    TriageRule(
         "callback-ends-it",
         "the caller's function decides when it ends",
         excuses.ends_by_callback,

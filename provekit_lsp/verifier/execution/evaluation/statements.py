@@ -159,7 +159,11 @@ def _unpack(m: Machine, statement: code.Unpack) -> None:
     if not value:
         m.stop()
         return
+    known = len(m.out.reasons)
     items = comprehensions.listed(m, objects.as_tuple(m, value), copy=False)
+    if len(value) == 1 and (reason := m.out.reasons.get(value[0].term.op)):
+        # What is unknown of its parts is the fault of whatever gave the value.
+        m.out.reasons.update(dict.fromkeys(list(m.out.reasons)[known:], reason))
     size, count = m.memory.size(items), len(statement.names) - (rest is not None)
     needed = t.integer(count)
     if m.traits.strict_arity:
