@@ -13,6 +13,7 @@ from provekit_lsp.runs.opening import open_runner
 from provekit_lsp.triage.decide import Examined, decide
 from provekit_lsp.verifier.api import prove_unit
 from tests.evidence.proving import NothingDerived
+from tests.support.checking import check
 from tests.support.running import TextSources
 
 
@@ -75,3 +76,9 @@ def test_a_judge_lowers_only_an_unreproduced_warning(run, expected):
     finding = Division("n").finding(run=run, doubts=True)
     assert (finding.verdict, finding.severity, finding.confidence) == ("violated", *expected)
     assert finding.judge_note == "A note."
+
+
+def test_the_parts_of_a_result_are_blamed_on_its_call():
+    source = "import { pair } from 'a';\nexport function f() { const [x] = pair(); return x.name; }"
+    (read,) = (each for each in check({"a.ts": source}).checks if each.goal == "x != null")
+    assert read.reason == "the call to `pair`"
