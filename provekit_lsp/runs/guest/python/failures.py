@@ -228,6 +228,9 @@ def _endless(error: Endless, frames: list[StackEntry]) -> Json:
         # The last call that the function made is one that recurs. The first may not be.
         last = next(each for each in reversed(callers) if each.frame.f_code is code)
         place, callers = last.site.place, frames[:first]
+    elif callers and frames[-1].frame.f_code.co_name == "<genexpr>":
+        # A generator only hands items on. The call that drains it is what feeds its source.
+        place, callers = callers[-1].site.place, callers[:-1]
     else:
         place = [site.source.path, site.start, _header_end(site)]
     failure = _failed("non-termination", place, callers, error.values)
