@@ -156,7 +156,7 @@ class _Scope:
 def _has_loose_entry(report: FileReport) -> bool:
     """Whether a finding is accepted by an entry that does not say in which ways."""
     loose = load_baseline(report.root).loose
-    return any(check.fingerprint in loose for check in report.checks())
+    return bool(loose) and any(check.fingerprint in loose for check in report.checks())
 
 
 def _parse_shard(text: str) -> _Shard:

@@ -70,10 +70,23 @@ def _writer(kind: Any) -> tuple[str, Callable[[Any], Iterable[object]]]:
         return tag, lambda value: (value.name,)
     if issubclass(kind, tuple):
         return tag, iter
+    if _is_sparse(kind):
+        defaults = {field.name: field.default for field in dataclasses.fields(kind)}
+        return tag, lambda value: [
+            part
+            for name, item in vars(value).items()
+            if name in defaults and item != defaults[name]
+            for part in (name, item)
+        ]
     names = [field.name for field in dataclasses.fields(kind)]
     if len(names) > 1:
         return tag, attrgetter(*names)
     return tag, lambda value: [getattr(value, name) for name in names]
+
+
+def _is_sparse(kind: Any) -> bool:
+    """Such a class has many fields, mostly at their defaults. Only the others are written."""
+    return not hasattr(kind, "__slots__") and all(it.kw_only for it in dataclasses.fields(kind))
 
 
 def _build(tagged: dict[str, list[Any]]) -> object:
@@ -92,7 +105,8 @@ def _reader(tag: str) -> Callable[[list[Any]], object]:
     if not isinstance(kind, type) or kind.__module__ != _PACKAGE + module:
         raise CodecError(f"{tag} is not one of ProveKit's values")
     if issubclass(kind, Enum):
-        return lambda items: kind[items[0]]
+        members = dict(kind.__members__)
+        return lambda items: members[items[0]]
     if issubclass(kind, tuple):
         return lambda items: tuple.__new__(kind, items)
     return _dataclass_reader(kind)
@@ -101,20 +115,16 @@ def _reader(tag: str) -> Callable[[list[Any]], object]:
 def _dataclass_reader(kind: Any) -> Callable[[list[Any]], object]:
     if not hasattr(kind, "__dataclass_params__") or not kind.__dataclass_params__.frozen:
         raise CodecError(f"{kind.__name__} is not a frozen dataclass")
-    names = [field.name for field in dataclasses.fields(kind)]
-    defaults = [field.default for field in dataclasses.fields(kind)]
+    if not _is_sparse(kind):
+        # A field that was added since the value was stored takes its default.
+        return lambda items: kind(*items)
+    needed = {it.name for it in dataclasses.fields(kind) if it.default is dataclasses.MISSING}
 
-    def completed(items: list[Any]) -> list[Any]:
-        """A field that was added since the value was stored takes its default."""
-        added = defaults[len(items) :]
-        return items if dataclasses.MISSING in added else items + added
-
-    def fill_slots(items: list[Any]) -> object:
-        return kind(*items)
-
-    def fill_dict(items: list[Any]) -> object:
-        value = object.__new__(kind)
-        value.__dict__.update(zip(names, completed(items), strict=True))
+    def fill(items: list[Any]) -> object:
+        value, parts = object.__new__(kind), iter(items)
+        value.__dict__.update(zip(parts, parts, strict=True))
+        if not needed <= value.__dict__.keys():
+            raise CodecError(f"{kind.__name__} lacks a field")
         return value
 
-    return fill_slots if hasattr(kind, "__slots__") else fill_dict
+    return fill

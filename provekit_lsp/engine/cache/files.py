@@ -39,5 +39,5 @@ def keep_report(session: Session, reply: Reply) -> None:
 def _key(session: Session, report: FileReport) -> str:
     user, root, path = session.user, report.root, report.path
     runs = observed_stamp(user.cache_dir, root, path) if report.stage > Stage.SOLVER else None
-    text, installed = session.snapshot.digest(("read", path)), user.run_conditions(root)
+    text, installed = session.snapshot.digest(("read", path)), session.run_conditions
     return digest(session.file_salt, path, text, installed, report.stage > Stage.SOLVER, runs)

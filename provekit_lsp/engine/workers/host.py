@@ -14,6 +14,7 @@ from provekit_lsp.engine.workers.messages import Activity, Failure, Setup
 from provekit_lsp.engine.workers.process import Worker
 from provekit_lsp.engine.workers.sharing import Board
 from provekit_lsp.engine.workspace import Workspace
+from provekit_lsp.environment.conditions import RunConditions
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.results.reports import Notice
 
@@ -37,6 +38,10 @@ class Session:
     def file_salt(self) -> str:
         """A whole report depends on every setting, where a proof depends only on the effort."""
         return digest(engine_digest(), self.workspace.settings)
+
+    @cached_property
+    def run_conditions(self) -> RunConditions:
+        return self.user.run_conditions(self.workspace.root)
 
     def setup(self, path: str) -> Setup:
         root, settings = self.workspace.root, self.workspace.settings
