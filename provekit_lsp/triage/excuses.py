@@ -285,6 +285,11 @@ def asserts_precondition(case: Case) -> bool:
     flow, check = case.flow, case.flow.last.operation
     if not isinstance(check, code.Check) or case.check.rule is not Rule.ASSERTION:
         return False
+    match check.test:
+        case code.Attribute(code.Global()) | code.Operator(
+            "is not", (code.Attribute(code.Global()), code.Const(None))
+        ):  # A setting is up to whoever deploys the code.
+            return flow.last.unit.function.role is not code.Role.MODULE
     read = (part for part in walk(check.test) if isinstance(part, code.Local | code.Attribute))
     is_input = all(_is_unchanged_input(flow, part) for part in read)
     return is_input and not _follows_a_change(flow, check) and flow.is_from_caller(check.test)

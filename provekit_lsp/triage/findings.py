@@ -22,7 +22,7 @@ from provekit_lsp.results.reports import Confidence, Finding, Replay, Severity
 from provekit_lsp.runs.evidence.defaults import falsy_default_applies
 from provekit_lsp.runs.evidence.facts import Evidence, Failure
 from provekit_lsp.runs.evidence.gather import signatures_for
-from provekit_lsp.runs.search.anatomy import step_count
+from provekit_lsp.runs.search.anatomy import step_count, with_elided_receiver
 from provekit_lsp.runs.search.well_typed import WellTyped
 from provekit_lsp.triage import messages
 from provekit_lsp.triage.blame import blamed
@@ -279,6 +279,9 @@ class UnitFindings:
         )
         if ruling.severity is Severity.NONE:
             return shown
+        if witness.given and len(text) > _LONGEST_EXAMPLE:
+            # Such a call cannot be pasted anyway, and its receiver's services bury the cause.
+            text = printer.witness(self._project, with_elided_receiver(witness), self._home)
         message = messages.violation(
             text or "This code",
             result.failure,

@@ -11,6 +11,7 @@ from provekit_lsp.ir.values import (
     Constructed,
     Mapping,
     Shared,
+    Source,
     Step,
     Value,
     Witness,
@@ -107,6 +108,15 @@ def with_steps(witness: Witness, steps: Sequence[Step]) -> Witness:
         return witness
     changed = replace(receiver, steps=tuple(steps))
     return rewrite(witness, lambda part: changed if part == receiver else part)
+
+
+def with_elided_receiver(witness: Witness) -> Witness:
+    """For a message alone: the constructor's arguments are left out."""
+    receiver = receiver_of(witness)
+    if receiver is None or receiver.arguments == Arguments():
+        return witness
+    elided = replace(receiver, arguments=Arguments((Source("…"),)))
+    return rewrite(witness, lambda part: elided if part == receiver else part)
 
 
 def step_count(witness: Witness) -> int | None:

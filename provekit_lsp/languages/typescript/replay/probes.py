@@ -313,9 +313,17 @@ class Prober(Eraser):
 
     def on_variable_declarator(self, node: Node) -> str:
         value = node.child_by_field_name("value")
-        if value and field(node, "name").type != "identifier":
-            return self.copy(node, {value: self._defined(node, value)})
+        pattern = field(node, "name")
+        if value and pattern.type != "identifier":
+            # It is the read of the first member that fails.
+            members = parts(pattern) if pattern.type == "object_pattern" else []
+            return self.copy(node, {value: self._defined(next(iter(members), node), value)})
         return super().on_variable_declarator(node)
+
+    def on_object(self, node: Node) -> str:
+        if not any(each.type == "spread_element" for each in parts(node)):
+            return self.copy(node)
+        return f"$$merged($$listed(), {self.copy(node)})"
 
     def on_spread_element(self, node: Node) -> str:
         if node.parent and node.parent.type == "object":

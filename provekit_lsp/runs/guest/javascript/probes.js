@@ -41,6 +41,7 @@ function newRun(steps) {
     given: Object.create(null),
     asked: new Map(),
     rounds: new Map(),
+    listed: [],
     touched: "",
     guessed: false,
     gaveEmpty: false,
@@ -213,6 +214,10 @@ const hooks = {
   isOutside: (value) => outside.has(value),
   typed: (value) => typeOf(value),
   truth: (value) => (outside.has(value) ? truthOf(value) : value),
+  listed: () => run.listed.length,
+  /** A stand-in has no keys to copy, so an object that it was spread into inherits its members. */
+  merged: (since, made) =>
+    run.listed.length > since ? Object.setPrototypeOf(made, prototypeOf(run.listed[since])) : made,
   parser: (schema) => parserOf(schema),
   keep: (value) => (kept = value),
   kept: () => kept,

@@ -33,7 +33,8 @@ def check(m: Machine, value: Value, of: Type, what: str, *, contents_only: bool 
         if lacks is not FALSE:
             text = literally(what)
             goal = f"{text} has every value that its type promises"
-            hazard = Hazard(Rule.NULL_DEREFERENCE, f"leaves {text} without a value", goal=goal)
+            failure = f"leaves {text} without a value"
+            hazard = Hazard(Rule.NULL_DEREFERENCE, failure, goal=goal, latent=True)
             m.check(t.not_(lacks), m.site, hazard)
         if untyped:
             m.assume(t.or_(*untyped))

@@ -117,10 +117,12 @@ class DjangoSite:
             setattr(request, name, web.Parameters(f"request.{name}"))
         request.headers = web.Parameters("request.headers")
         request.META.update(SERVER_NAME="example.com", SERVER_PORT="80", REMOTE_ADDR="192.0.2.1")
-        request.META.update(QUERY_STRING="")
         request.FILES = StandIn("request.FILES", web.REQUEST)
         request.method, request._body = web.method(), TEXT.encode()
         request.path = request.path_info = "/"
+        # Every WSGI and ASGI server sets these.
+        request.META.update(REQUEST_METHOD=request.method, PATH_INFO="/", SCRIPT_NAME="")
+        request.META.update(QUERY_STRING="")
         request._messages = StandIn("request._messages", web.REQUEST)
         request._dont_enforce_csrf_checks = True
         return request
