@@ -1,6 +1,7 @@
 """Real fixes from local clones: is the bug reported before the fix, and no longer after it?"""
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -85,22 +86,26 @@ def score_fix(
 
 
 def _check_at(fix: Fix, checker: Checker, packages: Path | None, commit: str) -> list[Check]:
-    with tempfile.TemporaryDirectory() as scratch:
-        git = ["git", "-C", str(fix.clone)]
-        names = _output([*git, "ls-tree", "-rz", "--name-only", commit], b"").split(b"\0")
-        present = (end for end in _NEEDED if any(name.endswith(end.encode()) for name in names))
-        archive = _output([*git, "archive", commit, *(f"*{end}" for end in present)], b"")
-        _output(["tar", "-x", "-C", scratch], archive)
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as aside:
+        # `git archive` would fail for a large file that the clone lacks, even if it is not wanted.
+        git = partial(_git, fix.clone, Path(aside, "index"))
+        git("read-tree", commit)
+        names = (it for it in git("ls-files", "-z").split("\0") if it.endswith(_NEEDED))
+        git(f"--work-tree={scratch}", "checkout-index", "-z", "--stdin", given="\0".join(names))
         for name in _INSTALLED:
             if packages and not Path(scratch, name).exists():
                 Path(scratch, name).symlink_to(packages.resolve() / name)
         return checker(Path(scratch), fix.path, _SECONDS)
 
 
-def _output(command: list[str], given: bytes) -> bytes:
-    ended = subprocess.run(command, input=given, capture_output=True)
+def _git(clone: Path, index: Path, *arguments: str, given: str = "") -> str:
+    ended = subprocess.run(
+        ["git", "-C", str(clone), *arguments],
+        input=given,
+        capture_output=True,
+        text=True,
+        env={**os.environ, "GIT_INDEX_FILE": str(index)},
+    )
     if ended.returncode:
-        raise BenchmarkError(
-            f"{command[0]} failed: {ended.stderr.decode(errors='replace').strip()}"
-        )
+        raise BenchmarkError(f"git failed: {ended.stderr.strip()}")
     return ended.stdout
