@@ -9,6 +9,8 @@ from tree_sitter import Language, Parser, Query, QueryCursor
 
 _FIRST_STATEMENTS = """
 (export_statement (function_declaration body: (statement_block . (statement) @first)))
+(export_statement (lexical_declaration (variable_declarator
+  value: (arrow_function body: (statement_block . (statement) @first)))))
 (export_statement (class_declaration body: (class_body
   (method_definition name: (_) @name body: (statement_block . (statement) @first))
   (#not-match? @name "^(_|#|constructor$)"))))

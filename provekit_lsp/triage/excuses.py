@@ -226,6 +226,12 @@ def demands_arity(case: Case) -> bool:
     match operation:
         case code.Call(code.Global("ord"), (letter,)) if case.check.rule is Rule.TYPE_ERROR:
             return flow.is_from_caller(letter) and not flow.is_tested(letter)
+        case code.Call(_, given, _, keywords) if case.check.rule is Rule.TYPE_ERROR:
+            # It passes on what it got, as `*args` or `**kwargs`.
+            passed = (*given, *(value for _, value in keywords))
+            spread = (each.value for each in passed if isinstance(each, code.Spread))
+            is_passed_on = any(flow.is_as_given(flow.last, each) for each in spread)
+            return is_passed_on and "argument" in case.ending
     is_demand = case.check.rule is Rule.UNPACK_MISMATCH and flow.is_from_caller(operation)
     if isinstance(operation, code.Unpack):
         is_first_item = operation.rest is not None and len(operation.names) == 2

@@ -59,6 +59,8 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
     parameter = flow.last.declared.parameters.get(access_path(container))
     if name == RECEIVER or (parameter and parameter.passing is code.Passing.REST):
         return True
+    if _is_untyped_row(flow, container):
+        return True
     nodes = list(walk(flow.last.unit.function.body))
     unpacked = (node.value for node in nodes if isinstance(node, code.Unpack) and node.rest is None)
     if name and any(flow.name(flow.last, value) == name for value in unpacked):
@@ -70,6 +72,15 @@ def _demands_length(flow: Flow, container: code.Expr, position: int) -> bool:
     ]
     # Beside `point[1]`, `point[0]` is part of an arity and not a first item.
     return any(isinstance(each, int) and each not in (0, -1) for each in (position, *positions))
+
+
+def _is_untyped_row(flow: Flow, row: code.Expr) -> bool:
+    """Where no type says otherwise, an item that is read by position is a tuple."""
+    rows: list[code.Expr] = [row.target] if isinstance(row, code.Index) else []
+    if (name := flow.name(flow.last, row)) and name in flow.iterated:
+        rows += (value for hop, value in flow.values[name] if hop is flow.last)
+    given = (flow.last.declared.parameters.get(access_path(each)) for each in rows)
+    return any(each and (each.guessed or each.type is Basic.ANY) for each in given)
 
 
 def _is_looked_for(flow: Flow, separator: object, text: code.Expr) -> bool:

@@ -7,6 +7,8 @@ from provekit_lsp.ir.source import Node
 from provekit_lsp.ir.values import Given
 from provekit_lsp.runs.evidence.facts import Failure
 
+_EVENT = "called"
+"""What a run answers for an event handler that it calls."""
 _FAILURES = {
     Rule.ASSERTION: "fails this assertion",
     Rule.PRECONDITION: "breaks a precondition",
@@ -66,7 +68,8 @@ def violation(
 
 def _answer(given: Given) -> str:
     call = given.call.replace(" .", ".")  # A chain may have been laid out over several lines.
-    return f"{call} {'returns' if given.call.endswith(')') else 'is'} {given.returns}"
+    is_call = call.endswith(")") and given.returns != _EVENT
+    return f"{call} {'returns' if is_call else 'is'} {given.returns}"
 
 
 def standing(verdict: Verdict, result: CheckResult, *, requires: str = "", reason: str = "") -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from provekit_lsp.triage import excuses, extremes
+from provekit_lsp.triage import excuses, extremes, shared_state
 from provekit_lsp.triage.case import Case
 from provekit_lsp.triage.lookups import Demand
 
@@ -128,6 +128,12 @@ EXCUSES = (
         "another method must set this variable first",
         excuses.reads_unset_variable,
         {"a.js": "export function f() { let x; return { get() { return x.name; } }; }"},
+    ),
+    TriageRule(
+        "unset-global",
+        "other code must set this module's variable up first",
+        shared_state.reads_unset_global,
+        {"a.py": "db = None\ndef start(x):\n global db\n db = x\ndef f(): return db.query()"},
     ),
     TriageRule(
         "untyped-item",

@@ -19,7 +19,10 @@ _MADE_GLOBAL = (
     rb"\b(?:window|global|globalThis|self|root)\b[^=\n]{0,12}\W%(name)b\W{0,3}\s*=[^=]"
     rb"|declare (?:\w+ )+%(name)b\b|declare global|/\*\s*globals?\b[^*]*\b%(name)b\b"
 )
-_BOUND = rb"\b(?:import|const|let|var|function|class|enum)\b[^=;'\"]{0,400}?(?<![.\w$])%(name)b\b"
+_BOUND = (
+    rb"\b(?:import|const|let|var|function|class|enum)\b[^=;'\"]{0,400}?(?<![.\w$])%(name)b\b"
+    rb"|(?<![.\w$])%(name)b\)? ?=>"
+)
 _MOST_FILES = 200
 _MOST_SLIPS = 2
 """If more files than this read a name without binding it, it is a global of the project."""

@@ -50,11 +50,11 @@ def method() -> str:
     return methods[choices.choose("request.method", *map(repr, methods), ordinary=False)]
 
 
-def attached(owner: str) -> Any:
+def attached(owner: str, *, reserved: str = "_") -> Any:
     """A `__getattr__` for an object to which middleware adds attributes."""
 
     def attribute(_: object, name: str) -> object:
-        if name.startswith("_"):
+        if name.startswith(reserved):
             raise AttributeError(name)
         choices.touch(REQUEST)
         return StandIn(f"{owner}.{name}", REQUEST)
@@ -71,9 +71,14 @@ def prepare_flask(flask: Any) -> None:
     members["get_json"] = lambda *_, **__: Document("request.json", REQUEST)
     members["get_data"] = lambda *_, **__: TEXT.encode()
     members["method"] = property(lambda _: method(), lambda *_: None)
-    app = flask.Flask("provekit", root_path="/nonexistent")
+    # Extensions keep their state on the application, as middleware does on a request.
+    extended = type("Flask", (flask.Flask,), {"__getattr__": attached("current_app")})
+    app = extended("provekit", root_path="/nonexistent")
     app.secret_key = "a"
     app.request_class = type("Request", (flask.Request,), members)
     shared = app.app_ctx_globals_class
-    app.app_ctx_globals_class = type("Globals", (shared,), {"__getattr__": attached("g")})
+    lookup = attached("g", reserved="__")
+    app.app_ctx_globals_class = type("Globals", (shared,), {"__getattr__": lookup})
+    # A request that reaches a view has matched a rule.
+    app.add_url_rule("/", "index")
     app.test_request_context().push()
