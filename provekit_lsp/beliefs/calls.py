@@ -21,6 +21,7 @@ from provekit_lsp.ir.program import (
 from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.types import Basic, Opaque, Type
+from provekit_lsp.ir.walk import walk
 
 _KEEP_ITEMS = ("builtins.list", "builtins.sorted", "builtins.tuple", "builtins.reversed")
 _OF_AN_OBJECT = ("Object.keys", "Object.values", "Object.entries")
@@ -163,6 +164,7 @@ def _of_outside(
     is_other = method in ("find", "filter") and r.is_javascript and not name
     is_other = is_other and not any(isinstance(each, code.Closure) for each in node.arguments)
     is_other |= method == "match" and not any(map(_may_not_match, node.arguments))
+    is_other |= any(map(_rejects_on_empty, node.arguments))
     if not is_other and (model := r.setting.models.find(names, len(given))):
         first = _first_holder(r, node)
         is_static = isinstance(first, code.Global) and first.name in ("Object", "Array")
@@ -183,6 +185,11 @@ def _of_outside(
         ) if not (r.is_javascript or name or node.keywords) and _A_KEY.fullmatch(key):
             return Fact(missing=members.as_of_holders(r.lack(Sign.POLITE, node, r.none, target)))
     return NOTHING_KNOWN
+
+
+def _rejects_on_empty(options: code.Expr) -> bool:
+    """With this option Sequelize throws, where it would give null."""
+    return any(part == code.Const("rejectOnEmpty") for part in walk(options))
 
 
 def _may_not_match(pattern: code.Expr) -> bool:

@@ -178,6 +178,9 @@ def _is_untyped_item(flow: Flow, value: code.Expr) -> bool:
 def _is_unset_field(case: Case, value: code.Expr) -> bool:
     """A field that another method sets up, as `connect` does a socket."""
     flow = case.flow
+    if isinstance(value, code.Attribute) and access_path(value.target) == "this":
+        if flow.last.unit.owner is None:
+            return True  # A framework binds the methods of a plain object, as Vue does.
     name = flow.name(flow.last, value)
     if name is None or name[0] is not None or name == RECEIVER or name in flow.assigned:
         return False
@@ -189,7 +192,10 @@ def _is_declared(case: Case, name: str) -> bool:
     owner = case.flow.last.unit.owner
     cls = case.program.class_(owner) if owner else None
     field = cls.field(name) if cls else None
-    return field is not None and not field.guessed and field.type is not Basic.ANY
+    if field is None or field.guessed or field.type is Basic.ANY:
+        return False
+    # In TypeScript, a field that is declared to be there is one that other code is trusted to set.
+    return types.is_optional(field.type) or not case.conventions.plain_objects
 
 
 def _is_unset_variable(case: Case, value: code.Expr) -> bool:
@@ -218,7 +224,8 @@ def _is_missing_field(case: Case, value: code.Expr) -> bool:
     match flow.last.declared.definition(value.target):
         case code.Attribute(_, "groups"):
             return False  # The pattern, and not the caller, says which groups there are.
-    return Basic.ANY in types.options(flow.last.declared.of(value)) and not flow.is_tested(value)
+    is_untyped = Basic.ANY in types.options(flow.last.declared.of(value))
+    return is_untyped and not flow.is_tested(value, by_owner=False)
 
 
 def demands_arity(case: Case) -> bool:

@@ -41,6 +41,8 @@ def _path(expression: object) -> tuple[str, ...]:
 
 def _is_set_up_elsewhere(case: Case, path: tuple[str, ...]) -> bool:
     first, *rest = path
+    if case.conventions.plain_objects and first in ("global", "globalThis"):
+        return bool(rest)
     binding: Binding = case.program.binding(case.flow.last.unit.ref.path, first)
     while isinstance(binding, ModuleBinding) and rest:
         binding = case.program.export(binding.path, rest.pop(0))

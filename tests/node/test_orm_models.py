@@ -25,6 +25,7 @@ SCHEMA = """
     }
 """
 SCRIPT = """
+    import assert from "node:assert";
     import { PrismaLibSql } from "@prisma/adapter-libsql";
     import { DataTypes, Sequelize } from "sequelize";
     import dialectModule from "sql.js-as-sqlite3";
@@ -54,6 +55,8 @@ SCRIPT = """
       ["Sequelize", "findByPk", await Row.findByPk(1)],
     ];
     const empty = await ask();
+    // The models leave out a call with this option.
+    await assert.rejects(Row.findByPk(1, { rejectOnEmpty: true }));
     await prisma.row.create({ data: { id: 1 } });
     await repository.insert({ id: 1 });
     await Row.create({ id: 1 });

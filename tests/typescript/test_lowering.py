@@ -215,10 +215,31 @@ def test_what_the_grammar_misreads_is_refused(expression):
         "interface Box<in out T, out U> {}; return a",
         "let list: import('./shapes').Box<string>[] = []; return list",
         "return g<typeof import('./shapes')>()",
+        "return styled.div<{ $wide: boolean; on: () => void }>`width: ${(it) => it.$wide};`",
+        "return await db.$queryRaw<Array<{ id: number }>>`select 1`",
     ],
 )
 def test_valid_code_that_the_grammar_rejects_is_read(body):
     assert not unit(f"function f(a: number) {{ {body} }}").broken
+
+
+@pytest.mark.parametrize("dialect", ["tsx", "javascript"])
+def test_an_ampersand_in_jsx_is_text(dialect):
+    tree, text = parse_as(dialect, b'x = <a href="?a&b=1">R&D & {c && d} &amp; e</a>')
+    assert not tree.root_node.has_error
+    assert b"{c && d} &amp;" in text
+
+
+@pytest.mark.parametrize(
+    ("source", "read"),
+    [
+        ("sql<Row>`a`.rows", "sql     `a`.rows"),
+        ("a < b && c > `d`", "a < b && c > `d`"),
+        ("f(`<b>`, <i>`a`</i>)", "f(`<b>`, <i>`a`</i>)"),
+    ],
+)
+def test_the_type_of_a_tag_is_no_comparison(source, read):
+    assert parse_as("tsx", source.encode())[1].decode() == read
 
 
 def test_respelling_leaves_text_and_real_errors_alone():

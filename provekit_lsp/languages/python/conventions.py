@@ -65,6 +65,7 @@ def create() -> Conventions:
         ),
         refusals={
             r"^(pop(left|item)?|remove|__(del|set)item__)$": _LOOKUPS,
+            r"^__getattr(ibute)?__$": (Rule.TYPE_ERROR,),
             r"^__[ri]?(truediv|floordiv|mod|divmod)__$": (Rule.DIVISION_BY_ZERO,),
         },
     )

@@ -10,11 +10,14 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Tree
 
 from provekit_lsp.languages.frontend.trees import Trees
-from provekit_lsp.languages.typescript.frontend.respelling import respelled
+from provekit_lsp.languages.typescript.frontend.respelling import respelled, without_ampersands
 
 Dialect: TypeAlias = Literal["typescript", "tsx", "javascript"]
 
 _SUFFIX = re.compile(rb"!|\b(?:as|satisfies)\b|(?<!=)>(?=\s*[(`])")
+_BEFORE_A_TEMPLATE = re.compile(rb"(?<!=)>(?=\s*`)")
+_AFTER_A_TAG = re.compile(rb"[\w$)\]!]\s*(<)")
+_LONGEST_TYPE = 4000
 _SUFFIXED = ("non_null_expression", "call_expression", "instantiation_expression")
 _LOOSE = frozenset(
     f"{kind}_expression"
@@ -42,15 +45,20 @@ def parse_as(dialect: Dialect, text: bytes) -> tuple[Tree, bytes]:
     """A tree with the language's own precedence, and the text that it is the tree of.
 
     TypeScript's grammar reads `a + b!.c` as `(a + b)!.c`, `!f<T>(x)` as `(!f)<T>(x)` and
-    `a || b as T === c` as `(a || b) === c`, and reports no error. Such a `!`, `<T>` or cast does
-    nothing at run time, so it is turned into spaces.
+    `a || b as T === c` as `(a || b) === c`, and the `<T>` of a tagged template as two comparisons,
+    and reports no error. Such a `!`, `<T>` or cast does nothing at run time, so it becomes spaces.
     """
     parser = Parser(grammar(dialect))
     tree = parser.parse(text)
     if dialect != "javascript" and tree.root_node.has_error:
         rejected, text = text, respelled(tree.root_node, text)
         tree = tree if text == rejected else parser.parse(text)
-    while dialect != "javascript" and (misleading := list(_misleading(tree.root_node, text))):
+    while tree.root_node.has_error and (mended := without_ampersands(tree.root_node, text)) != text:
+        tree, text = parser.parse(mended), mended
+    while dialect != "javascript" and (
+        misleading := list(_types_of_tags(tree.root_node, text))
+        or list(_misleading(tree.root_node, text))
+    ):
         blanked = bytearray(text)
         for start, end in misleading:
             blanked[start:end] = re.sub(rb"[^\n]", b" ", text[start:end])
@@ -79,6 +87,22 @@ def grammar(dialect: Dialect) -> Language:
     if dialect == "tsx":
         return Language(tree_sitter_typescript.language_tsx())
     return Language(tree_sitter_typescript.language_typescript())
+
+
+def _types_of_tags(root: Node, text: bytes) -> Iterator[tuple[int, int]]:
+    """As for the compiler, what can be read as type arguments before a template is read so."""
+    parser = Parser(grammar("typescript"))
+    for found in _BEFORE_A_TEMPLATE.finditer(text):
+        token, end = root.descendant_for_byte_range(*found.span()), found.end()
+        if token and token.parent and not (token.is_named or token.parent.type.startswith("jsx")):
+            tags = _AFTER_A_TAG.finditer(text, max(end - _LONGEST_TYPE, 0), end)
+            for start in reversed([each.start(1) for each in tags]):
+                alias = parser.parse(b"type A = B" + text[start:end]).root_node
+                # The grammar would take `a && b` for an intersection.
+                is_logic = b"&&" in text[start:end] or b"||" in text[start:end]
+                if alias.child_count == 1 and not (alias.has_error or is_logic):
+                    yield start, end
+                    break
 
 
 def _misleading(root: Node, text: bytes) -> Iterator[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""Valid TypeScript that the grammar rejects, spelled anew with the same meaning and offsets."""
+"""Valid code that the grammar rejects, spelled anew with the same meaning and offsets."""
 
 import re
 
@@ -6,6 +6,8 @@ from tree_sitter import Node
 
 _QUOTED = ("comment", "string_fragment", "regex_pattern", "jsx_text")
 _TYPE_PARAMETER = rb" +[A-Z]\w*+(?=\s*(?:[,>=]|extends\b))"
+
+_AMPERSAND = re.compile(rb"&")
 
 # Each group of a pattern is overwritten with its filler.
 _RESPELLINGS = tuple(
@@ -31,4 +33,17 @@ def respelled(root: Node, text: bytes) -> bytes:
             if node is not None and node.type not in _QUOTED:
                 for start, end in map(found.span, range(1, pattern.groups + 1)):
                     changed[start:end] = filler * (end - start)
+    return bytes(changed)
+
+
+def without_ampersands(root: Node, text: bytes) -> bytes:
+    """In JSX's text and attributes, the grammars take every `&` for the start of an entity."""
+    changed = bytearray(text)
+    for found in _AMPERSAND.finditer(text):
+        node = root.descendant_for_byte_range(*found.span())
+        error = node and (node if node.is_error else node.parent)
+        if error and error.is_error and error.start_byte == found.start() and error.parent:
+            holder = error.parent.parent if error.parent.type == "string" else error.parent
+            if holder and holder.type in ("jsx_element", "jsx_attribute"):
+                changed[found.start()] = ord("+")
     return bytes(changed)

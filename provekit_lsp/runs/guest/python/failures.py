@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from .. import endless
 from ..link import Json, stopped
+from . import lacks
 from .halts import Broken, Endless, Stop
 from .sites import Site, site_at
 from .snapshots import values_in
@@ -79,8 +80,8 @@ def describe(error: BaseException, claims_at: Callable[[str], list[Json]]) -> Js
     if not frames:
         return {"kind": "rejected", "reason": f"{type(error).__name__}: {_message(error)}"}
     site, frame = frames[-1]
-    if _is_of_an_absent_base(error, frame):
-        return stopped("declined", "it needs a base class that could not be loaded")
+    if lacking := isinstance(error, AttributeError) and lacks.excuse(error, frame):
+        return stopped("declined", lacking)
     if isinstance(error, UnboundLocalError):
         site = _unbound_read(site, _message(error))
     values = values_in(site.text, ChainMap(dict(frame.f_locals), frame.f_globals))
@@ -95,16 +96,6 @@ def describe(error: BaseException, claims_at: Callable[[str], list[Json]]) -> Js
         "message": _message(error),
         "explicit": explicit,
     }
-
-
-def _is_of_an_absent_base(error: BaseException, frame: FrameType) -> bool:
-    """`super()` looks into each base's own members, and a stand-in's are made on demand."""
-    is_of_super = isinstance(error, AttributeError) and _message(error).startswith("'super' ")
-    if not (is_of_super and frame.f_code.co_argcount):
-        return False
-    receiver = frame.f_locals.get(frame.f_code.co_varnames[0])
-    cls = receiver if issubclass(type(receiver), type) else type(receiver)
-    return any("__provekit_member__" in vars(base) for base in getattr(cls, "__mro__", ()))
 
 
 def why_not_loaded(name: str, error: BaseException) -> Stop:

@@ -290,13 +290,19 @@ def _base_class(base: StandIn) -> type:
         return _member(base, name)
 
     def start(made: object, *given: object, **fields: object) -> None:
-        # The real constructor might have refused these.
-        (choices.guess if given or fields else choices.touch)(state_of(base).reason)
+        # The real constructor might have refused these, or given the declared fields their values.
+        is_guess = given or fields or _declares_fields(type(made))
+        (choices.guess if is_guess else choices.touch)(state_of(base).reason)
         vars(made).update(fields)
 
     members: dict[str, object] = {"__init__": start, "__getattr__": member}
     members["__init_subclass__"] = classmethod(lambda *_, **__: None)
     return _Absent("Absent", (), {**members, "__provekit_member__": staticmethod(member)})
+
+
+def _declares_fields(cls: type) -> bool:
+    members = (type(it) for each in cls.__mro__ for it in vars(each).values())
+    return any(it.__name__.endswith(("Field", "Column", "Key", "FieldInfo")) for it in members)
 
 
 class _Absent(ABCMeta):

@@ -62,6 +62,11 @@ def attached(owner: str, *, reserved: str = "_") -> Any:
     return attribute
 
 
+def _setting(_: object, name: str) -> object:
+    choices.touch(reason := f"it reads the setting {name}")
+    return StandIn(f"current_app.config[{name!r}]", reason)
+
+
 def prepare_flask(flask: Any) -> None:
     """From now on, code runs as if a request were being served."""
     members: dict[str, object] = {
@@ -74,6 +79,7 @@ def prepare_flask(flask: Any) -> None:
     # Extensions keep their state on the application, as middleware does on a request.
     extended = type("Flask", (flask.Flask,), {"__getattr__": attached("current_app")})
     app = extended("provekit", root_path="/nonexistent")
+    app.config.__class__ = type("Config", (flask.Config,), {"__missing__": _setting})
     app.secret_key = "a"
     app.request_class = type("Request", (flask.Request,), members)
     shared = app.app_ctx_globals_class
