@@ -100,9 +100,9 @@ class Derivations:
         return changing_methods(self._project, cls)
 
     def stand_ins(self, cls: Ref, keeping: Ref | None) -> tuple[Ref, ...]:
-        from provekit_lsp.runs.search.class_facts import stand_ins
+        from provekit_lsp.runs.search.class_facts import is_extended, stand_ins
 
-        return stand_ins(self._project, cls, keeping)
+        return stand_ins(self._project, cls, keeping) if is_extended(self._sources, cls) else ()
 
     def declared(self, use: Use) -> Type | None:
         return declarations_of(self._language).type_of(use, self._project, self._conditions)

@@ -3,11 +3,13 @@
 It depends on these answers alone, so a method that changes none of them repeats no search.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+from provekit_lsp.environment.sources import Sources, mentioning
 from provekit_lsp.ir.program import Program
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.languages.frontend.protocol import Project
@@ -24,6 +26,14 @@ class ClassFacts:
     @classmethod
     def of(cls, program: Project) -> Self:
         return cls(partial(changing_methods, program), partial(stand_ins, program))
+
+
+def is_extended(sources: Sources, ref: Ref) -> bool:
+    """By the text alone, which spares the search a parse of every file that names some method."""
+    name = ref.name.rpartition(".")[2]
+    heading = rb"(?:\bclass\s+[\w$]+\b[^{:]{1,200}?|inherits\([^)]*?|Object\.create\()\b%b\b"
+    found = re.compile(heading % re.escape(name.encode("utf-8", "replace")))
+    return any(found.search(sources.read(path) or b"") for path in mentioning(sources, name))
 
 
 def stand_ins(program: Program, ref: Ref, keeping: Ref | None) -> tuple[Ref, ...]:

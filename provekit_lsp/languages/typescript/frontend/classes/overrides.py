@@ -1,6 +1,7 @@
 """Find what may run in place of a method."""
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -21,6 +22,11 @@ from provekit_lsp.languages.typescript.frontend.modules.module import Module
 from provekit_lsp.languages.typescript.frontend.modules.origins import Declared, Origins
 from provekit_lsp.languages.typescript.frontend.modules.uses import Action, Use
 
+# A comment's end counts too, since one may stand between a dot and the name.
+_BEFORE_A_MEMBER = re.compile(rb"(?:[.\['\"`]|\*/|//[^\n]*\n)\s*\Z")
+_NEAR = 400
+_OF_INHERITANCE = (b"extend", b"implements", b"prototype", b"inherits", b"mixin")
+
 
 def find_overrides(
     cls: Declared, name: str, files: Files, origins: Origins
@@ -34,10 +40,8 @@ def find_overrides(
         for each in methods_of(ancestor)
     )
     found: list[Ref] = []
-    # A file that only calls the method is not even parsed.
-    spelled = re.escape(word.encode("utf-8", "replace"))
-    no_call = re.compile(rb"%b(?:(?<!\.%b)|(?!\())" % (spelled, spelled))
-    for module in [cls.module] if word.startswith("#") else files.mentioning(word, no_call):
+    paths = [cls.module.path] if word.startswith("#") else _may_replace(word, files)
+    for module in filter(None, map(files.module, paths)):
         writes = [] if is_accessor else [use for use in module.uses(word) if _is_assignment(use)]
         if any(_may_reach(module, use, cls, origins) for use in writes):
             return None
@@ -46,6 +50,18 @@ def find_overrides(
             return None
         found.extend(in_subclasses)
     return tuple(found)
+
+
+def _may_replace(word: str, files: Files) -> Iterator[str]:
+    """The files that may assign to a member or inherit it. Parsing is slow, so no other is read."""
+    spelled = re.escape(word.encode("utf-8", "replace"))
+    no_call = re.compile(rb"%b(?:(?<!\.%b)|(?!\())" % (spelled, spelled))
+    for path in files.paths_with(word):
+        text = files.text(path) or b""
+        inherits = any(each in text.lower() for each in _OF_INHERITANCE)
+        starts = (each.start() for each in no_call.finditer(text))
+        if any(inherits or _BEFORE_A_MEMBER.search(text, max(at - _NEAR, 0), at) for at in starts):
+            yield path
 
 
 def find_accessors(name: str, files: Files) -> tuple[Ref, ...]:

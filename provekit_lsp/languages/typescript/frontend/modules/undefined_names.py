@@ -19,10 +19,9 @@ _MADE_GLOBAL = (
     rb"\b(?:window|global|globalThis|self|root)\b[^=\n]{0,12}\W%(name)b\W{0,3}\s*=[^=]"
     rb"|declare (?:\w+ )+%(name)b\b|declare global|/\*\s*globals?\b[^*]*\b%(name)b\b"
 )
-_BOUND = (
-    rb"\b(?:import|const|let|var|function|class|enum)\b[^=;'\"]{0,400}?(?<![.\w$])%(name)b\b"
-    rb"|(?<![.\w$])%(name)b\)? ?=>"
-)
+_BEFORE_A_BINDING = re.compile(rb"\b(?:import|const|let|var|function|class|enum)\b[^=;'\"]*\Z")
+_AFTER_A_PARAMETER = re.compile(rb"\)? ?=>")
+_NEAR = 400
 _MOST_FILES = 200
 _MOST_SLIPS = 2
 """If more files than this read a name without binding it, it is a global of the project."""
@@ -41,8 +40,9 @@ def is_never_defined(module: Module, name: str, project: Files) -> bool:
     texts = {path: project.text(path) or b"" for path in project.paths_with(name)[:_MOST_FILES]}
     made_global = re.compile(_MADE_GLOBAL % word)
     at_top = re.compile(rb"(?m)^(?:var|let|const|function|class) %(name)b\b" % word)
-    bound, read = re.compile(_BOUND % word), re.compile(rb"(?<![.\w$])%(name)b[.(]\w" % word)
-    binders = {path for path, text in texts.items() if bound.search(text)}
+    read = re.compile(rb"(?<![.\w$])%(name)b[.(]\w" % word)
+    alone = re.compile(rb"%(name)b\b(?<![.\w$]%(name)b)" % word)
+    binders = {path for path, text in texts.items() if _binds(text, alone)}
     believers = [path for path in texts.keys() - binders if read.search(texts[path])]
     if not binders or len(believers) > max(_MOST_SLIPS, len(binders) // 10):
         return False
@@ -51,6 +51,14 @@ def is_never_defined(module: Module, name: str, project: Files) -> bool:
         or made_global.search(text)
         or (at_top.search(text) and not _IS_MODULE.search(text))
         for path, text in texts.items()
+    )
+
+
+def _binds(text: bytes, name: re.Pattern[bytes]) -> bool:
+    return any(
+        _AFTER_A_PARAMETER.match(text, each.end())
+        or _BEFORE_A_BINDING.search(text, max(each.start() - _NEAR, 0), each.start())
+        for each in name.finditer(text)
     )
 
 
