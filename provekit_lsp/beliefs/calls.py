@@ -41,6 +41,7 @@ _NEED_A_VALUE = (
 )
 OVER_ITEMS = ("map", "flatMap", "forEach", "filter", "find", "findLast", "some", "every")
 _GATHER = (ExternalBinding("Promise.all"), ExternalBinding("asyncio.gather"))
+_GUARDS = re.compile(r"(?i)auth|login|require|only|permission")
 _A_KEY = re.compile(r"[\w-]+")
 
 
@@ -133,6 +134,9 @@ def _of_project(r: Reader, node: code.Call, ref: Ref, given: list[Fact], is_awai
         return declared
     # What the body shows counts for more than its declaration, which may be wider or narrower.
     found = callee.result
+    if not given and _GUARDS.search(r.unit.function.wrapped):
+        # With no argument it tells of the request, as of who is logged in, which the guard saw to.
+        found = replace(found, missing=None)
     return Fact(
         found.type if declared.type is Basic.ANY else declared.type,
         found.missing and r.lack(Sign.RETURNED, node, found.missing.answer, node),
@@ -182,9 +186,20 @@ def _of_outside(
     match callee, node.arguments:
         case code.Attribute(target, "get"), (
             (code.Const(str(key)),) | (code.Const(str(key)), code.Const(None))
-        ) if not (r.is_javascript or name or node.keywords) and _A_KEY.fullmatch(key):
+        ) if not (r.is_javascript or name or node.keywords) and _is_untested(r, target, key):
             return Fact(missing=members.as_of_holders(r.lack(Sign.POLITE, node, r.none, target)))
     return NOTHING_KNOWN
+
+
+def _is_untested(r: Reader, container: code.Expr, key: str) -> bool:
+    """A test for the key in the container's owner is taken to be about the container."""
+    owner = r.key(container).rpartition(".")[0]
+    return bool(_A_KEY.fullmatch(key)) and not any(
+        isinstance(it, code.Operator)
+        and it.name == "in"
+        and (it.operands[0], r.key(it.operands[1]) or None) == (code.Const(key), owner)
+        for it in walk(r.unit.function.body)
+    )
 
 
 def _rejects_on_empty(options: code.Expr) -> bool:

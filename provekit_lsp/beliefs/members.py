@@ -1,7 +1,9 @@
 """What a read of a member or an item gives, and what a model says of it."""
 
 import re
+import sys
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact, Lack
 from provekit_lsp.beliefs.models import Model
@@ -62,6 +64,8 @@ def is_absent_export(r: Reader, binding: Binding) -> bool:
         return False
     path, name = binding.ref.path, binding.ref.name
     is_plain = not (name.startswith("__") or path.endswith("__init__.py") or r.handlers)
+    # A sibling hides the standard module only from a script, which this file may not be.
+    is_plain &= PurePosixPath(path).stem not in sys.stdlib_module_names
     return is_plain and not isinstance(r.program.export(path, "__getattr__"), FunctionBinding)
 
 

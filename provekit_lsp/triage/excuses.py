@@ -178,7 +178,7 @@ def _is_untyped_item(flow: Flow, value: code.Expr) -> bool:
 def _is_unset_field(case: Case, value: code.Expr) -> bool:
     """A field that another method sets up, as `connect` does a socket."""
     flow = case.flow
-    is_of_this = isinstance(value, code.Attribute) and access_path(value.target) == "this"
+    is_of_this = access_path(value).partition(".")[0] == "this"
     if is_of_this and flow.last.unit.owner is None:
         return True  # A framework binds the methods of a plain object, as Vue does.
     name = flow.name(flow.last, value)

@@ -35,6 +35,7 @@ from provekit_lsp.triage.severity import fails_whatever_the_input, rule_on
 from provekit_lsp.triage.ways import ways_of
 
 _LONGEST_EXAMPLE = 120
+_LONGEST_CALL = 200
 _OF_A_VALUE = (Rule.NULL_DEREFERENCE, Rule.NON_EXHAUSTIVE)
 _FROM_OUTSIDE = re.compile(
     r"the call to `|whatever runs |a context manager|an exception|the type of `"
@@ -283,7 +284,7 @@ class UnitFindings:
             # Such a call cannot be pasted anyway, and its receiver's services bury the cause.
             text = printer.witness(self._project, with_elided_receiver(witness), self._home)
         message = messages.violation(
-            text or "This code",
+            _abridged(text) or "This code",
             result.failure,
             witness.given,
             is_reproduced=failure is not None,
@@ -368,6 +369,11 @@ class UnitFindings:
             if support.is_doubted and is_unreproduced_warning
             else finding.severity,
         )
+
+
+def _abridged(call: str) -> str:
+    """The failure is told after the call, and must stay in sight. The hover has the whole call."""
+    return call if len(call) <= _LONGEST_CALL else f"{call[:_LONGEST_EXAMPLE].rstrip(', ')} …)"
 
 
 def _is_up_to_the_outside(result: CheckResult) -> bool:

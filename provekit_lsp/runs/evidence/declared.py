@@ -34,7 +34,7 @@ class DeclaredTypes:
         """What a variable stands for, if it is set once and is no parameter."""
         for _ in range(_DEEPEST):
             match expression:
-                case code.Declared(value):
+                case code.Declared(value) | code.Sequenced((), value):
                     expression = value
                 case code.Local(name) if (
                     name not in self.parameters and len(self.values[name]) == 1

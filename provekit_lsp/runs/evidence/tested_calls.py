@@ -44,7 +44,8 @@ def tested_calls(project: Project, sources: Sources, ref: Ref) -> tuple[Witness,
 def _calls_in(project: Project, path: str, ref: Ref) -> Iterator[Witness]:
     units = (project.unit(each.ref) for each in project.outline(path).units)
     for node in (call for each in units if each for call in _calls_of(each)):
-        if _binding(project, path, node.callee) == FunctionBinding(ref):
+        is_named = getattr(node.callee, "name", "") == ref.name
+        if is_named and _binding(project, path, node.callee) == FunctionBinding(ref):
             with suppress(_NoLiteral):
                 literal = partial(_literal, "dict" if language_of(path) is PYTHON else "object")
                 keywords = tuple((name, literal(each)) for name, each in node.keywords)

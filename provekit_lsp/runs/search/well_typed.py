@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from operator import itemgetter
 
 from provekit_lsp.ir import types
 from provekit_lsp.ir.code import UNDEFINED, Const, Parameter, Passing
@@ -65,14 +66,18 @@ class WellTyped:
 
     def option_for(self, value: Value, of: Type) -> Type:
         """The alternative of a union that fits a value best."""
-        options = types.options(of) or (Basic.ANY,)
-        return max(options, key=lambda option: self._trial(value, option))
+        return self._best(value, of, "")[0]
 
-    def _trial(self, value: Value, of: Type) -> Fit:
-        kept, self._loose = self._loose, set()
-        fit = self._fit(value, of, "")
+    def _best(self, value: Value, of: Type, place: str) -> tuple[Type, Fit, set[Kind]]:
+        """Each alternative is tried once, or nested unions would take exponential time."""
+        kept, tried = self._loose, []
+        for option in types.options(of) or (Basic.ANY,):
+            self._loose = set()
+            tried.append((option, fit := self._fit(value, option, place), self._loose))
+            if fit is Fit.DECLARED:
+                break
         self._loose = kept
-        return fit
+        return max(tried, key=itemgetter(1))
 
     def _call(self, signature: Signature, arguments: Arguments, callee: str) -> Fit:
         bound = bind(signature, arguments)
@@ -117,7 +122,9 @@ class WellTyped:
                 # A run knows when it has leant on such a value.
                 return Fit.DECLARED
             case types.Union(), _:
-                return self._fit(value, self.option_for(value, of), place)
+                _, fit, loose = self._best(value, of, place)
+                self._loose |= loose
+                return fit
             case Basic.ANY | Basic.GENERIC | types.Opaque(), _:
                 return self._undescribed(value, of, place)
             case Basic(), _:
@@ -154,16 +161,16 @@ class WellTyped:
         return Fit.WRONG
 
     def _all(self, pairs: Iterable[tuple[Value, Type]], place: str) -> Fit:
-        return min((self._fit(value, of, place) for value, of in pairs), default=Fit.DECLARED)
+        return _worst(self._fit(value, of, place) for value, of in pairs)
 
     def _record(self, members: tuple[types.Member, ...], given: dict[Value, Value], at: str) -> Fit:
-        fits = (
+        # A tag tells the alternatives of a union apart, so it is looked at first.
+        return _worst(
             self._fit(given[member.name], member.type, f"{at}.{member.name}")
             if member.name in given
             else _verdict(member.optional)
-            for member in members
+            for member in sorted(members, key=lambda it: type(it.type) is not types.Exactly)
         )
-        return min(fits, default=Fit.DECLARED)
 
     def _undescribed(self, value: Value, of: Type, place: str) -> Fit:
         if value is None or value is UNDEFINED:
@@ -239,6 +246,14 @@ def _lacks_a_member(value: Value, of: Type) -> bool:
 
 def _unwrapped(value: Value) -> Value:
     return value.value if isinstance(value, Shared) else value
+
+
+def _worst(fits: Iterable[Fit]) -> Fit:
+    worst = Fit.DECLARED
+    for fit in fits:
+        if (worst := min(worst, fit)) is Fit.WRONG:
+            break
+    return worst
 
 
 def _verdict(fits: bool) -> Fit:

@@ -40,6 +40,7 @@ _LONGEST_CALL = 100
 _NULLABLE = re.compile(r":\s*(Promise<)?[\w.\[\]\s|]+\|\s*(null|undefined)\s*>?")
 _PARSING = ("parse", "safeParse", "parseAsync", "safeParseAsync")
 _PARSES_A_NAME = re.compile(r"(?:Number\.)?parse(?:Int|Float)\(\w+(?:, *10)?\)")
+_CLEAN_UP = ("catch_clause", "finally_clause")
 _ASSERTIONS = ("invariant", "console.assert")
 
 
@@ -210,7 +211,7 @@ class Prober(Eraser):
         callee = node.child_by_field_name("function")
         is_lookup = callee is not None and callee.type == "member_expression"
         hook = "present" if is_lookup or node.type in _REFERENCES else "test"
-        return f"$${hook}({self.site(node)}, {value})"
+        return f"$${hook}({self.site(node, cleans=_is_in_clean_up(node))}, {value})"
 
     def on_binary_expression(self, node: Node) -> str:
         operator = field(node, "operator").type
@@ -408,6 +409,13 @@ def _reads_harmlessly(target: Node) -> bool:
 
 def _is_optional(link: Node) -> bool:
     return has_token(link, "optional_chain") or has_token(link, "?.")
+
+
+def _is_in_clean_up(node: Node) -> bool:
+    holder = node.parent
+    while holder and holder.type not in (*nodes.FUNCTIONS, *_CLEAN_UP):
+        holder = holder.parent
+    return holder is not None and holder.type in _CLEAN_UP
 
 
 def _passes_on(clause: Node) -> bool:

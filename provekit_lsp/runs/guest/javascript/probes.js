@@ -120,7 +120,8 @@ function comparison(name, compare) {
 }
 
 function test(site, tested) {
-  const value = typeof tested === "function" && outside.has(tested) ? truthOf(tested) : tested;
+  const isStandIn = typeof tested === "function" && outside.has(tested);
+  const value = isStandIn ? truthOf(tested, sites.get(site)?.cleans) : tested;
   run.coverage.add(value ? site + 1 : site);
   if (run.watch) {
     run.watch.decisions.push([site, !!value, typeof value === "number" ? operandOf(value) : 0, 0]);

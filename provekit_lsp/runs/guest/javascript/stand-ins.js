@@ -153,10 +153,10 @@ function believeMissing(value) {
   return value;
 }
 
-/** What a test of a stand-in's truth gives. */
-function truthOf(value) {
+/** What a test of a stand-in's truth gives. One that `cleans` up asks only how far the code got. */
+function truthOf(value, cleans = false) {
   const state = outside.get(value);
-  believeMissing(value);
+  if (!cleans) believeMissing(value);
   return decide(state, `Boolean(${state.name})`);
 }
 

@@ -18,6 +18,8 @@ def excuse(error: AttributeError, frame: FrameType) -> str:
         return "it reads the insides of something that is not there"
     if _is_of_another_system(error):
         return "it is for another operating system"
+    if _is_of_an_absent_app(error, innermost):
+        return "it needs a Django app that could not be loaded"
     is_of_super = bool(error.args) and str(error.args[0]).startswith("'super' ")
     return _absent_base(frame) if is_of_super and frame.f_code.co_argcount else ""
 
@@ -28,6 +30,15 @@ def _is_of_another_system(error: AttributeError) -> bool:
     if type(module) is not ModuleType or module.__name__ not in _VARY_BY_SYSTEM:
         return False
     return not get_close_matches(name, dir(module), cutoff=0.8)
+
+
+def _is_of_an_absent_app(error: AttributeError, innermost: FrameType) -> bool:
+    """Django leaves a relation to such an app's model open, and its own models may be abstract."""
+    holder, name = getattr(error, "obj", None), getattr(error, "name", "")
+    if name == "_meta":
+        return holder is None and innermost.f_globals.get("__name__", "").startswith("django.")
+    is_abstract = isinstance(holder, type) and getattr(vars(holder).get("_meta"), "abstract", False)
+    return name == "objects" and bool(is_abstract)
 
 
 def _absent_base(frame: FrameType) -> str:
