@@ -99,7 +99,8 @@ def _is_defaulted_by_or(value: code.Expr, default: code.Expr, declared: Declared
     if Basic.ANY not in kinds or not isinstance(default, code.Const):
         return False
     if default.value is None:
-        return False  # It only gives all that is empty one form.
+        # For an argument, this only gives all that is empty one form.
+        return types.is_optional(of) and not _is_input(value, declared)
     is_read = isinstance(value, code.Attribute) or _is_input(value, declared)
     return isinstance(default.value, int | float) and (is_read or types.is_optional(of))
 
