@@ -99,7 +99,7 @@ class Expressions(Reader):
             self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.OUT_OF_SCOPE, failure)
         elif is_never_defined and (self.is_javascript or node.name not in _OF_OTHER_PYTHONS):
             self.stray(Rule.UNBOUND_VARIABLE, node, f"reads {node.name}, which nothing defines")
-        return members.of_binding(binding)
+        return members.of_binding(getattr(binding, "likely", None) or binding)
 
     def _is_hidden(self, node: code.Global) -> bool:
         """Whether it stands in a handler, and the `try` declares a variable of its name."""

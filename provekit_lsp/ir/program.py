@@ -152,12 +152,16 @@ class ConstantBinding:
 
 @dataclass(frozen=True, slots=True)
 class VariableBinding:
-    """May change. `type` is declared, or follows from a name that is bound once to a display."""
+    """May change. `type` is declared, or follows from a name that is bound once to a display.
+
+    `likely` is what it is unless a `*` import hides that. No proof may rest on it.
+    """
 
     ref: Ref
     type: Type = Basic.ANY
     may_be_unset: bool = False
     is_never_set: bool = False
+    likely: "Binding | None" = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,7 +110,11 @@ class PythonProject:
         return self._classes[ref]
 
     def binding(self, path: str, name: str) -> Binding:
-        return self._binding(self.resolver.resolve(path, name))
+        found = self._binding(self.resolver.resolve(path, name))
+        if isinstance(found, VariableBinding) and (own := self.resolver.despite_stars(path, name)):
+            is_value = isinstance(own, Defined) and isinstance(own.symbol, Assigned | None)
+            return found if is_value else replace(found, likely=self._binding(own))
+        return found
 
     def export(self, path: str, name: str) -> Binding:
         return self._binding(self.resolver.export(path, name))

@@ -79,6 +79,19 @@ class Resolver:
     def is_defined(self, path: str, name: str) -> bool:
         return self._global(path, name) is not None
 
+    def despite_stars(self, path: str, name: str) -> Meaning | None:
+        """What a name is if the modules that cannot be seen, and are imported with `*`, lack it."""
+        file = self.modules.file(path)
+        if file is None or not file.symbols.module.stars or name in file.rebound:
+            return None
+        modules = (self._imported(path, target) for target, _ in file.symbols.module.stars)
+        if any(isinstance(it, ModuleBinding) and self._starred(it.path, name) for it in modules):
+            return None
+        symbols = file.symbols.module.symbols.get(name, ())
+        if not symbols:
+            return external(f"builtins.{name}") if name in _BUILTINS else None
+        return self._meaning(file, name, symbols[0]) if len(symbols) == 1 else None
+
     def export(self, path: str, name: str) -> Meaning:
         if found := self._own(path, name):
             return found
