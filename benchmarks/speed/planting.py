@@ -32,6 +32,8 @@ class Planter:
     def places(self, count: int) -> list[Place]:
         """Spread over the file's public functions, from its middle on."""
         firsts = sorted(self._in_python() if self.suffix == ".py" else self._in_typescript())
+        if not firsts:
+            raise SystemExit("A file for `real` needs a public function to put a bug in.")
         chosen = [firsts[len(firsts) * at // count] for at in range(count)]
         return chosen[count // 2 :] + chosen[: count // 2]
 
@@ -65,5 +67,7 @@ class Planter:
         )
         language = Language(grammar)
         root = Parser(language).parse(self.text.encode()).root_node
-        for first in QueryCursor(Query(language, _FIRST_STATEMENTS)).captures(root)["first"]:
+        for first in (
+            QueryCursor(Query(language, _FIRST_STATEMENTS)).captures(root).get("first", ())
+        ):
             yield Place(*first.start_point)

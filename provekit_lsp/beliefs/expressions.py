@@ -99,6 +99,10 @@ class Expressions(Reader):
             self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.OUT_OF_SCOPE, failure)
         elif is_never_defined and (self.is_javascript or node.name not in _OF_OTHER_PYTHONS):
             self.stray(Rule.UNBOUND_VARIABLE, node, f"reads {node.name}, which nothing defines")
+        is_own = self.unit.function.role is code.Role.MODULE and not self.is_javascript
+        assigned = self.state.values.get(node.name, NOTHING_KNOWN)
+        if is_own and assigned.missing and assigned.missing.sign is not Sign.ONE_BRANCH:
+            return assigned
         return members.of_binding(getattr(binding, "likely", None) or binding)
 
     def _is_hidden(self, node: code.Global) -> bool:
