@@ -247,7 +247,8 @@ class Expressions(Reader):
 
 def _is_never_defined(binding: Binding, name: Ref) -> bool:
     is_unset = isinstance(binding, VariableBinding) and binding.is_never_set and binding.ref == name
-    return is_unset and not name.name.startswith("_")
+    # An import from a module that cannot be seen has no plain name.
+    return is_unset and name.name.replace("$", "a").isidentifier() and name.name[0] != "_"
 
 
 def _ordered(states: tuple[State, State], as_they_are: bool) -> tuple[State, State]:

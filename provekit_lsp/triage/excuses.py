@@ -17,7 +17,6 @@ from provekit_lsp.triage.lookups import Demand, demand_of
 
 _LOOKUPS = (Rule.INDEX_OUT_OF_RANGE, Rule.MISSING_KEY, Rule.EMPTY_SEQUENCE)
 _ABOUT_NUMBERS = (Rule.DOMAIN_ERROR, Rule.DIVISION_BY_ZERO, Rule.NON_TERMINATION)
-_WHOLE_RECEIVER = {RECEIVER, (None, "self.items"), (None, "self.values")}
 _TOO_GENERAL = ("Error", "Exception", "BaseException")
 
 
@@ -25,13 +24,6 @@ def is_protocol_refusal(case: Case) -> bool:
     refusals = case.conventions.refusals.items()
     rules = (rule for names, rules in refusals if re.search(names, case.name) for rule in rules)
     return case.check.rule in rules and not case.flow.tests
-
-
-def passes_refusal_on(case: Case) -> bool:
-    match case.flow.last.operation:
-        case code.Call(code.Attribute(code.Attribute(), called)):
-            return called == case.name and not case.flow.tests
-    return False
 
 
 def is_in_private_module(case: Case) -> bool:
@@ -142,16 +134,6 @@ def reads_unset_field(case: Case) -> bool:
     return any(_is_unset_field(case, value) for value in _absent_values(case))
 
 
-def reads_unset_variable(case: Case) -> bool:
-    operands = dereferenced(case.flow.last.operation) if _absent_values(case) else ()
-    return any(_is_unset_variable(case, operand) for operand in operands)
-
-
-def reads_untyped_item(case: Case) -> bool:
-    values = () if case.conventions.plain_objects else _absent_values(case)
-    return any(_is_untyped_item(case.flow, value) for value in values)
-
-
 def reads_untested_field(case: Case) -> bool:
     values = _absent_values(case) if case.conventions.plain_objects else ()
     return any(_is_missing_field(case, value) for value in values)
@@ -161,18 +143,6 @@ def _absent_values(case: Case) -> list[code.Expr]:
     last = case.flow.last
     operands = dereferenced(last.operation) if case.check.rule is Rule.NULL_DEREFERENCE else ()
     return [last.declared.definition(operand) for operand in operands]
-
-
-def _is_untyped_item(flow: Flow, value: code.Expr) -> bool:
-    """An item of a receiver that is itself a container, as a subclass of `dict` is."""
-    if isinstance(value, code.Index):
-        return flow.name(flow.last, value.target) == RECEIVER
-    is_item = flow.name(flow.last, value) in flow.iterated
-    return (
-        is_item
-        and {name for name in flow.sources(value) if name[0] is None} <= _WHOLE_RECEIVER
-        and RECEIVER in flow.sources(value)
-    )
 
 
 def _is_unset_field(case: Case, value: code.Expr) -> bool:
@@ -196,17 +166,6 @@ def _is_declared(case: Case, name: str) -> bool:
         return False
     # In TypeScript, a field that is declared to be there is one that other code is trusted to set.
     return types.is_optional(field.type) or not case.conventions.plain_objects
-
-
-def _is_unset_variable(case: Case, value: code.Expr) -> bool:
-    """A factory's variables are the fields of the object that it returns."""
-    flow = case.flow
-    if not isinstance(value, code.Local) or not any(step.name for step in case.witness.then):
-        return False
-    is_state = value.name in flow.entry.function.variables and flow.last.unit is flow.entry
-    is_passed = value.name in flow.last.declared.parameters
-    is_tested = any((flow.entry.ref, value.name) in flow.names(*test) for test in flow.guards())
-    return is_state and not is_passed and not is_tested
 
 
 def _is_missing_field(case: Case, value: code.Expr) -> bool:
@@ -283,15 +242,6 @@ def misuses_an_option(case: Case) -> bool:
     given = options & bind(own_parameters(flow.entry.function), case.witness.arguments).keys()
     operands = limited_operands(flow.last.operation)[-1:]
     return any(access_path(each) in given and not flow.is_tested(each) for each in operands)
-
-
-def asserts_false_on_input(case: Case) -> bool:
-    flow, check = case.flow, case.flow.last.operation
-    if not isinstance(check, code.Check) or not isinstance(check.test, code.Const):
-        return False
-    parameters = flow.entry.function.parameters[1:]
-    is_typed = all(each.type is not Basic.ANY and not each.guessed for each in parameters)
-    return not (is_typed and flow.last.unit is flow.entry)
 
 
 def asserts_precondition(case: Case) -> bool:

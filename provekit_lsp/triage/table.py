@@ -66,12 +66,6 @@ EXCUSES = (
         {"a.py": "def pop(xs: list[int]): return xs[-1]"},
     ),
     TriageRule(
-        "passed-on-refusal",
-        "it wraps another {name}, and passes its refusal on",
-        excuses.passes_refusal_on,
-        {"a.py": "class A:\n def __init__(s): s.xs = [1]\n def index(s, x: int): s.xs.index(x)"},
-    ),
-    TriageRule(
         "untested-sign",
         "it demands a sign that the code never tests",
         excuses.demands_sign,
@@ -124,22 +118,10 @@ EXCUSES = (
         {"a.py": "class A:\n def __init__(s): s.x = None\n def f(s): return s.x.name"},
     ),
     TriageRule(
-        "unset-variable",
-        "another method must set this variable first",
-        excuses.reads_unset_variable,
-        {"a.js": "export function f() { let x; return { get() { return x.name; } }; }"},
-    ),
-    TriageRule(
         "unset-global",
         "other code must set this module's variable up first",
         shared_state.reads_unset_global,
         {"a.py": "db = None\ndef start(x):\n global db\n db = x\ndef f(): return db.query()"},
-    ),
-    TriageRule(
-        "untyped-item",
-        "the caller stored None among items that have no type",
-        excuses.reads_untyped_item,
-        {"a.py": "class A(dict):\n def put(s, x=None): s[0] = x\n def f(s): return s[0] + 1"},
     ),
     TriageRule(
         "untested-length",
@@ -190,12 +172,6 @@ EXCUSES = (
         {"a.py": "def f(pair: list[int]):\n a, b = pair"},
     ),
     TriageRule(
-        "refusing-assertion",
-        "the assertion refuses the input",
-        excuses.asserts_false_on_input,
-        {"a.py": "def f(a, kind):\n if kind == 1: return a\n assert False"},
-    ),
-    TriageRule(
         "asserted-precondition",
         "the assertion states what the function needs of its caller",
         excuses.asserts_precondition,
@@ -233,7 +209,7 @@ EXCUSES = (
 
 OF_CALLERS = frozenset(
     (
-        *("private-module", "unset-field", "untyped-item", "untested-length", "untested-key"),
+        *("private-module", "unset-field", "untested-length", "untested-key"),
         *("chosen-key", "library-key", "untested-field", "untested-arity"),
     )
 )
