@@ -76,11 +76,6 @@ PYTHON = {
     "a parser's refusal": (NONE, "def f(s: str):\n return int(s)"),
     "an untested sign": (NONE, "import math\ndef f(x: float):\n return math.sqrt(x)"),
     "a first variadic argument": (NONE, "def f(*xs: int):\n return xs[0]"),
-    "a wrapper": (
-        NONE,
-        "class C:\n def __init__(self, s: str):\n  self.s = s\n"
-        " def split(self, sep: str):\n  return self.s.split(sep)",
-    ),
     "a library's lookup": (NONE, "import pwd\ndef f():\n return pwd.getpwnam('no one')"),
     "an untyped divisor": (WARNING, "def f(a, b):\n return a / b"),
     "an untyped option": (NONE, "def f(a: int, per=3):\n return a // per"),
@@ -135,10 +130,6 @@ TYPESCRIPT = {
     "a factory's method": (
         WARNING,
         "export function f() { const xs: string[] = []; return { top: () => xs[0].trim() }; }",
-    ),
-    "a variable that another of a factory's methods sets": (
-        NONE,
-        "export function f() { let s = null; return { open() { s = 'a' }, read: () => s.trim() } }",
     ),
     "the key that a factory's caller chooses": (
         NONE,

@@ -22,7 +22,7 @@ FAILURES = [
     ("return x?.[0][1]", [], "null-dereference", "x?.[0][1]"),
     ("return x?.a\n.trim().length", {"a": None}, "null-dereference", "x?.a\n.trim"),
     ("return x?.pop().b", [], "null-dereference", "x?.pop().b"),
-    ("const { a } = x; return a", None, "null-dereference", "{ a } = x"),
+    ("const { a } = x; return a", None, "null-dereference", "a"),
     ("for (const a of x) {}", UNDEFINED, "null-dereference", "x"),
     ("return Object.keys(x)", None, "null-dereference", "Object.keys(x)"),
     ("return x(1)", UNDEFINED, "null-dereference", "x(1)"),

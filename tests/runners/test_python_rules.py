@@ -258,7 +258,7 @@ LOOPS = """
         (("stuck", "abc", 0), "while at < len(text)", False),
         (("swings", 1), "while n", False),
         (("wraps", ["a"]), "while chunks", False),
-        (("feeds", [1]), "items", False),
+        (("feeds", [1]), "items.extend(item + 1 for item in items)", False),
         (("recurs", 1, 0, -1), "recurs(at * 2, low, (low + high) // 2)", False),
         (("overshoots", 1), "while n != 0", True),
     ],
