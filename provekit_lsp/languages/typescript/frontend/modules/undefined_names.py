@@ -19,6 +19,7 @@ _MADE_GLOBAL = (
     rb"\b(?:window|global|globalThis|self|root)\b[^=\n]{0,12}\W%(name)b\W{0,3}\s*=[^=]"
     rb"|declare (?:\w+ )+%(name)b\b|declare global|/\*\s*globals?\b[^*]*\b%(name)b\b"
 )
+_AT_TOP = rb"(?m)^(?:async )?(?:var|let|const|function|class)[ *]+(?:[{\[][^=;]*?\b)?%(name)b\b"
 _BEFORE_A_BINDING = re.compile(rb"\b(?:import|const|let|var|function|class|enum)\b[^=;'\"]*\Z")
 _AFTER_A_PARAMETER = re.compile(rb"\)? ?=>")
 _NEAR = 400
@@ -39,7 +40,7 @@ def is_never_defined(module: Module, name: str, project: Files) -> bool:
         return False
     texts = {path: project.text(path) or b"" for path in project.paths_with(name)[:_MOST_FILES]}
     made_global = re.compile(_MADE_GLOBAL % word)
-    at_top = re.compile(rb"(?m)^(?:var|let|const|function|class) %(name)b\b" % word)
+    at_top = re.compile(_AT_TOP % word)
     read = re.compile(rb"(?<![.\w$])%(name)b[.(]\w" % word)
     alone = re.compile(rb"%(name)b\b(?<![.\w$]%(name)b)" % word)
     binders = {path for path, text in texts.items() if _binds(text, alone)}
