@@ -101,11 +101,12 @@ class Declarations:
         text = self.sources.read(path) or b""
         suggested = dict(self.suggestions(path))
         found = []
-        may_inherit = self.may_inherit_contracts(text)
-        may_have_any = suggested or may_inherit or hint.search(text)
+        inherited = self.may_inherit_contracts(text)
+        may_have_any = suggested or inherited or hint.search(text)
         for outline in self.project.outline(path).units if may_have_any else ():
             extra = suggested.get(outline.ref.name, ())
             hinted = bool(extra or hint.search(text, outline.span.start, outline.span.end))
+            may_inherit = outline.ref.name.rpartition(".")[2] in inherited
             hinted = hinted or (may_inherit and self._may_inherit(outline.ref, hint))
             unit = (
                 self.project.unit(outline.ref)
@@ -123,9 +124,9 @@ class Declarations:
                 found.append(Contract(outline.name_span, requires, ensures))
         return found
 
-    def may_inherit_contracts(self, text: bytes) -> bool:
-        """To find out for sure takes every class of the file, with all its ancestors."""
-        return False
+    def may_inherit_contracts(self, text: bytes) -> frozenset[str]:
+        """The names of the methods that may. To be sure takes each class, with its ancestors."""
+        return frozenset()
 
     def _may_inherit(self, method: Ref, hint: re.Pattern[bytes]) -> bool:
         owner, _, name = method.name.rpartition(".")

@@ -22,6 +22,7 @@ _TESTS = re.compile(r"(^|/)tests?[/_]")
 _CONTRACT_HINT = re.compile(rb"\b(?:pre|post|require|ensure|assert)\b")
 _SUBCLASS = re.compile(rb"^\s*class \w+\(", re.MULTILINE)
 _INHERITED = re.compile(rb"""(?m)icontract|(?:^|["'])[ \t]*(?:pre|post)(?:\[[^\]\n]*\])?[ \t]*:""")
+_DECORATOR = re.compile(rb"@[\w.]*(?:require|ensure)\b")
 _ASSERT = re.compile(rb"(?:.*[:;])?[ \t]*assert\b")
 
 
@@ -78,16 +79,26 @@ class PythonProgram(Declarations):
         inside = not question.startswith("/") and ".." not in question.split("/")
         return (question,) if inside and question.endswith(".py") else ()
 
-    def may_inherit_contracts(self, text: bytes) -> bool:
-        return _SUBCLASS.search(text) is not None and self._hands_down_contracts
+    def may_inherit_contracts(self, text: bytes) -> frozenset[str]:
+        return self._handed_down if _SUBCLASS.search(text) else frozenset()
 
     @cached_property
-    def _hands_down_contracts(self) -> bool:
+    def _handed_down(self) -> frozenset[str]:
         """Only PEP 316's and icontract's are inherited."""
         paths = {
             it for word in ("pre", "post", "icontract") for it in mentioning(self.sources, word)
         }
-        return any(_INHERITED.search(self.sources.read(each) or b"") for each in paths)
+        texts = {path: self.sources.read(path) or b"" for path in sorted(paths)}
+        return frozenset(
+            each.ref.name.rpartition(".")[2]
+            for path, text in texts.items()
+            if path.endswith(".py") and _INHERITED.search(text)
+            for each in self.project.outline(path).units
+            if "." in each.ref.name
+            and any(
+                it.search(text, each.span.start, each.span.end) for it in (_INHERITED, _DECORATOR)
+            )
+        )
 
     def _layout(self, question: str) -> dict[str, list[str]]:
         """The files that a framework loads before any other: settings, and then models."""
