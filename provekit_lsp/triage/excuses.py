@@ -139,6 +139,14 @@ def reads_untested_field(case: Case) -> bool:
     return any(_is_missing_field(case, value) for value in values)
 
 
+def lacks_a_wrappers_argument(case: Case) -> bool:
+    function = case.flow.entry.function
+    rest = {it.name for it in function.parameters if it.passing is code.Passing.KEYWORD_REST}
+    read = (part for value in _absent_values(case) for part in walk(value))
+    is_own = bool(function.wrapped) and case.flow.last.unit is case.flow.entry
+    return is_own and any(isinstance(each, code.Local) and each.name in rest for each in read)
+
+
 def _absent_values(case: Case) -> list[code.Expr]:
     last = case.flow.last
     operands = dereferenced(last.operation) if case.check.rule is Rule.NULL_DEREFERENCE else ()

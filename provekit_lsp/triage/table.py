@@ -124,6 +124,12 @@ EXCUSES = (
         {"a.py": "db = None\ndef start(x):\n global db\n db = x\ndef f(): return db.query()"},
     ),
     TriageRule(
+        "wrappers-argument",
+        "its decorator may supply this keyword argument",
+        excuses.lacks_a_wrappers_argument,
+        {"a.py": "from b import rpc, KEY\n@rpc\ndef f(**named): return named.get(KEY).user"},
+    ),
+    TriageRule(
         "untested-length",
         "it demands a length that the code never tests",
         partial(excuses.demands, Demand.LENGTH),
