@@ -170,10 +170,7 @@ def _is_declared(case: Case, name: str) -> bool:
     owner = case.flow.last.unit.owner
     cls = case.program.class_(owner) if owner else None
     field = cls.field(name) if cls else None
-    if field is None or field.guessed or field.type is Basic.ANY:
-        return False
-    # In TypeScript, a field that is declared to be there is one that other code is trusted to set.
-    return types.is_optional(field.type) or not case.conventions.plain_objects
+    return field is not None and not field.guessed and field.type is not Basic.ANY
 
 
 def _is_missing_field(case: Case, value: code.Expr) -> bool:
