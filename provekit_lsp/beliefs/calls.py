@@ -168,8 +168,8 @@ def _of_outside(
     is_other = method in ("find", "filter") and r.is_javascript and not name
     is_other = is_other and not any(isinstance(each, code.Closure) for each in node.arguments)
     is_other |= method == "match" and not any(map(_may_not_match, node.arguments))
-    is_other |= any(map(_rejects_on_empty, node.arguments))
-    if not is_other and (model := r.setting.models.find(names, len(given))):
+    model = None if is_other else r.setting.models.find(names, len(given))
+    if model and not any(map(_rejects_on_empty, node.arguments)):
         first = _first_holder(r, node)
         is_static = isinstance(first, code.Global) and first.name in ("Object", "Array")
         about = (

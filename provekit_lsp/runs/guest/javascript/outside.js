@@ -22,8 +22,8 @@ function answerOf(state, name, given) {
   const { method = "", owner, reason } = state;
   const isLookup = method === "get" && (owner.sparse || LOOKS_UP.test(owner.name));
   // With this option Sequelize throws, where it would give null.
-  const rejects = given.some((it) => !outside.has(it) && it?.rejectOnEmpty);
-  if ((MAY_BE_NULL.test(method) && !rejects) || isLookup)
+  const rejects = (it) => !outside.has(it) && it?.rejectOnEmpty;
+  if ((MAY_BE_NULL.test(method) && !given.some(rejects)) || isLookup)
     return (traits) => (choose(name, ["...", "null"]) ? null : part(name, reason, traits));
   if (LISTS.test(method)) return (traits) => part(name, reason, { ...traits, list: true });
   if (method === "json" && !given.length) return () => part(name, reason, { document: true });

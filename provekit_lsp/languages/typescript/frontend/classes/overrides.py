@@ -58,7 +58,8 @@ def _may_replace(word: str, files: Files) -> Iterator[str]:
     no_call = re.compile(rb"%b(?:(?<!\.%b)|(?!\())" % (spelled, spelled))
     for path in files.paths_with(word):
         text = files.text(path) or b""
-        inherits = any(each in text.lower() for each in _OF_INHERITANCE)
+        lowered = text.lower()
+        inherits = any(each in lowered for each in _OF_INHERITANCE)
         starts = (each.start() for each in no_call.finditer(text))
         if any(inherits or _BEFORE_A_MEMBER.search(text, max(at - _NEAR, 0), at) for at in starts):
             yield path
