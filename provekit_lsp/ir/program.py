@@ -224,8 +224,11 @@ class Program(Protocol):
         None if something other than a method may: a field, or an assignment to the attribute.
         """
 
-    def accessors(self, name: str) -> tuple[Ref, ...]:
-        """The project's classes in which reading a member of this name runs code."""
+    def accessors(self, name: str, below: Ref | None) -> tuple[Ref, ...]:
+        """The project's classes in which reading a member of this name runs code.
+
+        They are those that may stand for `below`: its subclasses, or any where types are forms.
+        """
 
     def claim(self, ref: Ref, text: str) -> Claim | None:
         """Lower a condition in the scope of a unit's parameters and result, if it can be read."""

@@ -116,8 +116,8 @@ class Tracer:
     def overrides(self, cls: Ref, name: str) -> tuple[Ref, ...] | None:
         return cast("tuple[Ref, ...] | None", self.ask("overrides", cls, name))
 
-    def accessors(self, name: str) -> tuple[Ref, ...]:
-        return cast("tuple[Ref, ...]", self.ask("accessors", name))
+    def accessors(self, name: str, below: Ref | None) -> tuple[Ref, ...]:
+        return cast("tuple[Ref, ...]", self.ask("accessors", name, below))
 
     def claim(self, ref: Ref, text: str) -> Claim | None:
         return cast("Claim | None", self.ask("claim", ref, text))

@@ -43,7 +43,7 @@ def stand_ins(program: Program, ref: Ref, keeping: Ref | None) -> tuple[Ref, ...
         return ()
     methods = (found for name in cls.methods for found in program.overrides(ref, name) or ())
     owners = [unit.owner for each in methods if (unit := program.unit(each))]
-    computing = (program.class_(it) for f in cls.fields for it in program.accessors(f.name))
+    computing = (program.class_(it) for f in cls.fields for it in program.accessors(f.name, ref))
     owners += [each.ref for each in computing if each and ref in each.ancestors]
     classes = (program.class_(owner) for owner in dict.fromkeys(owners) if owner)
     return tuple(

@@ -83,7 +83,6 @@ class PythonProject:
         self._units: dict[Ref, Unit | None] = {}
         self._classes: dict[Ref, Class | None] = {}
         self._bindings: dict[Ref, Binding] = {}
-        self._accessors: dict[str, tuple[Ref, ...]] = {}
 
     def outline(self, path: str) -> FileOutline:
         if path not in self._outlines:
@@ -93,7 +92,7 @@ class PythonProject:
 
     def imports(self, path: str) -> tuple[str, ...]:
         file = self.modules.file(path)
-        nodes = file.uses.imports if file else []
+        nodes = file.uses_of("import").imports if file else []
         found = (self.modules.find(path, name) for node in nodes for name in _modules_in(node))
         return tuple(
             sorted({each for each in found if each and self.modules.exists(each)} - {path})
@@ -122,20 +121,19 @@ class PythonProject:
     def overrides(self, cls: Ref, name: str) -> tuple[Ref, ...] | None:
         return overrides_of(self.modules, self.hierarchy, self.class_, cls, name)
 
-    def accessors(self, name: str) -> tuple[Ref, ...]:
-        if name not in self._accessors:
-            defines = re.compile(rb"def\s+%b\b" % re.escape(name.encode()))
-            paths = (each for each in self.modules.mentioning(name) if not is_test_path(each))
-            files = (
-                self.modules.file(each) for each in paths if self.modules.search(defines, each)
-            )
-            self._accessors[name] = tuple(
-                Ref(file.path, cls.name)
-                for file in filter(None, files)
-                for cls in file.symbols.classes.values()
-                if any(isinstance(it, FunctionSymbol) for it in cls.members.symbols.get(name, ()))
-            )
-        return self._accessors[name]
+    def accessors(self, name: str, below: Ref | None) -> tuple[Ref, ...]:
+        heirs = self.hierarchy.subclasses(below) if below else ()
+        return tuple(
+            ref
+            for ref in heirs
+            if not is_test_path(ref.path)
+            and any(self._has_method(each, name) for each in self.hierarchy.order(ref))
+        )
+
+    def _has_method(self, cls: Ref, name: str) -> bool:
+        symbol = self.hierarchy.symbol(cls)
+        found = symbol.members.symbols.get(name, ()) if symbol else ()
+        return any(isinstance(each, FunctionSymbol) for each in found)
 
     def claim(self, ref: Ref, text: str) -> Claim | None:
         unit = self.unit(ref)

@@ -128,7 +128,7 @@ class TypeScriptProject:
             self._overrides[cls, name] = found
         return self._overrides.get((cls, name))
 
-    def accessors(self, name: str) -> tuple[Ref, ...]:
+    def accessors(self, name: str, below: Ref | None) -> tuple[Ref, ...]:
         if name not in self._accessors:
             self._accessors[name] = find_accessors(name, self._files)
         return self._accessors[name]

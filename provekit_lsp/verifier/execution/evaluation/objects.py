@@ -184,11 +184,8 @@ def is_computed(m: Machine, case: Case, name: str) -> bool:
     shape = case.shape
     if m.traits.has_undefined:
         # Any class of the right form passes for an interface, or for another class.
-        return bool(m.program.accessors(name))
-    classes = (m.program.class_(ref) for ref in m.program.accessors(name))
-    return isinstance(shape, types.Instance) and any(
-        each and shape.cls in each.ancestors for each in classes
-    )
+        return bool(m.program.accessors(name, None))
+    return isinstance(shape, types.Instance) and bool(m.program.accessors(name, shape.cls))
 
 
 def _check_is_set(m: Machine, node: code.Attribute, case: Case, cls: Class, field: Field) -> None:

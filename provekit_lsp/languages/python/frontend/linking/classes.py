@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
 from provekit_lsp.ir import code
@@ -260,7 +260,7 @@ class Classes:
             is_descriptor
             and type_of_literal(value) is Basic.ANY
             and file
-            and name in file.uses.fields
+            and name in file.uses_of(name).fields
         ):
             draft.foreign.append(f"the descriptor {name}")
 
@@ -360,7 +360,9 @@ class Classes:
     def _is_stored(self, name: str, paths: Iterable[str]) -> bool:
         modules, store = self._project.modules, store_pattern(name)
         likely = (each for each in paths if not is_test_path(each) and modules.search(store, each))
-        return any("." + name in it.uses.stored for it in filter(None, map(modules.file, likely)))
+        return any(
+            "." + name in it.uses_of(name).stored for it in filter(None, map(modules.file, likely))
+        )
 
     def _is_shared(self, ref: Ref, name: str, home: File) -> bool:
         modules = self._project.modules
@@ -368,8 +370,8 @@ class Classes:
         outside = re.compile(rb"%b\b(?<!\bself%b)" % (access, access))
         paths = (each for each in modules.mentioning(name) if not is_test_path(each))
         likely = (each for each in paths if modules.search(outside, each))
-        files = [home, *filter(None, map(modules.file, likely))]
-        return any(name in each.uses.reached for each in files) or any(
+        files = chain([home], filter(None, map(modules.file, likely)))
+        return any(name in each.uses_of(name).reached for each in files) or any(
             self._names_field(heir, name) for heir in self._hierarchy.subclasses(ref)
         )
 

@@ -85,7 +85,7 @@ class Constants:
         store = store_pattern(ref.name)
         paths = [] if ref.name.startswith("_") else self._modules.mentioning(ref.name)
         files = (self._modules.file(path) for path in paths if self._modules.search(store, path))
-        return any(file and "." + ref.name in file.uses.stored for file in files)
+        return any(file and "." + ref.name in file.uses_of(ref.name).stored for file in files)
 
     def is_constant_member(self, cls: Ref, name: str, value: ast.expr) -> bool:
         """For a class attribute, which any code that knows the class can reach."""
@@ -98,7 +98,7 @@ class Constants:
         if self._is_set_by_name(cls) or self._is_stored_elsewhere(written):
             return False
         for file in self._files_that_may_use(cls.path, written, plain_name(cls)):
-            uses = file.uses
+            uses = file.uses_of(written)
             exposure = uses.exposure("." + written, *([written] if file.path == cls.path else []))
             if "." + written in uses.stored or written in uses.fields or exposure <= height:
                 return False
@@ -109,7 +109,8 @@ class Constants:
         knowing = set(self._modules.mentioning(plain_name(cls)))
         for path in (each for each in knowing if each == cls.path or not is_test_path(each)):
             file = self._modules.file(path) if self._modules.search(_BY_NAME, path) else None
-            if file and (ANY_ATTRIBUTE in file.uses.stored or file.uses.mentions(".__dict__")):
+            uses = file and file.uses_of("setattr", "delattr", "vars", "__dict__")
+            if uses and (ANY_ATTRIBUTE in uses.stored or uses.mentions(".__dict__")):
                 return True
         return False
 
@@ -118,7 +119,7 @@ class Constants:
         store = store_pattern(name)
         paths = (path for path in self._modules.mentioning(name) if not is_test_path(path))
         files = (self._modules.file(path) for path in paths if self._modules.search(store, path))
-        return any(file and "." + name in file.uses.stored for file in files)
+        return any(file and "." + name in file.uses_of(name).stored for file in files)
 
     def height(self, path: str, value: ast.expr) -> int | None:
         """None if evaluating the expression again might not give an equal value."""
@@ -147,7 +148,8 @@ class Constants:
         if self.is_rebound_elsewhere(ref):
             return True
         for file in self._files_that_may_use(ref.path, ref.name) if height > IMMUTABLE else ():
-            if file.uses.exposure("." + ref.name, *_local_names(file, ref.name)) <= height:
+            names = _local_names(file, ref.name)
+            if file.uses_of(*names).exposure("." + ref.name, *names) <= height:
                 return True
         return False
 
@@ -235,5 +237,5 @@ def store_pattern(name: str) -> re.Pattern[bytes]:
 
 def _local_names(file: File, name: str) -> set[str]:
     """What a file may call another module's name, after any kind of import."""
-    pairs = (pair for node in file.uses.imports for pair in imported_names(node))
+    pairs = (pair for node in file.uses_of(name).imports for pair in imported_names(node))
     return {name, *(local for local, target in pairs if target.endswith(":" + name))}

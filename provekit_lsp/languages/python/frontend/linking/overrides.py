@@ -46,8 +46,8 @@ def _is_replaced(modules: Modules, cls: Ref, name: str, *, assignable: bool) -> 
         file = modules.file(path) if path == cls.path or not is_test_path(path) else None
         if file is None:
             continue
-        if "." + name in file.uses.stored and not assignable:
+        if "." + name in file.uses_of(name).stored and not assignable:
             return True
-        if (plain_name(cls), name) in file.uses.local_overrides:
+        if (plain_name(cls), name) in file.uses_of(name).local_overrides:
             return True
     return False

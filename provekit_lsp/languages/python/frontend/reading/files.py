@@ -15,6 +15,7 @@ class File:
     def __init__(self, path: str, text: bytes, earlier: "File | None" = None) -> None:
         self.path = path
         self.text = text
+        self._uses_of: dict[tuple[str, ...], Uses] = {}
         patched = earlier and after_edit(earlier.layout, earlier.text, text)
         self.layout: Layout = patched or lay_out(path, text)
         self.symbols = _symbols_of(path, self.layout.skeleton)
@@ -36,6 +37,15 @@ class File:
     @cached_property
     def uses(self) -> Uses:
         return merged([self.symbols.uses, self.function_uses])
+
+    def uses_of(self, *names: str) -> Uses:
+        """As `uses` for these names. Only the functions that spell one of them are parsed."""
+        if names not in self._uses_of:
+            # A private name may be mangled, and is spelt without its class.
+            words = [name.strip("_").rpartition("__")[2].encode() for name in names]
+            texts = (it.text for it in self.layout.pieces if any(word in it.text for word in words))
+            self._uses_of[names] = merged([self.symbols.uses, *(facts_of(t).uses for t in texts)])
+        return self._uses_of[names]
 
     @cached_property
     def rebound(self) -> frozenset[str]:
