@@ -4,7 +4,7 @@ Those in `cases/applications/` are run too, against the real frameworks.
 
 A comment states what is reported on its line:
 
-    # error: [rule] witness      a finding, with that witness, or that start of its message
+    # error: [rule] witness      a finding, with that witness, or that part of its message
     # proven: [rule]             there are such checks, and all are proven
     # requires: [rule] text      one is proven under this condition
     # unproven: [rule]           one is not proven, and none is a finding
@@ -42,7 +42,7 @@ def _cases():
 def _meets(kind, text, checks):
     if kind == "error":
         shown = (it for it in checks if it.is_shown)
-        return any(text == it.witness_text or it.message.startswith(text) for it in shown)
+        return any(text == it.witness_text or text in it.message for it in shown)
     if kind == "proven":
         return bool(checks) and all(it.verdict == "proven" and not it.is_shown for it in checks)
     if kind == "requires":

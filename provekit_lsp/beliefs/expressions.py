@@ -3,8 +3,16 @@
 from abc import abstractmethod
 from dataclasses import replace
 
-from provekit_lsp.beliefs import calls, members
-from provekit_lsp.beliefs.facts import NOTHING_KNOWN, UNSET, Fact, Lack, State, merged
+from provekit_lsp.beliefs import calls, clients, items, members, operators, own_calls
+from provekit_lsp.beliefs.facts import (
+    NOTHING_KNOWN,
+    UNSET,
+    Fact,
+    Lack,
+    State,
+    as_of_holders,
+    merged,
+)
 from provekit_lsp.beliefs.reader import ABSENT, Reader
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.doubts import Sign
@@ -14,7 +22,6 @@ from provekit_lsp.ir.source import NO_SITE, Ref
 from provekit_lsp.ir.types import Basic
 from provekit_lsp.ir.walk import children, walk
 
-_REFUSE_NONE = ("+", "-", "*", "/", "//", "**", "<", "<=", ">", ">=")
 _SAME = {"is": True, "==": True, "===": True, "is not": False, "!=": False, "!==": False}
 _OF_OTHER_PYTHONS = (
     *("WindowsError", "basestring", "buffer", "cmp", "execfile", "file", "long", "raw_input"),
@@ -27,6 +34,8 @@ _KEEP_EMPTY = ("toLowerCase", "toUpperCase", "lower", "upper")
 
 
 class Expressions(Reader):
+    _last_tested = NOTHING_KNOWN
+
     @abstractmethod
     def execute(self, block: code.Block) -> None: ...
 
@@ -35,18 +44,22 @@ class Expressions(Reader):
             case code.Const(value) if expr in ABSENT:
                 return Fact(absent=self.none if value is None else "undefined")
             case code.Const(str(value) | bool(value)):
-                return Fact(types.exactly(value))
+                return Fact(types.exactly(value), zero='""' * (value == ""))
+            case code.Const(0):
+                return Fact(zero="0")
             case code.Local():
                 return self._local(expr)
             case code.Global(name):
                 return self._global(expr, self.program.binding(self.unit.ref.path, name))
             case code.Attribute(target, name, site):
                 holder = self.use(target, site, f"reads .{name} of")
-                return self.state.values.get(self.key(expr)) or members.attribute(
-                    self, expr, holder
+                return (
+                    self.state.values.get(self.key(expr))
+                    or own_calls.computed(self, expr, holder)
+                    or members.attribute(self, expr, holder)
                 )
             case code.Index():
-                return self._item(expr)
+                return items.read(self, expr)
             case code.Call():
                 return calls.call(self, expr, is_awaited=False)
             case code.Suspend("await", code.Call() as inner):
@@ -60,17 +73,27 @@ class Expressions(Reader):
             case code.Sequenced(steps, inner):
                 self.execute(steps)
                 return self.evaluate(inner)
-            case code.Conditional() | code.Logical():
+            case code.Logical():
+                return self._either(expr)
+            case code.Conditional():
                 return self._chosen(expr)
             case code.Operator():
-                return self._operator(expr)
+                return operators.apply(self, expr)
             case code.Comprehension(_, name, iterable, body, site):
                 self.execute((code.ForEach("", name, iterable, body, site),))
+                if any(isinstance(each, code.Branch) for each in body):
+                    lack = self.lack(Sign.EMPTY, expr, "[]", iterable)
+                    return Fact(empty=replace(as_of_holders(lack), source="the comprehension"))
+            case code.Entries(entries):
+                self._evaluate_all(entries)
+                of = Basic.ANY if self.is_javascript else types.Map(Basic.ANY, Basic.ANY)
+                return Fact(of, zero="{}" * (not entries))
             case code.Closure(function):
                 self.callback(function, NOTHING_KNOWN)
-            case code.Items(_, items):
-                parts = tuple(map(self.evaluate, items))
-                return Fact(parts=() if any(isinstance(it, code.Spread) for it in items) else parts)
+            case code.Items(_, written):
+                parts = tuple(map(self.evaluate, written))
+                is_spread = any(isinstance(each, code.Spread) for each in written)
+                return Fact(parts=() if is_spread else parts, zero="[]" * (not parts))
             case code.Slice(target, site=site):
                 return Fact(self.use(target, site, "slices").type)
             case _:
@@ -89,7 +112,14 @@ class Expressions(Reader):
         if fact.missing and fact.missing.answer == UNSET.absent:
             self.need(fact.missing, node, node.site, Rule.UNBOUND_VARIABLE, "reads {}")
             return replace(fact, missing=None)
-        return NOTHING_KNOWN if fact is UNSET else fact
+        if fact.absent != UNSET.absent:
+            return fact
+        # A later round of a loop, or a closure that is called later, may find it set.
+        if not self.loops and self.function is self.unit.function and node.name[0] != "%":
+            failure = f"reads {node.name.partition('#')[0]} before it is set"
+            self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.UNSET, failure)
+            self.state.values[node.name] = NOTHING_KNOWN
+        return NOTHING_KNOWN
 
     def _global(self, node: code.Global, binding: Binding) -> Fact:
         is_never_defined = _is_never_defined(binding, Ref(self.unit.ref.path, node.name))
@@ -99,6 +129,8 @@ class Expressions(Reader):
             self.doubt(Rule.UNBOUND_VARIABLE, node.site, Sign.OUT_OF_SCOPE, failure)
         elif is_never_defined and (self.is_javascript or node.name not in _OF_OTHER_PYTHONS):
             self.stray(Rule.UNBOUND_VARIABLE, node, f"reads {node.name}, which nothing defines")
+        elif members.is_absent_export(self, binding) and _home(binding) != self.unit.ref.path:
+            self.stray(Rule.UNBOUND_VARIABLE, node, f"imports {node.name}, which nothing defines")
         is_own = self.unit.function.role is code.Role.MODULE and not self.is_javascript
         assigned = self.state.values.get(node.name, NOTHING_KNOWN)
         if is_own and assigned.missing and assigned.missing.sign is not Sign.ONE_BRANCH:
@@ -115,52 +147,37 @@ class Expressions(Reader):
             if isinstance(getattr(it, "target", None), code.Local)
         )
 
-    def _item(self, node: code.Index) -> Fact:
-        holder = self.use(node.target, node.site, "takes an item of")
-        self.evaluate(node.key)
-        if known := self.state.values.get(self.key(node)):
-            return known
-        item = members.item_of(holder.type)
-        if self.text(node.key) not in ("0", "-1"):
-            return Fact(item)
-        lack = members.first_item(self, holder, node.target)
-        if self.is_javascript:
-            return Fact(item, lack)
-        self.need(lack, node.target, node.site, Rule.INDEX_OUT_OF_RANGE, "takes an item of {}")
-        return Fact(item)
-
-    def _operator(self, node: code.Operator) -> Fact:
-        facts, name = list(map(self.evaluate, node.operands)), node.name
-        name = name if name in ("<=", ">=") else name.removesuffix("=")
-        if name in ("/", "//", "%") and not isinstance(facts[0].type, types.Exactly):
-            self.need(
-                facts[1].empty, node.operands[1], node.site, Rule.DIVISION_BY_ZERO, "divides by {}"
-            )
-        skipped = 0 if name in _REFUSE_NONE else 1 if name in ("in", "not in") else len(facts)
-        for expr, fact in (
-            () if self.is_javascript else [*zip(node.operands, facts, strict=True)][skipped:]
-        ):
-            self.need(
-                fact.missing, expr, node.site, Rule.NULL_DEREFERENCE, f"applies {name} to {{}}"
-            )
-        return facts[0] if name == "|" and all(each.empty for each in facts) else NOTHING_KNOWN
-
-    def _chosen(self, node: code.Conditional | code.Logical) -> Fact:
-        if isinstance(node, code.Logical):
-            self._note_late_default(node)
-            then, otherwise = self.test(node.left)
-            self.state, other = (then, otherwise) if node.name == "and" else (otherwise, then)
-            fact = self.evaluate(node.right)
+    def _either(self, node: code.Logical) -> Fact:
+        self._note_late_default(node)
+        if node.name == "and":
+            self.state, other = self.test(node.left)
+            self.evaluate(node.right)
             self.state = merged(self.state, other)
-            return Fact(fact.type) if node.name != "and" else NOTHING_KNOWN
-        ends = []
+            return NOTHING_KNOWN
+        last_test = self.state.last_test
+        other, self.state = self.test(node.left)
+        # A default tells nothing of other values.
+        other.last_test = self.state.last_test = last_test
+        left, right = self._last_tested, self.evaluate(node.right)
+        self.state = merged(self.state, other)
+        empty = self.lack_from_here(Sign.EMPTY, self.text(node), right.zero, self.keys_in(node))
+        of = left.type if left.type == clients.SENT else right.type
+        return Fact(of, empty=empty if right.zero else None)
+
+    def _chosen(self, node: code.Conditional) -> Fact:
+        ends, last_test = [], self.state.last_test
+        is_chain = node.site == NO_SITE and node.then in ABSENT
         for state, arm in zip(self.test(node.test), (node.then, node.otherwise), strict=True):
-            self.state = state
+            self.state = replace(state, last_test=last_test) if is_chain else state
             ends.append((self.evaluate(arm), self.state))
         (first, then), (second, otherwise) = ends
         self.state = merged(then, otherwise)
-        is_chain = node.site == NO_SITE and first.absent
-        return second if is_chain else Fact(first.type if first.type == second.type else Basic.ANY)
+        if bool(first.absent) == bool(second.absent):
+            return Fact(first.type if first.type == second.type else Basic.ANY)
+        there, about = second if first.absent else first, list(self.keys_in(node.test))
+        sign, source = (Sign.CHAINED, about[0]) if is_chain and about else (Sign.ONE_BRANCH, "")
+        lack = self.lack_from_here(sign, source, first.absent or second.absent, about)
+        return replace(there, missing=there.missing or lack) if is_chain else Fact(there.type, lack)
 
     def _note_late_default(self, node: code.Logical) -> None:
         match node:
@@ -182,7 +199,7 @@ class Expressions(Reader):
             origin, answer = self.cleared_fields[key]
             lack = Lack(Sign.CLEARED, key, answer, origin, frozenset(), self.tick())
             self.state.values[key] = Fact(missing=lack)
-        return fact
+        return replace(fact, pending=False)
 
     def test(self, expr: code.Expr, *, is_stated: bool = False) -> tuple[State, State]:
         """The states in which it holds and fails. An `if` states a belief that it may fail."""
@@ -190,9 +207,12 @@ class Expressions(Reader):
             case code.Operator("not", (inner,)):
                 return _ordered(self.test(inner, is_stated=is_stated), False)
             case code.Logical("and" | "or" as name, left, right):
-                self.state, decided = _ordered(self.test(left), name == "and")
+                self.state, decided = _ordered(self.test(left, is_stated=is_stated), name == "and")
                 both, either = _ordered(self.test(right), name == "and")
-                return _ordered((both, merged(decided, either)), name == "and")
+                falsy = decided.falsy | either.falsy
+                return _ordered(
+                    (both, replace(merged(decided, either), falsy=falsy)), name == "and"
+                )
             case code.Sequenced(steps, inner):
                 self.execute(steps)
                 return self.test(inner, is_stated=is_stated)
@@ -207,7 +227,8 @@ class Expressions(Reader):
             case code.Const(value):
                 never = replace(self.state.fork(), dead=True)
                 return _ordered((self.state, never), bool(value) and expr not in ABSENT)
-        return self._presence(expr, is_believed=False)
+        # In Python it may be a test for emptiness.
+        return self._presence(expr, is_believed=is_stated and self.is_javascript)
 
     def _note_bare_test(self, node: code.Global, fact: Fact) -> None:
         """Only `typeof` can ask whether a global exists."""
@@ -220,7 +241,10 @@ class Expressions(Reader):
 
     def _presence(self, expr: code.Expr, *, is_believed: bool) -> tuple[State, State]:
         fact, key, time = self.evaluate(expr), self.key(expr), self.tick()
-        plain = self.plain(expr)
+        plain, self._last_tested = self.plain(expr), fact
+        if fact.pending and isinstance(plain, code.Call):
+            failure = f"tests {self.text(plain)} without awaiting it, so the test always holds"
+            self.doubt(Rule.MISSING_AWAIT, plain.site, Sign.PROMISE, failure)
         if isinstance(plain, code.Global) and plain.name in _OF_BROWSERS:
             self._note_bare_test(plain, fact)
         is_path = key and isinstance(plain, code.Local | code.Attribute | code.Index | code.Call)
@@ -237,12 +261,17 @@ class Expressions(Reader):
         then.present.update(filter(None, [key]))
         then.settled.update(each.origin for each in (fact.missing, fact.empty) if each)
         otherwise.falsy.add(key)
-        if is_believed and isinstance(plain, code.Local) and not fact.missing and not fact.absent:
+        is_held = isinstance(plain, code.Local | code.Attribute) and key and "(" not in key
+        if is_believed and is_held and not fact.missing and not fact.absent:
             lack = self.lack(Sign.TESTED_BEFORE, plain, self.nothing, ())
             otherwise.values[key] = replace(
                 fact, missing=replace(lack, since=time, is_fragile=True)
             )
         return then, otherwise
+
+
+def _home(binding: Binding) -> str:
+    return binding.ref.path if isinstance(binding, VariableBinding) else ""
 
 
 def _is_never_defined(binding: Binding, name: Ref) -> bool:

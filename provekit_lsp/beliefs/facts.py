@@ -38,7 +38,10 @@ class Lack:
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """`absent` is how it is spelt if the value is sure to be absent. A name has a `binding`."""
+    """A value that is sure to be `absent`, or to be empty or `zero`, has its spelling there.
+
+    A name has a `binding`. What a call of one of the project's async functions gives is `pending`.
+    """
 
     type: Type = Basic.ANY
     missing: Lack | None = None
@@ -47,11 +50,11 @@ class Fact:
     binding: Binding | None = None
     sources: frozenset[Key] = frozenset()
     parts: tuple[Fact, ...] = ()
+    zero: str = ""
+    pending: bool = False
 
 
 NOTHING_KNOWN = Fact()
-PROMISE = Fact()
-"""What a call of one of the project's async functions gives. It is known by its identity."""
 UNSET = Fact(absent="unset")
 
 
@@ -117,10 +120,10 @@ def merged(first: State, second: State) -> State:
     """A lack that stands on either side stands afterwards."""
     if first.dead or second.dead:
         return second if first.dead else first
-    values = {}
+    values, time = {}, max(first.last_test, second.last_test)
     for key in first.values.keys() | second.values.keys():
         one, other = (each.values.get(key, NOTHING_KNOWN) for each in (first, second))
-        if one is other and first.present >= {key} == second.present >= {key}:
+        if one is other and not (one.missing or one.empty):
             values[key] = one
             continue
         values[key] = Fact(
@@ -129,7 +132,7 @@ def merged(first: State, second: State) -> State:
             else one.type
             if other.absent
             else Basic.ANY,
-            first.standing(one.missing, key) or second.standing(other.missing, key),
+            _renewed(first.standing(one.missing, key) or second.standing(other.missing, key), time),
             first.standing(one.empty, key) or second.standing(other.empty, key),
             one.absent if one.absent == other.absent else "",
             sources=one.sources | other.sources,
@@ -137,12 +140,21 @@ def merged(first: State, second: State) -> State:
     return State(
         values,
         first.present & second.present,
-        first.falsy | second.falsy,
+        first.falsy & second.falsy,
         first.settled & second.settled,
         _latest(first.examined, second.examined),
         _latest(first.asked, second.asked),
-        max(first.last_test, second.last_test),
+        time,
     )
+
+
+def _renewed(lack: Lack | None, time: int) -> Lack | None:
+    """What the other side tested cannot rule out a lack on this one."""
+    return replace(lack, since=max(time, lack.since)) if lack and lack.is_fragile else lack
+
+
+def as_of_holders(lack: Lack) -> Lack:
+    return replace(lack, about=frozenset(), holders=lack.about)
 
 
 def is_part_of(part: Key, whole: Key) -> bool:

@@ -38,6 +38,31 @@ def late_tests(function: code.Function, *, has_empty_objects: bool) -> dict[Site
     return found
 
 
+def tested_members(function: code.Function) -> Iterator[code.Attribute]:
+    """Those whose presence a condition, a default or a `?.` asks about."""
+    for node in walk(function.body):
+        match node:
+            case code.Sequenced(
+                (code.Assign(_, code.Attribute() as member),),
+                code.Conditional(_, code.Const(code.UNDEFINED)),
+            ):
+                yield member
+            case code.Branch(test) | code.Conditional(test) | code.Logical(_, test):
+                yield from _members_in(test)
+
+
+def _members_in(test: code.Expr) -> Iterator[code.Attribute]:
+    match test:
+        case code.Operator("not", operands) | code.Operator(
+            "==" | "!=" | "===" | "!==", (*operands, code.Const(None | code.UNDEFINED))
+        ):
+            yield from _members_in(operands[0])
+        case code.Logical(_, left, right):
+            yield from (*_members_in(left), *_members_in(right))
+        case code.Attribute():
+            yield test
+
+
 def _parameter_before_test(
     name: str, function: code.Function, may_be_empty: bool
 ) -> dict[Site, tuple[str, Site]]:

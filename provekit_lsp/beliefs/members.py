@@ -5,7 +5,8 @@ import sys
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact, Lack
+from provekit_lsp.beliefs import clients
+from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact, Lack, as_of_holders
 from provekit_lsp.beliefs.models import Model
 from provekit_lsp.beliefs.reader import Reader
 from provekit_lsp.ir import code, types
@@ -23,10 +24,19 @@ from provekit_lsp.ir.program import (
     VariableBinding,
 )
 from provekit_lsp.ir.proofs import Rule
+from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.types import Basic, Opaque, Type
 from provekit_lsp.ir.walk import walk
 
 JSON = Opaque("json")
+RAISED = Opaque("raised")
+CAUGHT = Opaque("caught")
+"""What a handler for some exceptions gets, and one for all."""
+_LOADING = Opaque("loading")
+_OF_EVERY_ERROR = ("message", "name", "stack", "constructor")
+_OF_PROGRESS = ("status", "isLoading", "isPending", "isSuccess", "isFetching", "isFetched")
+_OF_A_PROMISE = ("then", "catch", "finally", "close", "send", "throw")
+_ASKS_WHICH_PYTHON = re.compile(r"(?i)hasattr|getattr|version|py_?[23]|python|platform|frozen")
 _NAMES = (code.Local, code.Global)
 _OF_EVERY_OBJECT = ("constructor", "toString", "valueOf", "hasOwnProperty", "toLocaleString")
 _MISSING = (Basic.NONE, Basic.UNDEFINED)
@@ -53,9 +63,25 @@ def of_binding(binding: Binding) -> Fact:
     match binding:
         case ClassBinding(ref):
             return Fact(Opaque("type", (types.Instance(ref),)), binding=binding)
+        case ConstantBinding(value=code.Call(code.Attribute(code.Global("re"), "compile"))):
+            return Fact(Opaque("re.Pattern", (Basic.STR,)))
         case ConstantBinding(type=of) | VariableBinding(type=of):
             return of_type(of)
     return Fact(binding=binding)
+
+
+def class_of(holder: Fact) -> Ref | None:
+    """The project's class that the value is, or is an instance of."""
+    match holder.type:
+        case types.Instance(owner) | Opaque("type", (types.Instance(owner),)):
+            return owner
+    return None
+
+
+def note_promise(r: Reader, node: code.Attribute, holder: Fact) -> None:
+    if holder.pending and node.name not in _OF_A_PROMISE and not node.name.startswith("__"):
+        failure = f"reads .{node.name} of {r.text(node.target)} without awaiting it"
+        r.doubt(Rule.MISSING_AWAIT, node.site, Sign.PROMISE, failure)
 
 
 def is_absent_export(r: Reader, binding: Binding) -> bool:
@@ -71,13 +97,20 @@ def is_absent_export(r: Reader, binding: Binding) -> bool:
 
 def attribute(r: Reader, node: code.Attribute, holder: Fact) -> Fact:
     name = node.name
+    note_promise(r, node, holder)
+    if sent := clients.member(r, node, holder):
+        return sent
     match holder.binding, holder.type:
         case ModuleBinding(path), _:
             binding = r.program.export(path, name)
             if is_absent_export(r, binding):
                 r.stray(Rule.TYPE_ERROR, node, f"reads {r.text(node)}, which nothing defines")
             return of_binding(binding)
+        case ExternalBinding("process.env"), _ if name != "NODE_ENV":
+            return Fact(missing=r.lack(Sign.DOCUMENTED, node, r.nothing, ()))
         case ExternalBinding(outer), _:
+            if _is_not_in_the_standard_library(r, f"{outer}.{name}"):
+                r.stray(Rule.TYPE_ERROR, node, f"reads {r.text(node)}, which nothing defines")
             model = r.setting.models.find([f"{outer}.{name}"], None)
             fact = modelled(r, model, node, holder, NOTHING_KNOWN, ()) if model else NOTHING_KNOWN
             return replace(fact, binding=ExternalBinding(f"{outer}.{name}"))
@@ -89,15 +122,48 @@ def attribute(r: Reader, node: code.Attribute, holder: Fact) -> Fact:
             of = next((each.type for each in members if each.name == name), Basic.ANY)
             return of_type(of)
     if name == "length" and r.is_javascript:
-        return Fact(Basic.FLOAT, empty=counted(r, holder, node.target))
+        return Fact(Basic.FLOAT, empty=size_of(r, holder, node.target))
     if holder.type == JSON:
         return Fact(JSON)
+    if holder.type == CAUGHT:
+        return _of_any_error(r, node)
+    if holder.type == _LOADING and name == "data":
+        flags = (f"{r.key(node.target)}.{each}" for each in _OF_PROGRESS)
+        return Fact(missing=r.lack(Sign.DOCUMENTED, node, r.nothing, ()).also_about(flags))
     if model := r.setting.models.find(names_of(r, node, holder), None):
         return modelled(r, model, node, holder, NOTHING_KNOWN, node.target)
     if isinstance(holder.type, Opaque):
         declared = r.program.declared(Use(r.unit.ref.path, holder.type, name))
         return typed(r, declared, Sign.DECLARED, node, node.target)
+    cls = _model_by_name(r, node.target) if holder.type is Basic.ANY else None
+    return _of_instance(r, node, cls) if cls and name in dict(cls.columns) else NOTHING_KNOWN
+
+
+def _is_not_in_the_standard_library(r: Reader, name: str) -> bool:
+    if r.is_javascript or r.depth or name.partition(".")[0] not in sys.stdlib_module_names:
+        return False
+    return r.program.declared(Use(r.unit.ref.path, None, name)) is None and not any(
+        _ASKS_WHICH_PYTHON.search(getattr(each, "name", "") or "")
+        for each in walk(r.unit.function.body)
+    )
+
+
+def _of_any_error(r: Reader, node: code.Attribute) -> Fact:
+    lack = r.lack(Sign.CAUGHT, node, r.nothing, node.target)
+    if r.is_javascript:
+        return Fact(missing=None if node.name in _OF_EVERY_ERROR else lack)
+    if not hasattr(Exception, node.name) and r.state.standing(lack):
+        r.doubt(Rule.TYPE_ERROR, node.site, Sign.CAUGHT, f"reads .{node.name} of any exception")
     return NOTHING_KNOWN
+
+
+def _model_by_name(r: Reader, holder: code.Expr) -> Class | None:
+    """A variable that is named after a Django model is taken to hold one of its rows."""
+    if r.is_javascript or not isinstance(holder, code.Local | code.Attribute):
+        return None
+    name = holder.name.partition("#")[0].title().replace("_", "")
+    ref = r.program.model_named(name) if name.isalnum() else None
+    return r.program.class_(ref) if ref else None
 
 
 def _of_instance(r: Reader, node: code.Attribute, cls: Class) -> Fact:
@@ -136,6 +202,16 @@ def _is_named_in_a_query(r: Reader, column: str) -> bool:
 def counted(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
     lack = r.state.standing(items.empty, r.key(expr))
     return lack and lack.also_about([r.key(expr)])
+
+
+def size_of(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
+    """Why the length or the sum may be 0. Only a split and a constant are taken to have items."""
+    if items.empty:
+        return counted(r, items, expr)
+    is_held = isinstance(expr, code.Local | code.Attribute) and not expr.name.isupper()
+    if not is_held or items.parts or r.depth or items.type == types.Sequence(Basic.STR):
+        return None
+    return r.state.standing(r.lack(Sign.EMPTY, expr, "[]", expr), r.key(expr))
 
 
 def item_of(of: Type) -> Type:
@@ -181,7 +257,7 @@ def modelled(
         case "json":
             of = JSON
         case name if name:
-            of = Opaque(name, (item,))
+            of = Opaque(name, (item,) if "." in name else ())
     # JavaScript's own searches give undefined, and its databases and browsers null.
     absent = r.nothing if model.gives == "item" else r.none
     answer = {"optional": absent, "rows": "[]", "count": "0"}.get(model.quality)
@@ -198,7 +274,3 @@ def modelled(
         # That a list has items says nothing of whether one passes a test.
         lack = as_of_holders(lack)
     return Fact(of, lack) if model.quality == "optional" else Fact(of, empty=lack)
-
-
-def as_of_holders(lack: Lack) -> Lack:
-    return replace(lack, about=frozenset(), holders=lack.about)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
 from provekit_lsp.beliefs.facts import Fact, Key, Lack, State
+from provekit_lsp.beliefs.late_tests import tested_members
 from provekit_lsp.beliefs.models import Models
 from provekit_lsp.ir import code, printer
 from provekit_lsp.ir.doubts import Doubt, Sign
@@ -29,7 +30,8 @@ _EXCEPTIONS = {
     Rule.DIVISION_BY_ZERO: ("ZeroDivisionError", "ArithmeticError"),
     Rule.UNBOUND_VARIABLE: ("NameError", "UnboundLocalError"),
     Rule.TYPE_ERROR: ("AttributeError", "TypeError"),
-    Rule.EMPTY_SEQUENCE: ("ValueError",),
+    Rule.EMPTY_SEQUENCE: ("ValueError", "StopIteration"),
+    Rule.MISSING_KEY: ("KeyError", "LookupError", "MultiValueDictKeyError"),
     Rule.UNPACK_MISMATCH: ("ValueError",),
 }
 
@@ -39,13 +41,16 @@ class Declaring(Program, Protocol):
 
     def is_never_stored(self, cls: Ref, name: str) -> bool: ...
 
+    def model_named(self, name: str) -> Ref | None: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Callee:
-    """What a function may return, and which of its parameters it uses without a test."""
+    """What a function may return, which parameters it uses untested, and which it may return."""
 
     result: Fact
     needs: dict[str, Doubt]
+    echoes: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,17 +58,17 @@ class Setting:
     program: Declaring
     semantics: Semantics
     models: Models
-    callees: dict[Ref, Callee] = field(default_factory=dict)
+    callees: dict[tuple[Ref, int], Callee] = field(default_factory=dict)
 
 
 class Reader(ABC):
-    """With `is_callee`, the function is read for what it tells a caller."""
+    """At a `depth` above 0, the function is read for what it tells a caller."""
 
-    def __init__(self, setting: Setting, unit: Unit, *, is_callee: bool) -> None:
+    def __init__(self, setting: Setting, unit: Unit, depth: int) -> None:
         self.setting = setting
         self.program = setting.program
         self.unit = unit
-        self.is_callee = is_callee
+        self.depth = depth
         self.is_javascript = setting.semantics.traits.has_undefined
         self.none = setting.semantics.dialect.word("None")
         self.nothing = "undefined" if self.is_javascript else self.none
@@ -74,6 +79,9 @@ class Reader(ABC):
         self.attempted: list[code.Block] = []
         """The bodies of the `try` statements in whose handlers the reading is."""
         self.time = 0
+        self.function = unit.function
+        """The unit's own, or the closure that is being read."""
+        self.loops = 0
         self._reported: set[Node] = set()
 
     @cached_property
@@ -172,11 +180,37 @@ class Reader(ABC):
         origin = self.node(getattr(self.plain(expr), "site", NO_SITE))
         return Lack(sign, self.text(expr), answer, origin, frozenset(self.keys_in(about)))
 
+    def lack_from_here(self, sign: Sign, source: str, answer: str, about: Iterable[Key]) -> Lack:
+        """For a value that no one expression gives. Only later tests can rule it out."""
+        origin = Node(Ref(str(self.tick()), source), NO_SITE)
+        return Lack(sign, source.partition("#")[0], answer, origin, frozenset(about), self.time)
+
     def use(self, expr: code.Expr, site: Site, how: str) -> Fact:
         """Evaluate what must be there. `how` says what is done with it, as in "reads .a of"."""
         fact = self.evaluate(expr)
-        self.need(fact.missing, expr, site, Rule.NULL_DEREFERENCE, f"{how} {{}}")
+        lack = fact.missing or self._allowed_elsewhere(expr)
+        self.need(lack, expr, site, Rule.NULL_DEREFERENCE, f"{how} {{}}")
         return fact
+
+    def _allowed_elsewhere(self, expr: code.Expr) -> Lack | None:
+        """In JavaScript, a test of a member's truth is nearly always one for its presence."""
+        if self.depth or not self.is_javascript or not isinstance(expr, code.Attribute):
+            return None
+        key = self.key(expr)
+        if key in self.state.asked or key in self.state.values or key not in self._allowed_missing:
+            return None
+        origin = self.node(self._allowed_missing[key])
+        return replace(self.lack(Sign.TESTED_ELSEWHERE, expr, self.nothing, expr), origin=origin)
+
+    @cached_property
+    def _allowed_missing(self) -> dict[Key, Site]:
+        """Not a ref's value nor the receiver's fields, which come and go as time passes."""
+        found = ((self.key(each), each.site) for each in tested_members(self.unit.function))
+        return {
+            key: site
+            for key, site in found
+            if not key.startswith("this.") and not key.endswith(".current") and key
+        }
 
     def need(
         self, lack: Lack | None, expr: code.Expr, site: Site, rule: Rule, failure: str
@@ -188,10 +222,13 @@ class Reader(ABC):
             return  # One assignment would mend the reads on all the branches.
         self._reported.add(lack.origin)
         text = self.text(expr)
-        is_source = self.plain(expr) is not expr or text == lack.source or printer.ELIDED in text
+        source = lack.source or text
+        is_source = self.plain(expr) is not expr or text == source or printer.ELIDED in text
         subject = "it" if is_source else text
-        trail = ((lack.origin, "the value comes from here"),) * (lack.origin.site != NO_SITE)
-        given = Given(lack.source, lack.answer)
+        is_test = lack.sign is Sign.TESTED_ELSEWHERE
+        remark = "it is tested here" if is_test else "the value comes from here"
+        trail = ((lack.origin, remark),) * (lack.origin.site != NO_SITE)
+        given = Given(source, lack.answer)
         self.doubt(rule, site, lack.sign, failure.replace("{}", subject), given, trail)
 
     def stray(self, rule: Rule, node: code.Global | code.Attribute, failure: str) -> None:
@@ -222,9 +259,12 @@ class Reader(ABC):
         )
 
 
+def takes_all(handler: code.Handler) -> bool:
+    return not handler.catches or any(name in _CATCH_ALL for name in handler.catches)
+
+
 def _hides_all(handler: code.Handler) -> bool:
-    takes_all = not handler.catches or any(name in _CATCH_ALL for name in handler.catches)
-    return takes_all and not any(
+    return takes_all(handler) and not any(
         isinstance(each, code.Raise) or (isinstance(each, code.Local) and each.name == handler.name)
         for each in walk(handler.body)
     )

@@ -8,7 +8,7 @@ from provekit_lsp.ir.proofs import CheckId
 from provekit_lsp.ir.source import Node
 from provekit_lsp.ir.values import Given
 
-MODEL_KEY = re.compile(r"(\*|[\w@/-]+)(\.[\w$]+)+(\(\d*\))?")
+MODEL_KEY = re.compile(r"(\*|[\w@/-]+)((\.[\w$]+)+|(?<!\*)(?=\())(\(\d*\))?")
 MODEL = re.compile(r"(?:(optional|rows|count|present)(?: |$))?([\w.]+)?( of argument)?")
 """The two sides of an entry among the models of the outside."""
 
@@ -30,6 +30,18 @@ class Sign(StrEnum):
     NEVER_SET = "never-defined"
     UNCAUGHT = "returned-inside-try"
     SEPARATOR = "separator-may-repeat"
+    NO_SEPARATOR = "separator-may-lack"
+    PASSED = "passed-nothing"
+    CHAINED = "optional-chain"
+    TESTED_ELSEWHERE = "tested-elsewhere"
+    ATTEMPTED = "set-inside-try"
+    UNSET = "read-before-set"
+    CAUGHT = "any-error"
+    SENT = "sent-by-client"
+    FORM = "invalid-form"
+    EMPTY = "may-be-empty"
+    MISFIT = "does-not-fit"
+    PROMISE = "not-awaited"
     ARGUMENT = "argument"
     """Never shown: it follows a parameter through a callee, to find what that needs."""
 

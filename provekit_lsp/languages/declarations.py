@@ -11,7 +11,10 @@ from provekit_lsp.languages.language import Language
 
 class Declarations(Protocol):
     def type_of(self, use: Use, project: Project, installed: RunConditions) -> Type | None:
-        """`ANY` where nothing is declared, and None where no overload takes the arguments."""
+        """`ANY` where nothing is declared, and None where it is sure to fail.
+
+        That is so if no overload takes the arguments, or a standard module lacks the member.
+        """
 
 
 def declarations_of(language: Language) -> Declarations:

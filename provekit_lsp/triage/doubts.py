@@ -12,11 +12,18 @@ _WHY = {
     Sign.DECLARED: "Its declaration allows that.",
     Sign.COLUMN: "The column allows that.",
     Sign.DOCUMENTED: "That is an ordinary answer.",
-    Sign.POLITE: "It is asked for with .get(), so it may be absent.",
+    Sign.POLITE: "It is asked for in a way that allows it to be absent.",
     Sign.RETURNED: "That function can return it.",
     Sign.ONE_BRANCH: "Only one branch before this sets it.",
     Sign.TESTED_BEFORE: "An earlier test allows for that.",
     Sign.CLEARED: "Another method can clear it during the await.",
+    Sign.CHAINED: "It is read with ?., which allows for that.",
+    Sign.TESTED_ELSEWHERE: "Another part of the function allows for that.",
+    Sign.ATTEMPTED: "The try may fail before it sets it.",
+    Sign.CAUGHT: "Not every error has it.",
+    Sign.SENT: "A client chooses it.",
+    Sign.FORM: "Django leaves out a field that is not valid, and cleans the rest all the same.",
+    Sign.EMPTY: "Nothing before this rules that out.",
 }
 
 

@@ -29,7 +29,9 @@ django.setup()
 from django import forms
 from django.db import connection, models
 from django.shortcuts import get_object_or_404
+from django.test import RequestFactory
 from rest_framework import serializers
+from rest_framework.request import Request
 class Row(models.Model):
     class Meta:
         app_label = "a"
@@ -46,10 +48,22 @@ seen = {f"django.QuerySet.{it}()": list(getattr(rows, it)()) for it in (
 seen |= {f"django.QuerySet.{it}()": getattr(rows, it)() for it in ("first", "last", "count")}
 seen["*.objects.filter()"] = list(Row.objects.filter(id=1))
 seen["*.aggregate.get(1)"] = rows.aggregate(n=models.Count("id")).get("n")
+assert rows.aggregate(models.Sum("id")) == {"id__sum": None}
+assert not (refused := Form({"n": "x"})).is_valid() and refused.cleaned_data == {}
 seen["*.cleaned_data.get(1)"] = form.is_valid() and form.cleaned_data.get("n")
 serializer = Serializer(data={"n": "1"})
 serializer.is_valid(raise_exception=True)
 seen["*.validated_data.get(1)"] = serializer.validated_data.get("n")
+seen |= {f"*.{it}(0)": getattr(Row.objects, it)() for it in ("first", "last")}
+request = Request(RequestFactory().get("/"))
+for name in ("GET", "META", "COOKIES", "data", "query_params"):
+    try:
+        getattr(request, name)["HTTP_A"]
+    except KeyError:
+        seen[f"*.request.{name}"] = []
+seen |= {"fields.get(1)": request.GET.get("a"), "*.POST.get(1)": request.POST.get("a")}
+seen["fields.get(2)"] = RequestFactory().get("/?a=x").GET.get("a", 1)
+seen["*.request.body"] = RequestFactory().post("/", "x", "text/plain").body.decode()
 Row.objects.create()
 seen["django.QuerySet.get()"] = rows.get().id
 seen["django.shortcuts.get_object_or_404()"] = get_object_or_404(Row).id
@@ -94,13 +108,23 @@ def of_pages():
         ("args", "cookies", "files", "form", "headers"),
     )
     searches = ("find", "select_one", "find_all", "select")
-    with flask.Flask("a").test_request_context():
+    with flask.Flask("a").test_request_context("/?b=x"):
         return {
+            "flask.request.args.get(2)": flask.request.args.get("b", 1),
             "flask.request.authorization": flask.request.authorization,
             **{f"flask.request.{it}.get(1)": getattr(flask.request, it).get("a") for it in asked},
             "bs4.BeautifulSoup()": soup.contents,
             **{f"bs4.Tag.{it}()": getattr(soup, it)("p") for it in searches},
         }
+
+
+def of_pandas():
+    import pandas as pd
+
+    series = pd.Series([], index=pd.DatetimeIndex([]))
+    groups = {"groupby": series.groupby(level=0), "resample": series.resample("D")}
+    ends = ("first", "last")
+    return {f"*.{name}.{end}(0)": getattr(it, end)() for name, it in groups.items() for end in ends}
 
 
 def of_the_standard_library(folder):
@@ -118,6 +142,7 @@ def of_the_standard_library(folder):
         "glob.glob()": glob.glob(f"{folder}/*"),
         "re.findall()": re.findall("a", "b"),
         "*.json(0)": httpx.Response(200, json=[]).json(),
+        "json.load()": json.load(io.StringIO("[]")),
         "inspect.currentframe()": inspect.currentframe(),
         "importlib.util.spec_from_file_location()": spec_from_file_location("a", "a.py"),
     }
@@ -125,13 +150,15 @@ def of_the_standard_library(folder):
 
 def test_each_python_model_gives_its_ordinary_answer(tmp_path):
     seen = json.loads(subprocess.check_output([sys.executable, "-c", DJANGO]))
-    seen |= of_sqlalchemy() | of_pages() | of_the_standard_library(tmp_path)
+    seen |= of_sqlalchemy() | of_pages() | of_pandas() | of_the_standard_library(tmp_path)
     models = built_in("python")
     assert models.keys() == seen.keys()
     for key, answer in seen.items():
         quality, gives, _ = MODEL.fullmatch(models[key]).groups()
         if quality == "present" or (quality is None and gives in ("item", "argument")):
             assert answer is not None, key
+        elif quality is None and gives == "sent":
+            assert answer == "x", key
         else:
             assert answer == {"optional": None, "count": 0}.get(quality, []), key
 
@@ -141,6 +168,7 @@ def test_each_model_of_javascript_itself_gives_its_ordinary_answer():
         **{f"*.{it}(1)": f"[1].{it}((x) => x > 1)" for it in ("find", "findLast", "filter")},
         **{f"*.{it}()": f"[].{it}()" for it in ("sort", "toSorted", "reverse")},
         "*.match(1)": "'a'.match(/b/)",
+        "*.exec(1)": "/b/.exec('a')",
         "*.getItem(1)": "sessionStorage.getItem('a')",
         "*.json(0)": "await Response.json([]).json()",
         "*.headers.get(1)": "new Response().headers.get('a')",
@@ -150,7 +178,8 @@ def test_each_model_of_javascript_itself_gives_its_ordinary_answer():
     seen = json.loads(subprocess.check_output([find_deno_bin(), "eval", "--no-config", script]))
     models = built_in("typescript")
     assert seen == [None if "optional" in models[key] else [] for key in calls]
-    assert all(re.match(r"\*\.find[A-Z]", key) for key in models.keys() - calls.keys())
+    of_packages = r"\*\.find[A-Z]|\*\.req\.|swr|@tanstack|lodash"  # In tests/node.
+    assert all(re.match(of_packages, key) for key in models.keys() - calls.keys())
 
 
 @pytest.mark.parametrize("language", ["python", "typescript"])

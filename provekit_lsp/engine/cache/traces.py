@@ -134,6 +134,9 @@ class Tracer:
     def is_never_stored(self, cls: Ref, name: str) -> bool:
         return bool(self.ask("is_never_stored", cls, name))
 
+    def model_named(self, name: str) -> Ref | None:
+        return cast("Ref | None", self.ask("model_named", name))
+
     def summary(self, ref: Ref) -> Summary:
         return cast(Summary, self.ask("summary", ref))
 

@@ -36,7 +36,7 @@ _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
 _OWN_QUESTIONS = (
     *("summary", "invariants", "declared", "method", "method_names", "changers", "stand_ins"),
-    *("surroundings", "function", "observed", "tested", "is_never_stored"),
+    *("surroundings", "function", "observed", "tested", "is_never_stored", "model_named"),
 )
 
 
@@ -109,6 +109,9 @@ class Derivations:
 
     def is_never_stored(self, cls: Ref, name: str) -> bool:
         return strays.is_never_stored(self._project, self._sources, cls, name)
+
+    def model_named(self, name: str) -> Ref | None:
+        return strays.model_named(self._project, self._sources, name)
 
     def doubts(self, outline: Outline) -> tuple[Doubt, ...]:
         """The operations of a unit that are given a value which may be missing."""

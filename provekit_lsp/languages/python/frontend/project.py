@@ -65,8 +65,9 @@ class Memory:
         self.writes: Traced[object, Question, tuple[FieldWrite, ...]] = Traced(1_500_000)
 
 
+_SETS_A_BUILT_IN = rb"builtins?(?:__)?\b[\w.]*\W+%b\b['\"\]]*\s*[,=]"
 _SETS_A_GLOBAL = (
-    rb"global [\w, ]*\b%b\b|import \*|globals\(\)|exec\(|builtins|sys\.modules"
+    rb"global [\w, ]*\b%b\b|globals\(\)|exec\(|builtins|sys\.modules"
     rb"|_convert_\(|global_enum"
 )
 
@@ -199,6 +200,18 @@ class PythonProject:
             self._bindings[meaning.ref] = self._value_binding(meaning)
         return self._bindings[meaning.ref]
 
+    def _may_be_made_up(self, ref: Ref) -> bool:
+        """Whether code may add the name to its module, or to the built-ins."""
+        searches = (
+            (_SETS_A_GLOBAL, self.resolver.with_starred(ref.path)),
+            (_SETS_A_BUILT_IN, self.modules.mentioning(ref.name)),
+        )
+        return any(
+            self.modules.search(re.compile(pattern % ref.name.encode()), path)
+            for pattern, paths in searches
+            for path in paths
+        )
+
     def _value_binding(self, meaning: Defined) -> Binding:
         ref, where = meaning.ref, Ref(meaning.ref.path, "")
         file = self.modules.file(ref.path)
@@ -213,8 +226,8 @@ class PythonProject:
         if file is not None and not file.symbols.module.symbols.get(ref.name):
             is_never_set = not (
                 self.resolver.is_defined(ref.path, ref.name)
-                or self.modules.search(re.compile(_SETS_A_GLOBAL % ref.name.encode()), ref.path)
                 or self.constants.is_rebound_elsewhere(ref)
+                or self._may_be_made_up(ref)
             )
             return VariableBinding(ref, declared, may_be_unset=True, is_never_set=is_never_set)
         if declared is not Basic.ANY:

@@ -13,7 +13,14 @@ from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.verifier.execution import stated_invariants
 from provekit_lsp.verifier.execution.evaluation import claims, names
 from provekit_lsp.verifier.execution.machine import Machine
-from provekit_lsp.verifier.execution.operations import awaiting, declared, hazards, maps, sequences
+from provekit_lsp.verifier.execution.operations import (
+    awaiting,
+    declared,
+    hazards,
+    maps,
+    outside,
+    sequences,
+)
 from provekit_lsp.verifier.execution.state import statics
 from provekit_lsp.verifier.execution.state import values as v
 from provekit_lsp.verifier.execution.state.arguments import Argument, Arguments
@@ -59,6 +66,8 @@ def _attribute(m: Machine, node: code.Attribute, case: Case, called: bool) -> Va
         case statics.ProjectModule(path):
             return names.bound_value(m, m.frame.program.export(path, node.name), m.frame.program)
         case statics.External(name):
+            if not called:
+                outside.check_exists(m, f"{name}.{node.name}")
             return names.external_value(m, f"{name}.{node.name}")
         case statics.ProjectClass(ref):
             return _class_attribute(m, node, m.program.class_(ref))

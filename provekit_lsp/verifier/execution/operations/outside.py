@@ -37,6 +37,17 @@ def declared_type(
     return found
 
 
+def check_exists(m: Machine, name: str) -> None:
+    """For a member of a module. In JavaScript, to read one that is missing is no failure."""
+    derived, use = m.options.derived, Use(m.frame.unit.ref.path, None, name)
+    if (
+        derived
+        and not (m.traits.has_undefined or m.frame.is_model)
+        and derived.declared(use) is None
+    ):
+        m.unchecked(f"`{name}` exists", "AttributeError")
+
+
 def _type_of(value: Value) -> Type:
     match value:
         case [Case(shape=statics.ProjectClass(ref))]:

@@ -42,6 +42,8 @@ def _type_of(stubs: Stubs, use: Use) -> Type | None:
         if symbol.is_class and use.arguments is not None:
             return _construction(stubs, symbol, use)
         return _of_symbol(Reader(stubs), symbol, use, is_bound=False)
+    if use.arguments is None and stubs.is_lacking(use.name):
+        return None
     outer, _, name = use.name.rpartition(".")
     holder = stubs.find(outer)
     if holder and holder.is_class:

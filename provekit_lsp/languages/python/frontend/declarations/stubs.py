@@ -4,9 +4,10 @@ import ast
 import logging
 import sys
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
-import typeshed_client
+from typeshed_client import get_stub_file, get_stub_names
 from typeshed_client.finder import SearchContext, find_typeshed
 from typeshed_client.parser import ImportedName, NameDict, NameInfo, OverloadedName
 
@@ -16,6 +17,7 @@ from provekit_lsp.languages.python.frontend.linking.type_syntax import STANDARD
 from provekit_lsp.languages.python.frontend.reading.parsing import callee_of, dotted
 
 _MOST_HOPS = 12
+_SYSTEMS = tuple(product(((3, 9), (3, 99)), ("linux", "darwin", "win32")))
 # It warns of whatever it cannot read in a package, which a user can do nothing about.
 logging.getLogger("typeshed_client").disabled = True
 logging.getLogger("typeshed_client.parser").disabled = True
@@ -88,6 +90,23 @@ class Stubs:
         target = _target(info.ast)
         return target if target == f"{outer}.{last}" else self.resolve(target, hops + 1)
 
+    def is_lacking(self, name: str) -> bool:
+        """Whether it is a member of a standard module that has none such on any system."""
+        module, _, last = name.rpartition(".")
+        # Stubs leave out what is private, and the modules that a module imports.
+        is_listed = not last.startswith("_") and last not in sys.stdlib_module_names
+        if module.partition(".")[0] not in sys.stdlib_module_names or not is_listed:
+            return False
+        names = self._names(module)
+        if not names or {last, "__getattr__"} & names.keys():
+            return False
+        others = (self._context._replace(version=v, platform=p) for v, p in _SYSTEMS)
+        return not any(
+            get_stub_file(name, search_context=each)
+            or last in (get_stub_names(module, search_context=each) or ())
+            for each in others
+        )
+
     def meaning(self, module: str, name: str) -> str:
         """The dotted name that a name stands for in a module."""
         first, dot, rest = name.partition(".")
@@ -102,7 +121,7 @@ class Stubs:
             is_typed = any((each / top / "py.typed").is_file() for each in self._folders)
             context = self._context._replace(allow_py_files=is_typed)
             try:
-                found = typeshed_client.get_stub_names(module, search_context=context)
+                found = get_stub_names(module, search_context=context)
             except Exception:  # A package may hold anything, such as newer syntax.
                 found = None
             self._modules[module] = found or {}

@@ -92,6 +92,18 @@ class Resolver:
             return external(f"builtins.{name}") if name in _BUILTINS else None
         return self._meaning(file, name, symbols[0]) if len(symbols) == 1 else None
 
+    def with_starred(self, path: str) -> list[str]:
+        """The file, and those of the project whose names it takes with `import *`."""
+        paths = [path]
+        for each in paths:
+            file = self.modules.file(each)
+            stars = file.symbols.module.stars if file else ()
+            found = (self._imported(each, target) for target, _ in stars)
+            paths += [
+                it.path for it in found if isinstance(it, ModuleBinding) and it.path not in paths
+            ]
+        return paths
+
     def export(self, path: str, name: str) -> Meaning:
         if found := self._own(path, name):
             return found

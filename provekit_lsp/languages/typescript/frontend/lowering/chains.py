@@ -28,7 +28,17 @@ def chain(context: Context, node: Node) -> code.Expr:
         steps, subject = guards.pop()
         value = code.Conditional(operator("==", subject, code.Const(None)), UNDEFINED, value)
         value = code.Sequenced(steps, value, nodes.spoken(node))
-    return value
+    first: Node | None = node
+    while first and first.type in LINKS and not _is_an_await(first):
+        first = first.children[0]
+    is_awaited = first and _is_an_await(first)
+    return code.Suspend("await", value, context.site(node)) if is_awaited else value
+
+
+def _is_an_await(node: Node) -> bool:
+    """JavaScript's grammar may read `await (a).b()` as if it called a function named `await`."""
+    callee = node.child_by_field_name("function")
+    return callee is not None and callee.text == b"await" and len(arguments_of(node)) == 1
 
 
 def construction(context: Context, node: Node) -> code.Expr:
@@ -46,6 +56,8 @@ def _link(context: Context, node: Node, guards: list[_Guard]) -> code.Expr:
     if node.type not in LINKS:
         return context.expression(node)
     with context.draft.nesting:
+        if _is_an_await(node):
+            return context.expression(arguments_of(node)[0])
         if node.type == "call_expression":
             return _call(context, node, guards)
         holder = field(node, "object")

@@ -13,7 +13,8 @@ _FAMILIES = re.compile(
 )
 """The globals that `globals.txt` need not list one by one."""
 _IS_MODULE = re.compile(rb"(?m)^(?:import|export)\b|\brequire\(|^define\(|\bmodule\.exports\b")
-_INJECTS_NAMES = re.compile(rb'"(?:nuxt|nitropack|sails|meteor[\w-]*|wxt|[\w-]*auto-import)"')
+_INJECTS_NAMES = re.compile(rb'"(?:nuxt|nitropack|meteor[\w-]*|wxt|[\w-]*auto-import)"')
+_OF_SAILS = re.compile(r"[A-Z]\w*|sails|async|_")
 _OF_TOOLS = re.compile(r"config|eslintrc|gulpfile|webpack|[Gg]runtfile")
 _MADE_GLOBAL = (
     rb"\b(?:window|global|globalThis|self|root)\b[^=\n]{0,12}\W%(name)b\W{0,3}\s*=[^=]"
@@ -36,6 +37,8 @@ def is_never_defined(module: Module, name: str, project: Files) -> bool:
         return False
     word = {b"name": re.escape(name.encode())}
     manifest = project.resolver.nearest(module.path, "package.json") or b""
+    if b'"sails"' in manifest and _OF_SAILS.fullmatch(name):
+        return False
     if _INJECTS_NAMES.search(manifest) or re.search(rb"typeof %(name)b\b" % word, module.text):
         return False
     texts = {path: project.text(path) or b"" for path in project.paths_with(name)[:_MOST_FILES]}
@@ -45,10 +48,12 @@ def is_never_defined(module: Module, name: str, project: Files) -> bool:
     alone = re.compile(rb"%(name)b\b(?<![.\w$]%(name)b)" % word)
     binders = {path for path, text in texts.items() if _binds(text, alone)}
     believers = [path for path in texts.keys() - binders if read.search(texts[path])]
-    if not binders or len(believers) > max(_MOST_SLIPS, len(binders) // 10):
+    # Another function of the file has a variable of that name, so the code was likely copied.
+    is_copied = name[0].islower() and _binds(module.text, alone)
+    if not (is_copied or (binders and len(believers) <= max(_MOST_SLIPS, len(binders) // 10))):
         return False
     return not any(
-        _OF_TOOLS.search(path.rpartition("/")[2])
+        (_OF_TOOLS.search(path.rpartition("/")[2]) and not is_copied)
         or made_global.search(text)
         or (at_top.search(text) and not _IS_MODULE.search(text))
         for path, text in texts.items()
