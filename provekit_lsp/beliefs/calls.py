@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from provekit_lsp.beliefs import builtin_calls, clients, members, own_calls
-from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact, as_of_holders
+from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact, as_of_holders, strictly
 from provekit_lsp.beliefs.reader import Reader
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.doubts import Sign
@@ -188,7 +188,7 @@ def _declared(r: Reader, node: code.Call, use: Use, given: list[Fact]) -> Type |
         return Basic.ANY
     result = ask(None)
     for at, (expr, fact) in enumerate(zip(written, given, strict=True)):
-        if result is not None and fact.missing and ask(at) is None:
+        if result is not None and strictly(fact.missing) and ask(at) is None:
             failure = f"passes {{}} to {r.text(node.callee)}()"
             r.need(fact.missing, expr, node.site, Rule.NULL_DEREFERENCE, failure)
     # Of the overloads for text and for bytes, people nearly always mean the first.

@@ -93,7 +93,12 @@ class Expressions(Reader):
             case code.Items(_, written):
                 parts = tuple(map(self.evaluate, written))
                 is_spread = any(isinstance(each, code.Spread) for each in written)
-                return Fact(parts=() if is_spread else parts, zero="[]" * (not parts))
+                lengths = frozenset([len(parts)] if expr.kind == "tuple" else ())
+                return (
+                    Fact()
+                    if is_spread
+                    else Fact(parts=parts, zero="[]" * (not parts), lengths=lengths)
+                )
             case code.Slice(target, site=site):
                 return Fact(self.use(target, site, "slices").type)
             case _:
@@ -220,6 +225,10 @@ class Expressions(Reader):
                 absent, self.state = self.test(condition)
                 then, otherwise = self.test(inner)
                 return then, merged(absent, otherwise)
+            case code.Operator(
+                name, (code.Operator("typeof", (code.Local() as value,)), code.Const("object"))
+            ) if name in _SAME and is_stated:
+                return _ordered(self._object_or_null(expr, value), _SAME[name])
             case code.Operator(name, (value, other)) if name in _SAME and other in ABSENT:
                 is_whole = name in ("==", "!=") or not self.is_javascript
                 states = self._presence(value, is_believed=is_stated and is_whole)
@@ -229,6 +238,14 @@ class Expressions(Reader):
                 return _ordered((self.state, never), bool(value) and expr not in ABSENT)
         # In Python it may be a test for emptiness.
         return self._presence(expr, is_believed=is_stated and self.is_javascript)
+
+    def _object_or_null(self, test: code.Expr, value: code.Local) -> tuple[State, State]:
+        is_open = value.name not in self.state.asked
+        then, otherwise = self._presence(test, is_believed=False)
+        if is_open and not self.depth:
+            lack = self.lack_from_here(Sign.OBJECT, value.name, self.none, ())
+            then.values[value.name] = Fact(missing=replace(lack, is_fragile=True))
+        return then, otherwise
 
     def _note_bare_test(self, node: code.Global, fact: Fact) -> None:
         """Only `typeof` can ask whether a global exists."""

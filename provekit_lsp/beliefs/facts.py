@@ -52,6 +52,8 @@ class Fact:
     parts: tuple[Fact, ...] = ()
     zero: str = ""
     pending: bool = False
+    lengths: frozenset[int] = frozenset()
+    """Those of the tuples that it may be."""
 
 
 NOTHING_KNOWN = Fact()
@@ -151,6 +153,11 @@ def merged(first: State, second: State) -> State:
 def _renewed(lack: Lack | None, time: int) -> Lack | None:
     """What the other side tested cannot rule out a lack on this one."""
     return replace(lack, since=max(time, lack.since)) if lack and lack.is_fragile else lack
+
+
+def strictly(lack: Lack | None) -> Lack | None:
+    """False may stand for nothing, but is as good as 0 where a number is wanted."""
+    return None if lack and lack.answer == "False" else lack
 
 
 def as_of_holders(lack: Lack) -> Lack:

@@ -13,6 +13,7 @@ from provekit_lsp.ir import code
 from provekit_lsp.ir.doubts import Sign
 from provekit_lsp.ir.program import Unit
 from provekit_lsp.ir.source import NO_SITE
+from provekit_lsp.ir.types import Opaque
 from provekit_lsp.ir.walk import walk
 
 OF_LOGS = re.compile(r"(?i)^(self\.|this\.)?_?(log|console)|^print$")
@@ -36,9 +37,7 @@ class Flow(Expressions):
             self.execute(block)
             ends.append(self._unless_it_may_exit(block))
         is_chain = bool(chained) or id(node) in self._chained
-        # A test of a counter or a flag in a loop often picks out the round that sets a variable.
-        is_of_rounds = self.loops and not any(isinstance(it, code.Call) for it in walk(node.test))
-        self._join(ends[0], ends[1], node, is_telling=not (is_chain or is_of_rounds))
+        self._join(ends[0], ends[1], node, is_telling=not is_chain)
 
     def _unless_it_may_exit(self, block: code.Block) -> State:
         match block[-1:]:
@@ -57,10 +56,14 @@ class Flow(Expressions):
         if first.dead or second.dead:
             return
         test = node.test if isinstance(node, code.Branch) else ()
-        about = {*self.keys_in(test), *self._assigned(node)}
+        flags = (each for each in self._assigned(node) if "[" not in each)
+        about = {*self.keys_in(test), *flags}
+        # A test of a counter or a flag in a loop often picks out the round that sets a variable.
+        is_of_rounds = self.loops and not any(isinstance(it, code.Call) for it in walk(test))
         for key, fact in list(state.values.items()):
             sides = [each.values.get(key, NOTHING_KNOWN).absent for each in (first, second)]
             is_one_sided = sides.count("") == 1 and key.replace("#", "").isidentifier()
+            is_one_sided &= not (is_of_rounds and UNSET.absent in sides)
             if is_one_sided and is_telling and key not in self.keys_in(test):
                 lack = self.lack_from_here(Sign.ONE_BRANCH, key, max(sides), about - {key})
                 state.values[key] = replace(fact, missing=lack)
@@ -70,7 +73,9 @@ class Flow(Expressions):
         if isinstance(node, code.ForEach):
             item = Fact(members.item_of(self.use(node.iterable, node.site, "loops over").type))
         changed = list(self._assigned(node))
-        zeros = {key: fact.zero for key, fact in self.state.values.items() if fact.zero}
+        zeros = {
+            key: fact.zero for key, fact in self.state.values.items() if fact.zero in ("0", "[]")
+        }
         self._forget(each for each in changed if self.state.values.get(each) is not UNSET)
         after = self.state.fork()
         if isinstance(node, code.Loop):
@@ -89,7 +94,8 @@ class Flow(Expressions):
         learnt = {key: time for key, time in inside.examined.items() if key not in looped}
         self.state = replace(after, dead=False, examined=after.examined | learnt)
         self._forget(changed)
-        for key, zero in zeros.items() if isinstance(node, code.ForEach) and not self.loops else ():
+        is_over_items = isinstance(node, code.ForEach) and "range(" not in self.text(node.iterable)
+        for key, zero in zeros.items() if is_over_items and not self.loops else ():
             if key in changed or learnt.get(key, -1) > after.examined.get(key, -1):
                 # The loop counts or gathers into it, perhaps not even once.
                 is_tested = not looped.isdisjoint((*after.asked, *after.examined))
@@ -116,12 +122,15 @@ class Flow(Expressions):
             if takes_all(handler):
                 self._leave_unset(node, before)
             if handler.name:
-                caught = members.CAUGHT if takes_all(handler) else members.RAISED
-                self.state.rebind(handler.name, Fact(caught))
+                classes = tuple(map(Opaque, () if takes_all(handler) else handler.catches))
+                self.state.rebind(handler.name, Fact(replace(members.CAUGHT, arguments=classes)))
             self.attempted.append(node.body)
             self.execute(handler.body)
             self.attempted.pop()
-            is_telling = len(node.handlers) == 1 and not self.loops
+            for key, fact in list(self.state.values.items()):
+                if fact.missing and fact.missing.sign is Sign.ATTEMPTED and key in before.values:
+                    self.state.values[key] = before.values[key]  # The join tells of it from here.
+            is_telling = len(node.handlers) == 1
             self._join(ended, self._unless_it_may_exit(handler.body), node, is_telling=is_telling)
         ended, self.state = self.state, before.fork()
         self._forget(self._assigned(node))

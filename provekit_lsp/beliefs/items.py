@@ -18,12 +18,6 @@ def read(r: Reader, node: code.Index) -> Fact:
     if known := r.state.values.get(r.key(node)) or clients.item(r, node, holder):
         return known
     match r.plain(node.target), node.key:
-        case code.Call(code.Attribute(text, "split" | "rsplit"), (separator, *_)), code.Const(
-            int(at)
-        ) if at > 0 and not r.key(text).endswith("path"):
-            answer = f"without {r.text(separator)}"
-            lack = r.lack(Sign.NO_SEPARATOR, text, answer, text)
-            return _unless(r, node, Fact(), lack, f"takes a later part of {r.text(node.target)}")
         case code.Call(code.Attribute(rows, "aggregate")) as call, _ if _may_be_null(call):
             return Fact(missing=r.lack(Sign.DOCUMENTED, node, r.none, rows))
         case _, code.Const(str(key)) if holder.empty and holder.empty.answer == "{}":

@@ -13,6 +13,7 @@ from provekit_lsp.ir.source import NO_SITE, Site
 from provekit_lsp.ir.walk import walk
 
 _ABSENT = (code.Const(None), code.Const(code.UNDEFINED))
+_Use = code.Attribute | code.Index
 _MOST_STATEMENTS_APART = 4
 _OF_TEXT = re.compile(
     r"length$|to[A-Z]|trim|split|replace|s(ubstr|lice|tartsWith)|endsWith|in(cludes|dexOf)|match|char"
@@ -82,11 +83,13 @@ def _parameter_before_test(
 
 
 def _telling(
-    name: str, use: code.Attribute | None, test: code.Branch, may_be_empty: bool
+    name: str, use: _Use | None, test: code.Branch, may_be_empty: bool
 ) -> dict[Site, tuple[str, Site]]:
     """The use, unless the test may be one for an empty value."""
     is_of_absence = any(each in _ABSENT for each in walk(test.test))
-    is_object = use is not None and not may_be_empty and not _OF_TEXT.match(use.name)
+    is_object = (
+        isinstance(use, code.Attribute) and not may_be_empty and not _OF_TEXT.match(use.name)
+    )
     is_telling = (is_of_absence or is_object) and test.site != NO_SITE
     return {use.site: (name, test.site)} if use and is_telling else {}
 
@@ -112,7 +115,7 @@ def _use_before_test(
     name: str, rest: code.Block, may_be_empty: bool
 ) -> dict[Site, tuple[str, Site]]:
     names, apart = {name}, 0
-    use: code.Attribute | None = None
+    use: _Use | None = None
     for statement in rest:
         if isinstance(statement, code.Branch) and _tests_presence(statement.test, name):
             return _telling(name, use, statement, may_be_empty)
@@ -140,10 +143,10 @@ def _is(expression: object, names: set[str]) -> bool:
     return isinstance(expression, code.Local) and expression.name in names
 
 
-def _sure_uses(node: object, names: set[str]) -> Iterator[code.Attribute]:
+def _sure_uses(node: object, names: set[str]) -> Iterator[_Use]:
     """The reads of a member that happen whenever the statement runs."""
     match node:
-        case code.Attribute(target) if _is(target, names):
+        case code.Attribute(target) | code.Index(target) if _is(target, names):
             yield node
         case code.Branch(inner) | code.Logical(_, inner) | code.Conditional(inner):
             yield from _sure_uses(inner, names)

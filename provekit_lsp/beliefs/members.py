@@ -1,5 +1,6 @@
 """What a read of a member or an item gives, and what a model says of it."""
 
+import builtins
 import re
 import sys
 from dataclasses import replace
@@ -29,9 +30,8 @@ from provekit_lsp.ir.types import Basic, Opaque, Type
 from provekit_lsp.ir.walk import walk
 
 JSON = Opaque("json")
-RAISED = Opaque("raised")
 CAUGHT = Opaque("caught")
-"""What a handler for some exceptions gets, and one for all."""
+"""What a handler gets. Its arguments are the classes that it takes, unless it takes all."""
 _LOADING = Opaque("loading")
 _OF_EVERY_ERROR = ("message", "name", "stack", "constructor")
 _OF_PROGRESS = ("status", "isLoading", "isPending", "isSuccess", "isFetching", "isFetched")
@@ -125,8 +125,10 @@ def attribute(r: Reader, node: code.Attribute, holder: Fact) -> Fact:
         return Fact(Basic.FLOAT, empty=size_of(r, holder, node.target))
     if holder.type == JSON:
         return Fact(JSON)
-    if holder.type == CAUGHT:
-        return _of_any_error(r, node)
+    if isinstance(holder.type, Opaque) and holder.type.name == CAUGHT.name:
+        return _of_an_error(r, node, holder.type)
+    if r.is_javascript and holder.empty and holder.empty.answer == "{}":
+        return Fact(missing=counted(r, holder, node.target))
     if holder.type == _LOADING and name == "data":
         flags = (f"{r.key(node.target)}.{each}" for each in _OF_PROGRESS)
         return Fact(missing=r.lack(Sign.DOCUMENTED, node, r.nothing, ()).also_about(flags))
@@ -148,12 +150,16 @@ def _is_not_in_the_standard_library(r: Reader, name: str) -> bool:
     )
 
 
-def _of_any_error(r: Reader, node: code.Attribute) -> Fact:
+def _of_an_error(r: Reader, node: code.Attribute, caught: Opaque) -> Fact:
     lack = r.lack(Sign.CAUGHT, node, r.nothing, node.target)
     if r.is_javascript:
         return Fact(missing=None if node.name in _OF_EVERY_ERROR else lack)
-    if not hasattr(Exception, node.name) and r.state.standing(lack):
-        r.doubt(Rule.TYPE_ERROR, node.site, Sign.CAUGHT, f"reads .{node.name} of any exception")
+    names = [getattr(each, "name", "") for each in caught.arguments] or ["Exception"]
+    classes = [getattr(builtins, each, None) for each in names]
+    may_have = node.name == "winerror" or any(not it or hasattr(it, node.name) for it in classes)
+    if not may_have and r.state.standing(lack):
+        failure = f"reads .{node.name} of any {' or '.join(names)}"
+        r.doubt(Rule.TYPE_ERROR, node.site, Sign.CAUGHT, failure)
     return NOTHING_KNOWN
 
 
@@ -205,10 +211,11 @@ def counted(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
 
 
 def size_of(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
-    """Why the length or the sum may be 0. Only a split and a constant are taken to have items."""
+    """Why the length or the sum may be 0. A class may see to it that its own fields have items."""
     if items.empty:
         return counted(r, items, expr)
     is_held = isinstance(expr, code.Local | code.Attribute) and not expr.name.isupper()
+    is_held &= class_of(r.state.values.get(r.key(expr).partition(".")[0], NOTHING_KNOWN)) is None
     if not is_held or items.parts or r.depth or items.type == types.Sequence(Basic.STR):
         return None
     return r.state.standing(r.lack(Sign.EMPTY, expr, "[]", expr), r.key(expr))

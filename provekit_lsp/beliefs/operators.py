@@ -3,7 +3,7 @@
 import re
 
 from provekit_lsp.beliefs import members
-from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact
+from provekit_lsp.beliefs.facts import NOTHING_KNOWN, Fact, strictly
 from provekit_lsp.beliefs.reader import Reader
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.doubts import Sign
@@ -11,7 +11,7 @@ from provekit_lsp.ir.proofs import Rule
 from provekit_lsp.ir.types import Basic
 
 _REFUSE_NONE = ("+", "-", "*", "/", "//", "**", "<", "<=", ">", ">=")
-_NO_TEXT = {Basic.INT: "a number", members.CAUGHT: "an exception", members.RAISED: "an exception"}
+_NO_TEXT = {Basic.INT.name: "a number", members.CAUGHT.name: "an exception"}
 _CONVERSION = re.compile(r"%%|%[^a-zA-Z%]*[hlL]?[a-zA-Z]")
 
 
@@ -26,7 +26,8 @@ def apply(r: Reader, node: code.Operator) -> Fact:
     if not r.is_javascript:
         skipped = 0 if name in _REFUSE_NONE else 1 if name in ("in", "not in") else len(facts)
         for expr, fact in [*zip(node.operands, facts, strict=True)][skipped:]:
-            r.need(fact.missing, expr, node.site, Rule.NULL_DEREFERENCE, f"applies {name} to {{}}")
+            lack = fact.missing if skipped else strictly(fact.missing)
+            r.need(lack, expr, node.site, Rule.NULL_DEREFERENCE, f"applies {name} to {{}}")
         if failure := _misfit(node, name, facts):
             r.doubt(Rule.TYPE_ERROR, node.site, Sign.MISFIT, failure)
         if name == "+" and any(map(_is_text, facts)):
@@ -41,8 +42,10 @@ def _is_text(fact: Fact) -> bool:
 
 def _misfit(node: code.Operator, name: str, facts: list[Fact]) -> str:
     match name, node.operands:
-        case "+", (_, _) if _is_text(facts[0]) and facts[1].type in _NO_TEXT:
-            return f"adds {_NO_TEXT[facts[1].type]} to a string"
+        case "+", (_, _) if _is_text(facts[0]) and (
+            what := _NO_TEXT.get(getattr(facts[1].type, "name", ""))
+        ):
+            return f"adds {what} to a string"
         case "%", (code.Const(str(text)), code.Items("tuple", items)) if facts[1].parts:
             holes = [each for each in _CONVERSION.findall(text) if each != "%%"]
             count = sum(1 + each.count("*") for each in holes)

@@ -73,6 +73,7 @@ def _result(r: Reader, node: code.Expr, function: code.Function, callee: Callee 
         found.type if declared.type is Basic.ANY else declared.type,
         found.missing and r.lack(Sign.RETURNED, node, found.missing.answer, node),
         found.empty and r.lack(Sign.RETURNED, node, found.empty.answer, node),
+        lengths=found.lengths,
     )
 
 

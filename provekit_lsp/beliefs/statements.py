@@ -8,7 +8,7 @@ from functools import reduce
 from provekit_lsp.beliefs import calls, clients, members
 from provekit_lsp.beliefs.facts import NOTHING_KNOWN, UNSET, Fact, Lack, merged
 from provekit_lsp.beliefs.flow import OF_LOGS, Flow
-from provekit_lsp.beliefs.reader import ABSENT, Callee, Setting
+from provekit_lsp.beliefs.reader import Callee, Setting
 from provekit_lsp.ir import code, types
 from provekit_lsp.ir.code import own_parameters
 from provekit_lsp.ir.doubts import Sign
@@ -103,6 +103,7 @@ class Statements(Flow):
             kinds.pop() if len(kinds) == 1 else Basic.ANY,
             next((it.missing for it in self._results if it.missing and present), None),
             next((it.empty for it in present if it.empty), None),
+            lengths=frozenset().union(*(each.lengths for each in present)),
         )
 
     def execute(self, block: code.Block) -> None:
@@ -151,7 +152,9 @@ class Statements(Flow):
         if may_await and self.handlers and fact.pending and isinstance(value, code.Call):
             failure = "returns a promise without awaiting it, so its catch cannot see a rejection"
             self.doubt(Rule.MISSING_AWAIT, value.site, Sign.UNCAUGHT, failure)
-        if value in ABSENT and node.site != NO_SITE:
+        if not self.is_javascript and isinstance(value, code.Const) and value.value is False:
+            fact = Fact(absent="False")  # If the caller reads it as an object, it stands for none.
+        if isinstance(value, code.Const) and fact.absent and node.site != NO_SITE:
             missing = Lack(Sign.RETURNED, "", fact.absent, self.node(node.site))
         # Nothing in, nothing out: that is up to the caller's argument.
         causes = missing.about if missing and missing.sign is Sign.ONE_BRANCH else frozenset()
@@ -189,6 +192,10 @@ class Statements(Flow):
         if self.is_javascript and node.names and node.rest != 0:
             lack = members.first_item(self, fact, node.value)
             self.state.values[node.names[0]] = Fact(members.item_of(fact.type), lack)
+        # A function that gives tuples of several lengths is told which by its arguments.
+        if node.rest is None and fact.lengths and len(node.names) not in fact.lengths:
+            failure = f"unpacks {max(fact.lengths)} values into {len(node.names)} names"
+            self.doubt(Rule.UNPACK_MISMATCH, node.site, Sign.MISFIT, failure)
         if node.rest is None and isinstance(node.value, code.Suspend):
             self.state.values.update(zip(node.names, fact.parts, strict=False))
         match node.value:

@@ -30,7 +30,6 @@ class Sign(StrEnum):
     NEVER_SET = "never-defined"
     UNCAUGHT = "returned-inside-try"
     SEPARATOR = "separator-may-repeat"
-    NO_SEPARATOR = "separator-may-lack"
     PASSED = "passed-nothing"
     CHAINED = "optional-chain"
     TESTED_ELSEWHERE = "tested-elsewhere"
@@ -42,6 +41,7 @@ class Sign(StrEnum):
     EMPTY = "may-be-empty"
     MISFIT = "does-not-fit"
     PROMISE = "not-awaited"
+    OBJECT = "typeof-null"
     ARGUMENT = "argument"
     """Never shown: it follows a parameter through a callee, to find what that needs."""
 

@@ -21,6 +21,7 @@ _WHY = {
     Sign.TESTED_ELSEWHERE: "Another part of the function allows for that.",
     Sign.ATTEMPTED: "The try may fail before it sets it.",
     Sign.CAUGHT: "Not every error has it.",
+    Sign.OBJECT: 'The typeof of null is "object" too.',
     Sign.SENT: "A client chooses it.",
     Sign.FORM: "Django leaves out a field that is not valid, and cleans the rest all the same.",
     Sign.EMPTY: "Nothing before this rules that out.",
@@ -38,6 +39,8 @@ def with_doubts(findings: Sequence[Finding], doubts: Sequence[Doubt], name: str)
         )
         if is_failing or any(it.verdict is Verdict.PROVEN or it.triage in _INTENDED for it in own):
             continue
+        if doubt.sign is Sign.EMPTY and any(each.triage for each in own):
+            continue  # Mere lack of a test is too weak to overrule a reason for silence.
         echo = CheckId(Rule.UNCHECKED, node)
         kept = [each for each in kept if each.id not in (doubt.check, echo)]
         given = (doubt.given,) if doubt.given else ()

@@ -27,7 +27,8 @@ SCRIPT = """
     for (const name of ["find", "maxBy", "minBy"]) seen[`lodash.${name}()`] = lodash[name]([], "a");
 
     const server = express().get("/", (req, res) => {
-      for (const name of ["query", "headers"]) seen[`*.req.${name}`] = req[name].a;
+      seen["*.req.query"] = req.query.a;
+      seen["*.headers"] = req.headers.referer;
       res.end();
     }).listen(0, "127.0.0.1");
     await once(server, "listening");
@@ -40,5 +41,6 @@ SCRIPT = """
 def test_each_model_of_a_web_library_gives_its_ordinary_answer(project, tmp_path):
     project({"ask.mjs": SCRIPT})
     seen = json.loads(subprocess.check_output(["node", "ask.mjs"], cwd=tmp_path, timeout=60))
-    keys = (it for it in built_in("typescript") if re.match(r"\*\.req\.|swr|@tanstack|lodash", it))
+    of_the_web = re.compile(r"\*\.req\.|\*\.headers$|swr|@tanstack|lodash")
+    keys = filter(of_the_web.match, built_in("typescript"))
     assert seen == dict.fromkeys(keys, "undefined")

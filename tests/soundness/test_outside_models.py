@@ -56,11 +56,11 @@ serializer.is_valid(raise_exception=True)
 seen["*.validated_data.get(1)"] = serializer.validated_data.get("n")
 seen |= {f"*.{it}(0)": getattr(Row.objects, it)() for it in ("first", "last")}
 request = Request(RequestFactory().get("/"))
-for name in ("GET", "META", "COOKIES", "data", "query_params"):
+for name in ("GET", "META", "COOKIES", "data", "query_params", "headers"):
     try:
         getattr(request, name)["HTTP_A"]
     except KeyError:
-        seen[f"*.request.{name}"] = []
+        seen["*.headers" if name == "headers" else f"*.request.{name}"] = []
 seen |= {"fields.get(1)": request.GET.get("a"), "*.POST.get(1)": request.POST.get("a")}
 seen["fields.get(2)"] = RequestFactory().get("/?a=x").GET.get("a", 1)
 seen["*.request.body"] = RequestFactory().post("/", "x", "text/plain").body.decode()
@@ -178,7 +178,7 @@ def test_each_model_of_javascript_itself_gives_its_ordinary_answer():
     seen = json.loads(subprocess.check_output([find_deno_bin(), "eval", "--no-config", script]))
     models = built_in("typescript")
     assert seen == [None if "optional" in models[key] else [] for key in calls]
-    of_packages = r"\*\.find[A-Z]|\*\.req\.|swr|@tanstack|lodash"  # In tests/node.
+    of_packages = r"\*\.find[A-Z]|\*\.req\.|\*\.headers$|swr|@tanstack|lodash"  # In tests/node.
     assert all(re.match(of_packages, key) for key in models.keys() - calls.keys())
 
 

@@ -23,6 +23,7 @@ _MADE_GLOBAL = (
 _AT_TOP = rb"(?m)^(?:async )?(?:var|let|const|function|class)[ *]+(?:[{\[][^=;]*?\b)?%(name)b\b"
 _BEFORE_A_BINDING = re.compile(rb"\b(?:import|const|let|var|function|class|enum)\b[^=;'\"]*\Z")
 _AFTER_A_PARAMETER = re.compile(rb"\)? ?=>")
+_CALLED_HELPER = rb"(?<![.\w$])(?=[a-z]+[A-Z])%(name)b\("
 _NEAR = 400
 _MOST_FILES = 200
 _MOST_SLIPS = 2
@@ -50,6 +51,8 @@ def is_never_defined(module: Module, name: str, project: Files) -> bool:
     believers = [path for path in texts.keys() - binders if read.search(texts[path])]
     # Another function of the file has a variable of that name, so the code was likely copied.
     is_copied = name[0].islower() and _binds(module.text, alone)
+    # A script's global would be spelt like a product, or be known to more than one file.
+    is_copied |= len(texts) == 1 and bool(re.search(_CALLED_HELPER % word, module.text))
     if not (is_copied or (binders and len(believers) <= max(_MOST_SLIPS, len(binders) // 10))):
         return False
     return not any(
