@@ -66,7 +66,9 @@ def method(r: Reader, node: code.Call, holder: Fact, given: list[Fact]) -> Fact 
             not r.is_javascript and holder.binding is None and not node.keywords
         ) and (default.zero or (default.absent and name == "pop")):
             return _or_default(r, node, default, table)
-        case code.Attribute(_, "get"), [_] if isinstance(holder.type, types.Map):
+        case code.Attribute(_, "get"), [_] if (
+            isinstance(holder.type, types.Map) and not r.is_javascript
+        ):
             key = node.arguments[0] if node.arguments else None
             if isinstance(key, code.Local | code.Attribute | code.Index):
                 return Fact(missing=r.lack(Sign.POLITE, node, r.nothing, key))

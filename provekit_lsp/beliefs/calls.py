@@ -60,7 +60,7 @@ def _of_a_library(
     r: Reader, node: code.Call, name: str, holder: Fact, given: list[Fact], is_awaited: bool
 ) -> Fact:
     if isinstance(holder.type, types.Instance) or node.construct:
-        return Fact(types.Map(Basic.ANY, Basic.ANY)) if name == "Map" else NOTHING_KNOWN
+        return NOTHING_KNOWN
     if isinstance(node.callee, code.Attribute) and node.callee.name == "then" and given:
         is_json = given[0].type == members.JSON
         return given[0] if is_awaited else Fact(members.JSON if is_json else Basic.ANY)

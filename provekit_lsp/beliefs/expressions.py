@@ -279,8 +279,10 @@ class Expressions(Reader):
         then.settled.update(each.origin for each in (fact.missing, fact.empty) if each)
         otherwise.falsy.add(key)
         is_held = isinstance(plain, code.Local | code.Attribute) and key and "(" not in key
+        # A text or a number is falsy while it is there.
+        is_held = is_held and not (self.is_javascript and fact.type in (Basic.STR, Basic.FLOAT))
         if is_believed and is_held and not fact.missing and not fact.absent:
-            lack = self.lack(Sign.TESTED_BEFORE, plain, self.nothing, ())
+            lack = self.lack(Sign.TESTED_BEFORE, plain, self.nothing, getattr(plain, "target", ()))
             otherwise.values[key] = replace(
                 fact, missing=replace(lack, since=time, is_fragile=True)
             )

@@ -61,6 +61,10 @@ class Flow(Expressions):
         # A test of a counter or a flag in a loop often picks out the round that sets a variable.
         is_of_rounds = self.loops and not any(isinstance(it, code.Call) for it in walk(test))
         for key, fact in list(state.values.items()):
+            if "." in key and fact.missing and fact.missing.sign is Sign.TESTED_BEFORE:
+                state.values[key] = Fact(
+                    fact.type
+                )  # Any call in the branch may have set the field.
             sides = [each.values.get(key, NOTHING_KNOWN).absent for each in (first, second)]
             is_one_sided = sides.count("") == 1 and key.replace("#", "").isidentifier()
             is_one_sided &= not (is_of_rounds and UNSET.absent in sides)

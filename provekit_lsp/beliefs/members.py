@@ -211,8 +211,12 @@ def counted(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
 
 
 def size_of(r: Reader, items: Fact, expr: code.Expr) -> Lack | None:
-    """Why the length or the sum may be 0. A class may see to it that its own fields have items."""
-    if items.empty:
+    """Why the length or the sum may be 0.
+
+    In JavaScript that raises nothing, so no test of the author's shows it. A class may see to it
+    that its own fields have items.
+    """
+    if items.empty or not r.is_javascript:
         return counted(r, items, expr)
     is_held = isinstance(expr, code.Local | code.Attribute) and not expr.name.isupper()
     is_held &= class_of(r.state.values.get(r.key(expr).partition(".")[0], NOTHING_KNOWN)) is None

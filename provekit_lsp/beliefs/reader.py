@@ -17,7 +17,7 @@ from provekit_lsp.ir.doubts import Doubt, Sign
 from provekit_lsp.ir.program import Program, Unit, Use
 from provekit_lsp.ir.proofs import CheckId, Rule
 from provekit_lsp.ir.source import NO_SITE, Node, Ref, Site
-from provekit_lsp.ir.types import Type
+from provekit_lsp.ir.types import Basic, Type
 from provekit_lsp.ir.values import Given
 from provekit_lsp.ir.walk import children, walk
 from provekit_lsp.verifier.execution.semantics import Semantics
@@ -188,7 +188,7 @@ class Reader(ABC):
     def use(self, expr: code.Expr, site: Site, how: str) -> Fact:
         """Evaluate what must be there. `how` says what is done with it, as in "reads .a of"."""
         fact = self.evaluate(expr)
-        lack = fact.missing or self._allowed_elsewhere(expr)
+        lack = fact.missing or (self._allowed_elsewhere(expr) if fact.type is Basic.ANY else None)
         self.need(lack, expr, site, Rule.NULL_DEREFERENCE, f"{how} {{}}")
         return fact
 
