@@ -7,7 +7,7 @@ but the bodies of its functions.
 import re
 from collections.abc import Iterator
 
-from provekit_lsp.engine.inert_parts import without_inert_parts
+from provekit_lsp.engine.inert_parts import is_repeated, without_inert_parts
 from provekit_lsp.environment.sources import Sources, mentioning
 from provekit_lsp.ir.digest import digest
 from provekit_lsp.ir.program import Outline
@@ -18,7 +18,12 @@ from provekit_lsp.languages.language import Language, language_of
 
 _BRACKET = re.compile(rb"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[(\[{}\])]|=>""")
 _CALLED = re.compile(rb"([\w$]+)\s*\(|@([\w$]+)")
-_PROSE = re.compile(rb'(?ms)^[ \t]*(?:r?""".*?"""$|/\*\*.*?\*/$|(?:# |//)[^\n]*)')
+_NAME = re.compile(rb"(?<![.\w$])[A-Za-z_$][\w$]*")
+_NO_VARIABLES = frozenset(
+    b"""self this None True False null undefined true false if else for in of is not and or try
+    except catch const let var new async await return raise throw as with""".split()
+)
+_PROSE = re.compile(rb"""(?ms)^[ \t]*(?:r?("{3}|'{3}).*?\1$|/\*\*.*?\*/$|(?:# |//)[^\n]*)""")
 """Documentation and comments on lines of their own, which often show a call."""
 _BLANK_LINES = re.compile(
     rb"""(?P<string>(\"{3}|'{3}|`).*?\2)|(?<![ \t])[ \t]*\n(?:[ \t]*\n)*""", re.DOTALL
@@ -70,7 +75,7 @@ class Footprints:
         compact = _BLANK_LINES.sub(lambda found: found["string"] or b"\n", rest).strip()
         top_level = b" ".join(_between(text, sorted(each.span for each in everything)))
         decorators = (text[each.span.start : each.name_span.start] for each in outlines)
-        called = _called_bodies(text, outlines, b" ".join((top_level, *decorators)))
+        called = _called_lines(text, outlines, b" ".join((top_level, *decorators)))
         # Calling a generator enters nothing until it is drained.
         lazy = [bool(_LAZY.search(text, body.start, body.end)) for body in bodies]
         return digest(compact, called, lazy)
@@ -81,7 +86,9 @@ class Footprints:
         # A decorator, or a call in a default, runs when the function is defined.
         heading = text[outline.span.start : heading_end(text, outline)]
         is_plain = name[:2] != b"__" and b"@" not in heading and heading.count(b"(") <= 1
-        if not (is_plain and name.decode(errors="replace").isidentifier()) or text.count(name) > 1:
+        if not (is_plain and name.decode(errors="replace").isidentifier()) or is_repeated(
+            text, name
+        ):
             return False
         return len(mentioning(self._sources, name.decode())) == 1
 
@@ -103,8 +110,11 @@ def heading_end(text: bytes, outline: Outline) -> int:
     return outline.name_span.end
 
 
-def _called_bodies(text: bytes, outlines: list[Outline], top_level: bytes) -> list[bytes]:
-    """Whether top-level code runs at all depends on what the functions that it calls change."""
+def _called_lines(text: bytes, outlines: list[Outline], top_level: bytes) -> list[bytes]:
+    """Whether top-level code runs at all depends on what the functions that it calls change.
+
+    Only their lines that name something of the module can tell. If they do run, they are entered.
+    """
     by_name: dict[bytes, list[bytes]] = {}
     for each in outlines:
         body = text[each.name_span.end : each.span.end]
@@ -117,7 +127,10 @@ def _called_bodies(text: bytes, outlines: list[Outline], top_level: bytes) -> li
             bodies = by_name.pop(names[0] or names[1], [])
             found += bodies
             pending += bodies
-    return found
+    shared = {b"global", b"cls", *_NAME.findall(_PROSE.sub(b"", top_level))} - _NO_VARIABLES
+    shared.update(each.ref.name.partition("#")[0].encode() for each in outlines)
+    lines = (line for body in found for line in body.splitlines())
+    return [line for line in lines if not shared.isdisjoint(_NAME.findall(line))]
 
 
 def _between(text: bytes, gaps: list[Span]) -> Iterator[bytes]:

@@ -23,10 +23,14 @@ def without_inert_parts(text: bytes, language: Language) -> bytes:
         for name in filter(None, map(bytes.split, found["names"].split(b","))):
             package = (source or name[0]).partition(b".")[0].decode(errors="replace")
             is_lazy = language is not PYTHON or package in sys.stdlib_module_names
-            if not is_lazy or package == "__future__" or text.count(name[-1]) > 1:
+            if not is_lazy or package == "__future__" or is_repeated(text, name[-1]):
                 kept.append(b" ".join(name))
         return (b"%b:%b" % (source, b",".join(kept)) if kept else b"").ljust(len(found[0]))
 
     if language is not PYTHON:
         return _OF_JAVASCRIPT.sub(used_only, text)
     return _OF_PYTHON.sub(used_only, _MAIN_BLOCK.sub(lambda it: b" " * len(it[0]), text))
+
+
+def is_repeated(text: bytes, name: bytes) -> bool:
+    return len(re.findall(rb"%(name)b\b(?<!\w%(name)b)" % {b"name": re.escape(name)}, text)) > 1

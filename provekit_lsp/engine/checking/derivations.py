@@ -26,6 +26,8 @@ from provekit_lsp.ir.values import Witness
 from provekit_lsp.languages.declarations import declarations_of
 from provekit_lsp.runs.evidence.masking import masked
 from provekit_lsp.runs.evidence.observations import observed
+from provekit_lsp.runs.search.bearing import Bearing
+from provekit_lsp.runs.search.changers import changing_methods
 
 if TYPE_CHECKING:
     from provekit_lsp.engine.context import JobContext
@@ -35,8 +37,16 @@ T = TypeVar("T")
 _PROVING = ("provekit_lsp.verifier.api",)
 _RUNNING = (*_PROVING, "provekit_lsp.runs.evidence.gather", "provekit_lsp.runs.opening")
 _OWN_QUESTIONS = (
-    *("summary", "invariants", "declared", "method", "method_names", "changers", "stand_ins"),
-    *("surroundings", "function", "observed", "tested", "is_never_stored", "model_named"),
+    *("summary", "invariants", "declared", "method", "method_names", "changers", "steps"),
+    *(
+        "surroundings",
+        "function",
+        "observed",
+        "tested",
+        "is_never_stored",
+        "model_named",
+        "stand_ins",
+    ),
 )
 
 
@@ -49,6 +59,7 @@ class Derivations:
         self._sources = context.sources
         self._project = context.project
         self._memo = context.memo
+        self._bearing = Bearing(context.project)
         self.footprints = Footprints(context.language, context.sources, context.project)
         self._conditions = context.user.run_conditions(context.root)
         self._answers: dict[Question, tuple[Any, str]] = {}
@@ -95,9 +106,10 @@ class Derivations:
         return tuple(found.methods) if found else ()
 
     def changers(self, cls: Ref) -> tuple[tuple[str, Ref], ...]:
-        from provekit_lsp.runs.search.changers import changing_methods
-
         return changing_methods(self._project, cls)
+
+    def steps(self, cls: Ref, target: Ref) -> tuple[tuple[str, Ref], ...]:
+        return self._bearing.steps(cls, target, self.answer(("changers", cls))[0])
 
     def stand_ins(self, cls: Ref, keeping: Ref | None) -> tuple[Ref, ...]:
         from provekit_lsp.runs.search.class_facts import is_extended, stand_ins

@@ -144,7 +144,7 @@ class Searches:
             observed=(*tracer.ask("observed", ref), *examples),
             facts=ClassFacts(
                 lambda cls: tuple(
-                    it for it in tracer.ask("changers", cls) if it in (steps or [it])
+                    it for it in tracer.ask("steps", cls, ref) if it in (steps or [it])
                 ),
                 partial(tracer.ask, "stand_ins"),
             ),

@@ -4,11 +4,12 @@ Each method's search calls those of its class that change the object. To repeat 
 would make one edit cost as much as opening the file.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from provekit_lsp.engine.cache.traces import Answers, Traced
 from provekit_lsp.ir import code
-from provekit_lsp.ir.program import Program, Unit
+from provekit_lsp.ir.program import FunctionBinding, Program, Unit
 from provekit_lsp.ir.proofs import Proof, Rule
 from provekit_lsp.ir.source import Ref
 from provekit_lsp.ir.values import Step
@@ -40,32 +41,49 @@ def top_up_of(
     has_promise = any(it.id.rule in (Rule.POSTCONDITION, Rule.INVARIANT) for it in proof.checks)
     if unit is None or has_promise or ("unit", proof.unit) in stale:
         return None
-    edited = {question[1] for question in stale if question[0] in _OF_CODE}
-    called = {node.name for node in walk(unit.function) if isinstance(node, code.Attribute)}
-    asked = (answers.answer(it)[0] for it, _ in known.trace if it[0] == "changers")
-    steps = {it for each in asked for it in each if it[1] in edited and it[0] not in called}
-    is_all = all(question[0] in _OF_CODE for question in stale) and steps
-    if not (is_all and {ref for _, ref in steps} == edited and edited.isdisjoint(proof.followed)):
+    edited: set[Ref] = {question[1] for question in stale if question[0] in _OF_CODE}
+    entered = {question[1] for question, _ in known.trace if question[0] == "function"}
+    own = _called_from(program, unit, entered)
+    is_of_code = all(question[0] in _OF_CODE for question in stale)
+    if not (is_of_code and edited.isdisjoint((*own, *proof.followed))):
         return TopUp(known, (), SHARE_FOR_CALLEES)
-    ordered = tuple(sorted(steps))
-    return TopUp(known, ordered, SHARE_FOR_STEPS if _bears_on(program, ordered, known) else 0)
-
-
-def _bears_on(program: Program, steps: Methods, known: Traced[Evidence]) -> bool:
-    """Whether a search may go otherwise now: the steps write a field, and share one with its code.
-
-    One that only calls other methods changes nothing that those, as steps of their own, do not.
-    """
-    names = {name.removesuffix("=") for name, _ in steps}
+    # Only the calls on the way to the function have changed.
+    asked = (answers.answer(it)[0] for it, _ in known.trace if it[0] == "steps")
+    steps = {it for each in asked for it in each if it[1] in edited}
+    only = tuple(sorted(steps)) if {ref for _, ref in steps} == edited else ()
     parts = (part for each in known.value.failures for part in walk(each.witness))
-    if any(isinstance(each, Step) and each.name in names for each in parts):
-        return True
-    edited: set[Ref] = {ref for _, ref in steps}
-    units = [unit for ref in edited if (unit := program.unit(ref))]
-    written = {name for unit in units if _writes(unit) for name in _fields(unit)}
-    entered = {question[1] for question, _ in known.trace if question[0] == "function"} - edited
-    others = (program.unit(ref) for ref in entered if written)
-    return any(not written.isdisjoint(_fields(each)) for each in others if each and each.owner)
+    if any(isinstance(each, Step) for each in parts):
+        return TopUp(known, (), SHARE_FOR_STEPS)
+    # What no run entered was only read for ideas of what to pass.
+    tried = edited & {*entered, *(ref for _, ref in steps)}
+    written = {name for it in _units(program, tried) if _writes(it) for name in _fields(it)}
+    users = (it for it in _units(program, own) if it.function.role is not code.Role.CONSTRUCTOR)
+    read = {name for it in users for name in _fields(it)}
+    return TopUp(known, only, SHARE_FOR_STEPS if written & read else 0)
+
+
+def _called_from(program: Program, unit: Unit, entered: set[Ref]) -> list[Ref]:
+    """The entered functions that its code names, and so on. Special methods need no name."""
+    by_name: dict[str, list[Ref]] = {}
+    for ref in sorted(entered):
+        name = ref.name.rpartition(".")[2].partition("#")[0].removesuffix("=")
+        is_special = name.startswith("__") or name == "constructor"
+        by_name.setdefault("" if is_special else name, []).append(ref)
+    found = [unit.ref, *by_name.pop("", ())]
+    for each in _units(program, found):
+        for node in walk(each.function) if by_name else ():
+            if isinstance(node, code.Global):
+                binding = program.binding(each.ref.path, node.name)
+                found += by_name.pop(
+                    binding.ref.name if isinstance(binding, FunctionBinding) else node.name, ()
+                )
+            elif isinstance(node, code.Attribute):
+                found += by_name.pop(node.name, ())
+    return found
+
+
+def _units(program: Program, refs: Iterable[Ref]) -> Iterator[Unit]:
+    return filter(None, map(program.unit, refs))
 
 
 def _fields(unit: Unit) -> set[str]:

@@ -1,5 +1,7 @@
 """The methods that are worth calling on the way to another: those that may change the object."""
 
+import re
+
 from provekit_lsp.ir import code
 from provekit_lsp.ir.code import Function, Role
 from provekit_lsp.ir.program import Class, Program
@@ -8,7 +10,12 @@ from provekit_lsp.ir.walk import walk
 from provekit_lsp.languages.frontend.protocol import Project
 
 Methods = tuple[tuple[str, Ref], ...]
-_TAKERS = ("shift", "splice", "push", "delete", "setdefault")
+_TAKERS = re.compile(r"pop|push|shift|splice|^delete$|setdefault|insort|heapify|shuffle")
+
+
+def is_taker(name: str) -> bool:
+    """Whether a call of this name changes a collection, though its result may be used."""
+    return bool(_TAKERS.search(name))
 
 
 def changing_methods(program: Project, ref: Ref) -> Methods:
@@ -46,6 +53,6 @@ def _may_change(program: Program, cls: Class, function: Function, seen: set[Ref]
                 pass
             case code.Evaluate(code.Call()):
                 return True
-            case code.Call(code.Attribute(_, name)) if "pop" in name or name in _TAKERS:
+            case code.Call(code.Attribute(_, name)) if is_taker(name):
                 return True
     return False

@@ -64,6 +64,7 @@ class TypeScriptProject:
         self._types = RememberedTypes(files, known)
         self._bindings = Bindings(files, self._origins, self._around)
         self._answers: dict[tuple[str, Question], object] = {}
+        self._units: dict[Ref, Unit | None] = {}
         self._classes: dict[Ref, Class | None] = {}
         self._accessors: dict[str, tuple[Ref, ...]] = {}
         self._overrides: dict[tuple[Ref, str], tuple[Ref, ...] | None] = {}
@@ -81,6 +82,11 @@ class TypeScriptProject:
         return tuple(dict.fromkeys(each for each in found if each is not None))
 
     def unit(self, ref: Ref) -> Unit | None:
+        if ref not in self._units:
+            self._units[ref] = self._lower(ref)
+        return self._units[ref]
+
+    def _lower(self, ref: Ref) -> Unit | None:
         module = self._files.module(ref.path)
         if module is None:
             return None

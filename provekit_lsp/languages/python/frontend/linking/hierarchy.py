@@ -13,7 +13,6 @@ from provekit_lsp.languages.python.frontend.reading.symbols import Assigned, Cla
 _MAX_ANCESTRY = 60
 _AS_A_BASE = rb"%(name)b\b(?![ \t]*[(.])(?<!\bimport %(name)b(?=\n))"
 """A file that only imports a class, calls it or reads its members is not even parsed."""
-_RENAMED = rb"(?m)\b%(name)b\s+as\s+(\w+)|^(\w+)[^\n=(]*=[ \t]*[\w.]*\b%(name)b\b"
 
 
 class Hierarchy:
@@ -59,8 +58,8 @@ class Hierarchy:
     def _children(self, ref: Ref) -> Iterator[Ref]:
         words = [plain_name(ref)]
         for word in words:
-            spelt = {b"name": re.escape(word.encode("utf-8", "replace"))}
-            as_a_base, renamed = re.compile(_AS_A_BASE % spelt), re.compile(_RENAMED % spelt)
+            spelt = re.escape(word.encode("utf-8", "replace"))
+            as_a_base = re.compile(_AS_A_BASE % {b"name": spelt})
             for path in self._modules.mentioning(word):
                 file = self._modules.file(path) if self._modules.search(as_a_base, path) else None
                 if file is None:
@@ -69,8 +68,7 @@ class Hierarchy:
                     if symbol.node.bases and ref in self._bases(Ref(path, name)):
                         yield Ref(path, name)
                 # A third file may know the class only by the name that this one gives it.
-                for match in renamed.finditer(file.text):
-                    alias = (match[1] or match[2]).decode()
+                for alias in file.symbols.aliases.get(word, ()):
                     meaning = None if alias in words else self._resolver.resolve(path, alias)
                     if isinstance(meaning, Defined) and meaning.ref == ref:
                         words.append(alias)

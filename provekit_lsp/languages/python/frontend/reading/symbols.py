@@ -102,6 +102,18 @@ class Symbols:
         return {node.id for node in nodes if isinstance(node, ast.Name)}
 
     @cached_property
+    def aliases(self) -> dict[str, list[str]]:
+        """For a name that is imported or assigned under another, those others."""
+        found: dict[str, list[str]] = {}
+        for name, symbols in self.module.symbols.items():
+            for each in symbols:
+                value = dotted(each.value) if isinstance(each, Assigned) else ""
+                target = each.target.replace(":", ".") if isinstance(each, Imported) else value
+                if (last := target.rpartition(".")[2]) not in ("", name):
+                    found.setdefault(last, []).append(name)
+        return found
+
+    @cached_property
     def heirs(self) -> dict[str, list[str]]:
         """For each name that is used as a base, the classes of this file that use it."""
         found: dict[str, list[str]] = {}
