@@ -89,7 +89,7 @@ class Workspaces:
     def __init__(self, folders: Iterable[Path]) -> None:
         self._lock = threading.Lock()
         self._overlays: dict[Path, bytes] = {}
-        self._disks: dict[Path, Disk] = {}
+        self._disks: dict[tuple[Path, str], Disk] = {}
         self.open(folders)
 
     def open(self, folders: Iterable[Path]) -> None:
@@ -142,5 +142,5 @@ class Workspaces:
             yield from (file for file in files if not inner.excludes(inner.relative(file)))
 
     def _at(self, root: Root) -> Workspace:
-        disk = self._disks.setdefault(root.path, Disk(root.path))
+        disk = self._disks.setdefault((root.path, root.only), Disk(root.path, root.only))
         return Workspace(root.path, load_settings(root.path), root.lone, disk, self._overlays)

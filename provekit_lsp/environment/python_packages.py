@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _FOLDERS = (".venv", "venv")
 _ACTIVE = ("VIRTUAL_ENV", "CONDA_PREFIX")
 _PACKAGES = re.compile(r"/lib(?:64)?/python(3\.\d+)t?/site-packages$")
@@ -30,7 +31,8 @@ def find_packages(root: Path, interpreter: str = "") -> Packages | None:
         [Path(interpreter), *Path(interpreter).parents][:3] if os.path.dirname(interpreter) else []
     )
     active = [Path(folder) for name in _ACTIVE if (folder := os.environ.get(name))]
-    candidates = (*chosen, *(root / name for name in _FOLDERS), *active)
+    around = list(root.parents)[:3] if root.name in INSTALL_FOLDERS else []
+    candidates = (*around, *chosen, *(root / name for name in _FOLDERS), *active)
     return next(filter(None, map(_packages_in, candidates)), None)
 
 

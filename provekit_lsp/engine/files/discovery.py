@@ -11,8 +11,10 @@ UNSUPPORTED_SUFFIXES = (".vue", ".svelte", ".astro")
 """Files with scripts in them, which a user would expect to be checked."""
 
 
-def source_files(ignores: Ignores, *, packages_only: bool = False) -> Iterator[str]:
-    return filter(language_of, walk_project(ignores, packages_only=packages_only))
+def source_files(
+    ignores: Ignores, folder: str = "", *, packages_only: bool = False
+) -> Iterator[str]:
+    return filter(language_of, walk_project(ignores, folder, packages_only=packages_only))
 
 
 def walk_project(

@@ -20,16 +20,17 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)
 
 
 class Disk:
-    """The files under one root."""
+    """The files under one root, or under `only` one of its folders."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, only: str = "") -> None:
+        self._only = only
         self._root = str(root)
         self.words = WordIndex()
         self._known: dict[str, tuple[tuple[int, ...], bytes]] = {}
 
     def read(self, path: str) -> bytes | None:
         """The normalised text, or None if there is no such file. Raises `Unreadable`."""
-        if _OUTSIDE.search(path):
+        if _OUTSIDE.search(path) or (self._only and not path.startswith(self._only + "/")):
             return None
         try:
             return self._read(path, os.path.join(self._root, path))
@@ -42,7 +43,8 @@ class Disk:
             raise Unreadable((error.strerror or str(error)).lower()) from None
 
     def paths(self, *, packages_only: bool) -> list[str]:
-        return sorted(source_files(ignores_of(Path(self._root)), packages_only=packages_only))
+        ignores, packages_only = ignores_of(Path(self._root)), packages_only and not self._only
+        return sorted(source_files(ignores, self._only, packages_only=packages_only))
 
     def _read(self, path: str, file: str) -> bytes | None:
         status = os.stat(file)

@@ -8,6 +8,7 @@ from pathlib import Path
 from provekit_lsp.engine.files.discovery import is_package
 from provekit_lsp.engine.files.ignoring import ignores_of, is_repository
 from provekit_lsp.engine.settings.project import has_settings
+from provekit_lsp.environment.python_packages import INSTALL_FOLDERS
 
 _MANIFESTS = (
     ".provekit",
@@ -22,10 +23,14 @@ _OF_A_PART = ("tsconfig.json", "jsconfig.json")
 
 @dataclass(frozen=True)
 class Root:
-    """A `lone` root only happens to hold a file, so its other folders are not searched."""
+    """A `lone` root only happens to hold a file, so its other folders are not searched.
+
+    Among installed packages, `only` one is the project, and the rest are its libraries.
+    """
 
     path: Path
     lone: bool = False
+    only: str = ""
 
 
 def find_root(folder: Path, opened: Sequence[Path] = ()) -> Root:
@@ -35,6 +40,8 @@ def find_root(folder: Path, opened: Sequence[Path] = ()) -> Root:
     package. What a repository ignores, such as an installed package, is a project of its own.
     """
     above = _candidates(folder)
+    if package := next((it for it in above if it.parent.name in INSTALL_FOLDERS), None):
+        return Root(package.parent, lone=True, only=package.name)
     top = next((each for each in above if has_settings(each) or is_repository(each)), None)
     top = top or _nearest_manifest(above)
     while top is not None:

@@ -11,8 +11,12 @@ from provekit_lsp.languages.python.frontend.reading.parsing import dotted
 from provekit_lsp.languages.python.frontend.reading.symbols import Assigned, ClassSymbol
 
 _MAX_ANCESTRY = 60
-_AS_A_BASE = rb"%(name)b\b(?![ \t]*[(.])(?<!\bimport %(name)b(?=\n))"
-"""A file that only imports a class, calls it or reads its members is not even parsed."""
+_MAY_NAME_A_BASE = re.compile(
+    rb"\bclass\s+\w+\s*[\[(](?:#.*+|[^#])*?\)\s*:|\b\w++\s+as\s"
+    rb"|=[ \t(]*+[\w.]++(?=[ \t)]*+(?:[#;]|$))",
+    re.MULTILINE,
+)
+"""Headings of classes, and aliases. A file that names a class only elsewhere is not even parsed."""
 
 
 class Hierarchy:
@@ -58,10 +62,12 @@ class Hierarchy:
     def _children(self, ref: Ref) -> Iterator[Ref]:
         words = [plain_name(ref)]
         for word in words:
-            spelt = re.escape(word.encode("utf-8", "replace"))
-            as_a_base = re.compile(_AS_A_BASE % {b"name": spelt})
             for path in self._modules.mentioning(word):
-                file = self._modules.file(path) if self._modules.search(as_a_base, path) else None
+                file = (
+                    self._modules.file(path)
+                    if word in self._modules.words(_MAY_NAME_A_BASE, path)
+                    else None
+                )
                 if file is None:
                     continue
                 for name, symbol in file.symbols.classes.items():
