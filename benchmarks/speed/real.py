@@ -14,6 +14,7 @@ from benchmarks.speed.bench import Bench, Row, duration
 from benchmarks.speed.client import Client
 from benchmarks.speed.editor import connect, slow_end, spread
 from benchmarks.speed.planting import Place, Planter
+from provekit_lsp.environment.python_packages import INSTALL_FOLDERS
 
 _MODULES = ("httpx._client", "configparser")
 _LIBRARY = "node_modules/zod/src/v4/core/util.ts"
@@ -107,6 +108,7 @@ def _copy(origin: Path, root: Path) -> Path:
     )
     packages = [it for it in origin.parents if (it / "__init__.py").exists()]
     is_installed = any(origin.is_relative_to(it) for it in (sys.prefix, sys.base_prefix))
+    is_installed |= any(it.name in INSTALL_FOLDERS for it in origin.parents)
     project = None if is_installed else next(marked, None)
     if project is None and not packages:
         return Path(shutil.copy(origin, root))

@@ -1,6 +1,7 @@
 """What a call needs of its arguments, and what it gives."""
 
 import re
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 
@@ -159,7 +160,8 @@ def _may_not_match(r: Reader, pattern: code.Expr) -> bool:
     """One that matches the empty text, or any character, is nearly always written to match all."""
     if isinstance(pattern, code.Global):
         pattern = getattr(r.program.binding(r.unit.ref.path, pattern.name), "value", pattern)
-    with suppress(re.error):
+    # Python warns of some of JavaScript's patterns, such as `[[]`.
+    with suppress(re.error), warnings.catch_warnings(action="ignore"):
         return isinstance(pattern, code.Regex) and not any(
             re.search(pattern.pattern, each) for each in ("", "\0")
         )

@@ -18,6 +18,9 @@ def read(r: Reader, node: code.Index) -> Fact:
     if known := r.state.values.get(r.key(node)) or clients.item(r, node, holder):
         return known
     match r.plain(node.target), node.key:
+        case _, code.Const(int(at)) if holder.lengths and at >= max(holder.lengths):
+            failure = f"takes item {at} of {r.text(node.target)}, which has {max(holder.lengths)}"
+            r.doubt(Rule.INDEX_OUT_OF_RANGE, node.site, Sign.MISFIT, failure)
         case code.Call(code.Attribute(rows, "aggregate")) as call, _ if _may_be_null(call):
             return Fact(missing=r.lack(Sign.DOCUMENTED, node, r.none, rows))
         case _, code.Const(str(key)) if holder.empty and holder.empty.answer == "{}":

@@ -82,6 +82,8 @@ class Reader(ABC):
         self.function = unit.function
         """The unit's own, or the closure that is being read."""
         self.loops = 0
+        self.shared = {"this"}
+        """The variables that a closure sets."""
         self._reported: set[Node] = set()
 
     @cached_property
@@ -190,7 +192,17 @@ class Reader(ABC):
         fact = self.evaluate(expr)
         lack = fact.missing or (self._allowed_elsewhere(expr) if fact.type is Basic.ANY else None)
         self.need(lack, expr, site, Rule.NULL_DEREFERENCE, f"{how} {{}}")
+        if fact.absent and self.is_sure(expr):
+            failure = f"{how} {self.text(expr)}, which is still {fact.absent}"
+            self.doubt(Rule.NULL_DEREFERENCE, site, Sign.UNSET, failure)
         return fact
+
+    def is_sure(self, expr: code.Expr) -> bool:
+        """Whether it is a variable that nothing unseen can have set, and no test has doubted."""
+        if not isinstance(expr, code.Local) or expr.name[0] == "%":
+            return False
+        is_tested = expr.name in self.state.asked or expr.name in self.state.examined
+        return not (is_tested or expr.name in self.shared or self.loops)
 
     def _allowed_elsewhere(self, expr: code.Expr) -> Lack | None:
         """In JavaScript, a test of a member's truth is nearly always one for its presence."""

@@ -89,8 +89,8 @@ class Statements(Flow):
 
     def _run(self, function: code.Function) -> Fact:
         closures = tuple(each for each in walk(function.body) if isinstance(each, code.Closure))
-        shared = {*self._assigned(closures), "this"}
-        own = (each for each in function.variables if each not in shared)
+        self.shared.update(self._assigned(closures))
+        own = (each for each in function.variables if each not in self.shared)
         self.state.values = dict.fromkeys(own, UNSET) | self.state.values
         outer, self.function = self.function, function
         self.execute(function.body)

@@ -34,6 +34,16 @@ def test_a_file_finds_its_root(tmp_path, others, file, root):
     assert Workspaces([]).of(tmp_path / file).root == tmp_path / root
 
 
+def test_an_installed_package_is_a_project_without_its_neighbours(tmp_path):
+    site = ".venv/lib/python3.11/site-packages"
+    names = ("one/__init__.py", "one/data/a.py", "two/__init__.py")
+    project(tmp_path, ".git/HEAD", *(f"{site}/{name}" for name in names))
+    workspaces = Workspaces([])
+    one, two = (workspaces.of(tmp_path / site / name).sources() for name in names[1:])
+    assert (one.paths(), two.paths()) == (names[:2], names[2:])
+    assert [one.read(name) for name in names] == [b"", b"", None]
+
+
 def test_a_repository_that_ignores_a_folder_is_not_its_project(tmp_path):
     project(tmp_path, ".git/HEAD", "versions/3/lib/a.py", **{".gitignore": "/versions"})
     assert Workspaces([]).of(tmp_path / "versions/3/lib/a.py").root == tmp_path / "versions/3/lib"

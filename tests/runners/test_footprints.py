@@ -112,3 +112,12 @@ def test_a_file_that_is_imported_by_way_of_others_counts():
     )
     assert code.result("entry") == "1"
     assert {"a.py", "b.py", "c.py"} <= code.runner.files()
+
+
+def test_an_edit_to_a_class_that_the_module_calls_counts_only_if_it_names_the_modules_own():
+    def surroundings(line):
+        text = f"SEEN = []\nclass A:\n    def f(self):\n        {line}\nONE = A()\nONE.f\n"
+        return footprints("main.py", text)[1].surroundings("main.py")
+
+    assert surroundings("self.x = 1") == surroundings("self.y = 2")
+    assert surroundings("self.x = 1") != surroundings("SEEN.append(1)")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from provekit_lsp.engine.cache.memo import Taken
@@ -82,7 +82,10 @@ def check_units(
     if is_run and request.gradual:
         _add_known_proofs(context, results)
         _prefetch_runs(context, results)
-    for result in sorted(results, key=_doubt, reverse=True):
+    ordered: Iterable[UnitResult] = sorted(results, key=_doubt, reverse=True)
+    if request.gradual and not request.previous and not is_run:
+        ordered = _doubted_first(context, ordered)
+    for result in ordered:
         if _complete(context, request, result):
             done.append(result)
             on_unit(done)
@@ -97,6 +100,19 @@ def check_units(
     if context.user.replay and (is_run or not request.final):
         _add_what_entrances_reach(context, request, results)
     return results
+
+
+def _doubted_first(context: JobContext, results: Iterable[UnitResult]) -> Iterator[UnitResult]:
+    """To read a function for evidence costs a tenth of its proof, and finds most of the alarms."""
+    later = []
+    for result in results:
+        with suppress(Taken), _contained(result):
+            _add_doubts(context, result)
+        if result.doubts:
+            yield result
+        else:
+            later.append(result)
+    yield from later
 
 
 def help_with_units(context: JobContext, request: Request) -> None:
@@ -186,7 +202,7 @@ def _add_proof(context: JobContext, result: UnitResult) -> None:
 
 def _add_doubts(context: JobContext, result: UnitResult) -> None:
     is_lost = Activity("doubts", result.outline.ref) in context.setup.failures
-    if not (result.outline.is_test or is_lost):
+    if result.is_read and not (result.outline.is_test or is_lost):
         result.doubts = context.derived.doubts(result.outline)
 
 
