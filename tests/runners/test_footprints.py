@@ -54,7 +54,8 @@ def test_only_edits_that_a_run_can_see_change_its_footprint(path):
     def is_seen(old, new):
         return digests(footprints(path, SOURCES[path].replace(old, new))[1]) != digests(before)
 
-    assert [digit for digit in "123456" if not is_seen(digit, "9")] == ["2", "3"]
+    assert [digit for digit in "123456" if not is_seen(digit, "9")] == ["2", "3", "6"]
+    assert is_seen("return 6", 'TABLE["a"] = 6')
     assert is_seen("2", "made()")
     remark = "# A remark." if path.endswith(".py") else "// A remark."
     last = "def entry" if path.endswith(".py") else "function entry"
@@ -98,7 +99,8 @@ def test_a_call_in_documentation_does_not_tie_a_class_to_every_run():
         return footprints("main.py", text)[1].surroundings("main.py")
 
     assert surroundings(1) == surroundings(2)
-    assert surroundings(1, "MADE = Client()") != surroundings(2, "MADE = Client()")
+    assert surroundings("f(1)") == surroundings("f(2)")
+    assert surroundings("f(1)", "MADE = Client()") != surroundings("f(2)", "MADE = Client()")
 
 
 def test_a_file_that_is_imported_by_way_of_others_counts():
