@@ -10,7 +10,6 @@ from provekit_lsp.beliefs.facts import (
     Fact,
     Lack,
     State,
-    as_of_holders,
     merged,
 )
 from provekit_lsp.beliefs.reader import ABSENT, Reader
@@ -81,9 +80,6 @@ class Expressions(Reader):
                 return operators.apply(self, expr)
             case code.Comprehension(_, name, iterable, body, site):
                 self.execute((code.ForEach("", name, iterable, body, site),))
-                if any(isinstance(each, code.Branch) for each in body):
-                    lack = self.lack(Sign.EMPTY, expr, "[]", iterable)
-                    return Fact(empty=replace(as_of_holders(lack), source="the comprehension"))
             case code.Entries(entries):
                 self._evaluate_all(entries)
                 of = Basic.ANY if self.is_javascript else types.Map(Basic.ANY, Basic.ANY)

@@ -77,9 +77,7 @@ class Flow(Expressions):
         if isinstance(node, code.ForEach):
             item = Fact(members.item_of(self.use(node.iterable, node.site, "loops over").type))
         changed = list(self._assigned(node))
-        zeros = {
-            key: fact.zero for key, fact in self.state.values.items() if fact.zero in ("0", "[]")
-        }
+        counters = [key for key in changed if self.state.values.get(key, UNSET).zero == "0"]
         self._forget(each for each in changed if self.state.values.get(each) is not UNSET)
         after = self.state.fork()
         if isinstance(node, code.Loop):
@@ -96,15 +94,14 @@ class Flow(Expressions):
         # To loop over a collection says nothing of whether it is empty.
         looped = set(self.keys_in(node.iterable) if isinstance(node, code.ForEach) else ())
         learnt = {key: time for key, time in inside.examined.items() if key not in looped}
-        self.state = replace(after, dead=False, examined=after.examined | learnt)
+        is_endless = after.dead and not any(isinstance(it, code.Break) for it in walk(node.body))
+        self.state = replace(after, dead=is_endless, examined=after.examined | learnt)
         self._forget(changed)
         is_over_items = isinstance(node, code.ForEach) and "range(" not in self.text(node.iterable)
-        for key, zero in zeros.items() if is_over_items and not self.loops else ():
-            if key in changed or learnt.get(key, -1) > after.examined.get(key, -1):
-                # The loop counts or gathers into it, perhaps not even once.
-                is_tested = not looped.isdisjoint((*after.asked, *after.examined))
-                lack = self.lack_from_here(Sign.EMPTY, key, zero, looped)
-                self.state.rebind(key, Fact(empty=None if is_tested else lack))
+        is_tested = not looped.isdisjoint((*after.asked, *after.examined))
+        for key in counters if is_over_items and not (self.loops or is_tested) else ():
+            lack = self.lack_from_here(Sign.EMPTY, key, "0", looped)
+            self.state.rebind(key, Fact(empty=lack))
         if node.otherwise:
             after = self.state.fork()
             self.execute(node.otherwise)
@@ -120,7 +117,9 @@ class Flow(Expressions):
         # A `with` statement has a handler too, for a manager that swallows errors. Few do.
         for handler in (each for each in node.handlers if each.body or "?" not in each.catches):
             ended, self.state = self.state, before.fork()
-            last = list(self._assigned(node.body[-1:]))
+            # Only the `try`'s very last step is sure not to have happened.
+            is_plain = any(isinstance(it, code.Assign) for it in node.body[-1:])
+            last = list(self._assigned(node.body[-1:]))[:is_plain]
             self._forget(each for each in self._assigned(node.body) if each not in last)
             self._forget(each for each in last if not self.state.values.get(each, UNSET).absent)
             if takes_all(handler):

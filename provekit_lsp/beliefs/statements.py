@@ -98,12 +98,12 @@ class Statements(Flow):
             self._return(code.Return(None, function.site))
         self.function = outer
         present = [each for each in self._results if not each.absent]
-        kinds = {each.type for each in present}
+        kinds, lengths = {each.type for each in present}, [each.lengths for each in present]
         return Fact(
             kinds.pop() if len(kinds) == 1 else Basic.ANY,
             next((it.missing for it in self._results if it.missing and present), None),
             next((it.empty for it in present if it.empty), None),
-            lengths=frozenset().union(*(each.lengths for each in present)),
+            lengths=frozenset().union(*lengths) if all(lengths) else frozenset(),
         )
 
     def execute(self, block: code.Block) -> None:

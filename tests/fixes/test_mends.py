@@ -194,7 +194,7 @@ def test_the_witness_is_an_ordinary_input_where_that_fails_too(tmp_path):
     assert [each.witness_text for each in checked.findings] == ["p95([0.0])", "head([])"]
 
 
-@pytest.mark.parametrize(("use", "count"), [("Array.from({ length: n })", 0), ("n + 1", 1)])
+@pytest.mark.parametrize(("use", "count"), [("new Array(n)", 0), ("n + 1", 1)])
 def test_zero_is_not_kept_as_a_capacity(use, count, tmp_path):
     source = f"export function f(given?: number) {{\n  const n = given || 4;\n  return {use};\n}}"
     assert len(repairs(tmp_path, "a.ts", source)) == count
