@@ -12,8 +12,9 @@ from provekit_lsp.languages.python.frontend.reading.symbols import Assigned, Cla
 
 _MAX_ANCESTRY = 60
 _MAY_NAME_A_BASE = re.compile(
-    rb"\bclass\s+\w+\s*[\[(](?:#.*+|[^#])*?\)\s*:|\b\w++\s+as\s"
-    rb"|=[ \t(]*+[\w.]++(?=[ \t)]*+(?:[#;]|$))",
+    rb"\bclass\s+[\w\x80-\xff]+\s*[\[(](?:#.*+|[^#])*?\)\s*:"
+    rb"|(?<![\w\x80-\xff])[\w\x80-\xff]++\s+as\s"
+    rb"|=[ \t(]*+[\w\x80-\xff.]++(?=[ \t)]*+(?:[#;]|$))",
     re.MULTILINE,
 )
 """Headings of classes, and aliases. A file that names a class only elsewhere is not even parsed."""
